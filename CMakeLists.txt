@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(GridFold VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GRIDFOLD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDFOLD_WERROR "Treat warnings in gridfold's own source as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+include(cmake/Components.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(GRIDFOLD_TESTS)
+  add_subdirectory(unittests)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,54 @@
+/// \file
+/// A temporary directory, and the programs that run with it.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+struct ProgramRun {
+  std::vector<std::string> Command;
+  /// Names and values, beside those of this process.
+  std::vector<std::pair<std::string, std::string>> Environment;
+  /// Files for standard output and standard error. If empty, the stream is this process's.
+  std::string Output;
+  std::string Errors;
+};
+
+/// While one exists, SIGINT, SIGTERM, SIGHUP and SIGQUIT go to the running programs and to all that
+/// they started. Once those have ended the directory is removed, and this process dies of the
+/// same signal. Only one may exist at a time.
+class Workspace {
+public:
+  static llvm::Expected<std::unique_ptr<Workspace>> create();
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace();
+
+  const std::string &directory() const { return Directory; }
+  std::string path(const llvm::Twine &Name) const { return (Directory + "/" + Name).str(); }
+
+  /// Returns the exit status as a shell would. The program's own temporary files go in here.
+  int run(const ProgramRun &Run);
+  /// Starts \p Work in a forked process that has no standard streams. It is killed if it has not
+  /// ended by the time that the workspace does.
+  void inBackground(llvm::function_ref<void()> Work);
+
+private:
+  explicit Workspace(std::string Directory);
+  void finish();
+
+  std::string Directory;
+  std::vector<int> Background;
+};
+
+/// Replaces this process by \p Command. Returns only if that fails, with a message printed and the
+/// status that a shell would give.
+int replaceProcess(llvm::ArrayRef<std::string> Command);
+
+} // namespace gridfold
