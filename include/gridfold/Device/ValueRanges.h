@@ -1,0 +1,36 @@
+/// \file
+/// The values that an integer can take, from LLVM's analyses.
+#pragma once
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/Use.h"
+
+#include <memory>
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gridfold {
+
+/// Builds what it needs on demand, one function at a time. It must not outlive a change to the IR.
+class ValueRanges {
+public:
+  ValueRanges();
+  ValueRanges(const ValueRanges &) = delete;
+  ValueRanges &operator=(const ValueRanges &) = delete;
+  ~ValueRanges();
+
+  /// For an integer operand of an instruction, given the branches and loops around it.
+  llvm::ConstantRange rangeAt(const llvm::Use &U);
+
+  /// Every signed value that the operand can have, or nothing if there may be more than \p Limit.
+  std::optional<llvm::SmallVector<int64_t>> enumerate(const llvm::Use &U, unsigned Limit);
+
+private:
+  struct Analyses;
+  std::unique_ptr<Analyses> Current;
+};
+
+} // namespace gridfold
