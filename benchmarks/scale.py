@@ -1,0 +1,86 @@
+"""gridfold beside LLVM's two passes on large call graphs. Exits with 1 if a target is missed."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import Usage, fastest
+from utils import gen_module
+from utils.toolchain import PLUGIN
+
+THEIRS = ["-passes=function(amdgpu-lower-kernel-attributes),amdgpu-attributor"]
+OURS = [f"-load-pass-plugin={PLUGIN}", "-passes=gridfold"]
+MAX_PASS_RATIO = 0.33
+MAX_PROCESS_RATIO = 0.75
+MAX_MEMORY_RATIO = 0.6
+MEMORY_TARGET_SIZE = 100_000
+# Time per function may grow this much from one size to the next, for cache misses.
+MAX_GROWTH = 2.5
+LARGE_STACK = 4 << 30
+
+
+def pass_seconds(usage: Usage) -> float:
+    """Return the wall time of the passes and their analyses, less verifying and writing."""
+    rows = re.findall(r"([\d.]+) \( *[\d.]+%\)  (?:\d+  )?([A-Za-z].*)$", usage.stderr, re.M)
+    ignored = re.compile("Total|Verifier|Bitcode|Parse IR")
+    return sum(float(seconds) for seconds, name in rows if not ignored.search(name))
+
+
+def run(module: Path, runs: int) -> tuple[Usage, Usage, float, float, bool]:
+    """Return both processes, both pass times, and whether LLVM needed a larger stack."""
+    base = ["opt-22", str(module), "-o", str(module.with_suffix(".out"))]
+    stack = {}
+    theirs = fastest(base + THEIRS, runs)
+    if theirs.status != 0:
+        stack = {"stack_bytes": LARGE_STACK}
+        theirs = fastest(base + THEIRS, runs, **stack)
+    ours = fastest(base + OURS, runs)
+    if ours.status != 0 or theirs.status != 0:
+        sys.exit(f"{module.name} failed:\n{ours.stderr}{theirs.stderr}")
+    their_passes = pass_seconds(fastest([*base, *THEIRS, "-time-passes"], runs, **stack))
+    our_passes = pass_seconds(fastest([*base, *OURS, "-time-passes"], runs))
+    return ours, theirs, our_passes, their_passes, bool(stack)
+
+
+def main() -> None:
+    """Print one row for each shape and size."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    parser.add_argument("--shapes", nargs="+", default=gen_module.SHAPES)
+    args = parser.parse_args()
+    print("| shape | functions | pass s | LLVM's | ratio | process ratio | memory ratio | |")
+    print("| --- | --- | --- | --- | --- | --- | --- | --- |")
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        for shape in args.shapes:
+            previous = float("inf")
+            for size in args.sizes:
+                module = Path(scratch, f"{shape}-{size}.bc")
+                text = "\n".join(gen_module.module(shape, size, 0, gen_module.ORDERS[0]))
+                subprocess.run(["llvm-as-22", "-o", module], input=text, text=True, check=True)
+                ours, theirs, our_s, their_s, overflowed = run(module, max(1, min(5, 30_000 // size)))
+                process = ours.wall_seconds / theirs.wall_seconds
+                memory = ours.peak_bytes / theirs.peak_bytes
+                misses = {
+                    "pass time": our_s / their_s > MAX_PASS_RATIO,
+                    "process": process > MAX_PROCESS_RATIO,
+                    "memory": size >= MEMORY_TARGET_SIZE and memory > MAX_MEMORY_RATIO,
+                    "growth": our_s / size > MAX_GROWTH * previous,
+                }
+                previous = our_s / size
+                missed |= any(misses.values())
+                notes = [f"missed: {name}" for name, miss in misses.items() if miss]
+                notes += ["LLVM overflows an 8 MB stack"] * overflowed
+                print(
+                    f"| {shape} | {size} | {our_s:.3f} | {their_s:.3f} | {our_s / their_s:.2f} "
+                    f"| {process:.2f} | {memory:.2f} | {', '.join(notes)} |",
+                    flush=True,
+                )
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main()

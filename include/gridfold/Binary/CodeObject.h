@@ -1,0 +1,26 @@
+/// \file
+/// Reads kernels' figures from AMDGPU code objects and from the files that embed them.
+#pragma once
+
+#include "gridfold/Model/KernelFigures.h"
+
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace gridfold {
+
+/// The kernels of one code object, relocatable or linked, of version 4 or later. Occupancy is
+/// for each kernel's largest block.
+llvm::Expected<std::vector<KernelFigures>> readCodeObject(llvm::MemoryBufferRef Object);
+
+/// Calls \p Visit for each code object in \p File: a code object, an offload bundle (compressed or
+/// not), or a host object, library, archive or executable that embeds such bundles.
+llvm::Error forEachCodeObject(llvm::MemoryBufferRef File,
+                              llvm::function_ref<llvm::Error(llvm::MemoryBufferRef)> Visit);
+
+/// The kernels of every code object in the file. Errors name the file.
+llvm::Expected<std::vector<KernelFigures>> readKernels(llvm::StringRef Path);
+
+/// \p K, with its occupancy worked out for blocks of \p BlockSize work-items.
+KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize);
+
+} // namespace gridfold

@@ -1,0 +1,52 @@
+/// \file
+/// What gridfold will do with a compiler command. The driver itself says what a command means,
+/// through `-###`, so response files, configuration files and wrappers need no second parser.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+using CommandLine = std::vector<std::string>;
+
+/// A HIP source whose launches can be read and whose kernels can have variants.
+struct SourceUnit {
+  std::string Source;
+  /// The driver's own front-end commands.
+  CommandLine HostJob;
+  std::vector<CommandLine> DeviceJobs;
+  /// The host half is compiled before it could learn which variants the device half kept.
+  bool HostComesFirst = false;
+};
+
+struct Plan {
+  /// If not empty, the command runs untouched, for this reason.
+  std::string WhyPlain;
+  /// Device code is compiled, or linked from bitcode.
+  bool CompilesDeviceCode = false;
+  bool LinksDeviceCode = false;
+  std::vector<SourceUnit> Units;
+  /// Why some source gets the plugin but no variants.
+  std::string WhyNoVariants;
+};
+
+/// Why the command is not worth asking the driver about; empty if it is.
+std::string whyNotAsk(llvm::ArrayRef<std::string> Command);
+
+/// \p Listing is what the command printed with `-###`.
+Plan planFromListing(llvm::StringRef Listing);
+
+/// \p Command with the plugin loaded wherever \p P needs it.
+CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm::StringRef Plugin);
+
+/// \p Command with \p Flags added before any `--`.
+CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
+
+/// A front-end job that writes bitcode to \p Output, and no other file.
+CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);
+
+} // namespace gridfold

@@ -1,0 +1,31 @@
+/// \file
+/// gridfold in LLVM's pass manager. This is the only place that orders the stages.
+#pragma once
+
+#include "gridfold/Device/DeviceModule.h"
+
+#include "llvm/Passes/PassBuilder.h"
+
+namespace gridfold {
+
+struct PipelineOptions {
+  LinkScope Scope = LinkScope::Open;
+  /// Compile the module with and without gridfold first, and leave alone each kernel that would
+  /// get worse. This forks the process.
+  bool RunTrials = false;
+};
+
+/// The `gridfold` pipeline: validate, fold, annotate. It inlines nothing.
+void addGridfoldPasses(llvm::ModulePassManager &Passes, LinkScope Scope = LinkScope::Open);
+
+/// Offers `gridfold`, `gridfold-validate`, `gridfold-fold`, `gridfold-annotate` and
+/// `print<gridfold>` as module passes, and `gridfold-fold-kernel` as a function pass.
+void registerPassNames(llvm::PassBuilder &Builder);
+
+/// Hooks the stages into the default and LTO pipelines. \p Builder must outlive their runs.
+void registerInDefaultPipelines(llvm::PassBuilder &Builder, const PipelineOptions &Options);
+
+/// Runs \p Passes on \p M with a fresh set of analyses.
+void runPasses(llvm::PassBuilder &Builder, llvm::ModulePassManager Passes, llvm::Module &M);
+
+} // namespace gridfold

@@ -1,0 +1,28 @@
+/// \file
+/// gridfold's stages, as plain functions on a module. Each returns whether it changed anything,
+/// and leaves a module for another target as it is.
+#pragma once
+
+#include "gridfold/Device/DeviceModule.h"
+
+namespace gridfold {
+
+/// Removes launch attributes and metadata that are malformed or known to be false, so that LLVM's
+/// passes neither crash on them nor draw facts from them. Warns about the malformed ones.
+bool validateModule(llvm::Module &M);
+
+/// Infers launch bounds from callers to callees and folds every function with them. Calls
+/// \p OnChange, if given, after each change to a function.
+bool foldModule(llvm::Module &M, LinkScope Scope,
+                llvm::function_ref<void(llvm::Function &)> OnChange = nullptr);
+
+/// Folds a kernel with its own promises alone. It needs no call graph, so it can follow inlining.
+bool foldKernel(llvm::Function &F);
+
+/// Infers launch bounds and needs, and writes both as attributes.
+bool annotateModule(llvm::Module &M, LinkScope Scope);
+
+/// Prints each function's facts with their reasons.
+void printFacts(const llvm::Module &M, LinkScope Scope, llvm::raw_ostream &OS);
+
+} // namespace gridfold

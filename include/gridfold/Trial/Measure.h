@@ -1,0 +1,27 @@
+/// \file
+/// Compiles a module to learn the back end's own figures for its kernels.
+#pragma once
+
+#include "gridfold/Model/KernelFigures.h"
+#include "gridfold/Trial/TripCounts.h"
+
+#include "llvm/Target/TargetMachine.h"
+
+namespace gridfold {
+
+std::unique_ptr<llvm::TargetMachine>
+createTargetMachine(const llvm::Triple &Triple, llvm::StringRef Cpu, llvm::CodeGenOptLevel Level);
+
+/// A kernel, and the launch at which its occupancy and its loops are judged.
+struct MeasureRequest {
+  std::string Kernel;
+  ExampleLaunch Launch;
+};
+
+/// The figures for each request, in order. Code generation ruins \p M and can abort, so this
+/// belongs in an IsolatedTask.
+llvm::Expected<std::vector<KernelFigures>> measureKernels(llvm::Module &M,
+                                                          llvm::CodeGenOptLevel Level,
+                                                          llvm::ArrayRef<MeasureRequest> Requests);
+
+} // namespace gridfold

@@ -1,0 +1,54 @@
+/// \file
+/// The instructions of a code object's functions.
+#pragma once
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCDisassembler/MCDisassembler.h"
+#include "llvm/MC/MCInstrInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Object/ELFObjectFile.h"
+
+#include <map>
+
+namespace gridfold {
+
+class MachineCode {
+public:
+  /// \p Cpu must be a known processor.
+  MachineCode(llvm::StringRef Cpu, unsigned WaveSize);
+  llvm::Error load(const llvm::object::ELF64LEObjectFile &Object);
+
+  /// The bytes of a function or of a kernel descriptor; empty if there is no such symbol.
+  llvm::StringRef bytesOf(llvm::StringRef Symbol) const;
+  /// In \p Function and in all whose address it computes, at any depth, each counted once.
+  uint64_t countInstructions(llvm::StringRef Function);
+
+private:
+  /// A section's index, and an address in it.
+  using Place = std::pair<uint64_t, uint64_t>;
+  struct Body {
+    llvm::StringRef Bytes;
+    bool IsFunction = false;
+    std::optional<uint64_t> Instructions;
+    llvm::SmallVector<Place> Callees;
+  };
+  llvm::Error loadRelocations(const llvm::object::ELF64LEObjectFile &Object);
+  void decode(Place Start, Body &Function) const;
+
+  std::unique_ptr<llvm::MCRegisterInfo> Registers;
+  std::unique_ptr<llvm::MCAsmInfo> AsmInfo;
+  std::unique_ptr<llvm::MCSubtargetInfo> Subtarget;
+  std::unique_ptr<llvm::MCInstrInfo> Opcodes;
+  llvm::MCContext Context;
+  std::unique_ptr<llvm::MCDisassembler> Disassembler;
+
+  std::map<Place, Body> Bodies;
+  llvm::StringMap<Place> Symbols;
+  /// In a relocatable object, what the literal at each place will point to.
+  std::map<Place, Place> Relocations;
+};
+
+} // namespace gridfold

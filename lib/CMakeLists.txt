@@ -1,0 +1,13 @@
+# A folder may include only itself, what it USES, and what those use.
+gridfold_component(Support)
+gridfold_component(Model USES Support)
+gridfold_component(Solver USES Model)
+gridfold_component(Target USES Model)
+gridfold_component(Device USES Target Solver)
+gridfold_component(Binary USES Target)
+gridfold_component(Analysis USES Device)
+gridfold_component(Transform USES Device)
+gridfold_component(Trial USES Device Binary)
+gridfold_component(Passes USES Analysis Transform Trial)
+gridfold_component(Report USES Binary)
+gridfold_component(Launcher USES Model)

@@ -1,0 +1,192 @@
+#include "gridfold/Launcher/Plan.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/StringSaver.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+class Job {
+public:
+  explicit Job(StringRef Line) {
+    BumpPtrAllocator Memory;
+    StringSaver Saver(Memory);
+    SmallVector<const char *> Tokens;
+    cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
+    Words.assign(Tokens.begin(), Tokens.end());
+  }
+
+  const CommandLine &words() const { return Words; }
+  bool has(StringRef Flag) const { return is_contained(Words, Flag); }
+  StringRef valueOf(StringRef Flag) const {
+    const auto It = find(Words, Flag);
+    return It == Words.end() || It + 1 == Words.end() ? StringRef() : It[1];
+  }
+
+  bool isFrontEnd() const { return Words.size() > 1 && Words[1] == "-cc1"; }
+  Triple triple() const { return Triple(valueOf("-triple")); }
+  bool makesCode() const {
+    return has("-emit-obj") || has("-S") || has("-emit-llvm") || has("-emit-llvm-bc");
+  }
+  bool optimizes() const {
+    const auto Levels = reverse(Words);
+    const auto Last = find_if(Levels, [](StringRef Word) { return Word.starts_with("-O"); });
+    return Last != Levels.end() && *Last != "-O0" && !has("-disable-llvm-passes");
+  }
+  bool isDeviceLink() const {
+    return has("elf64_amdgpu") || sys::path::filename(Words.front()).contains("linker-wrapper");
+  }
+
+private:
+  CommandLine Words;
+};
+
+std::string whyNotOurClang(StringRef Listing) {
+  const StringRef Version = Listing.split("clang version ").second.take_while([](char C) {
+    return isDigit(C) || C == '.';
+  });
+  if (Version.empty())
+    return "the compiler is not clang, or it rejects the command";
+  const std::string Ours = formatv("{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
+  if (!Version.starts_with(Ours))
+    return formatv("the compiler is clang {0}, and gridfold was built for LLVM {1}", Version,
+                   LLVM_VERSION_STRING);
+  return "";
+}
+
+/// \p Jobs are the front-end jobs that read one HIP source, in order.
+std::string whyNoVariants(ArrayRef<const Job *> Jobs) {
+  SmallVector<const Job *> Host;
+  for (const Job *J : Jobs) {
+    if (!J->makesCode() || J->has("-disable-llvm-passes"))
+      return J->triple().isSPIRV() ? "it is compiled to SPIR-V"
+                                   : "it is compiled in separate steps";
+    if (!J->has("-fcuda-is-device"))
+      Host.push_back(J);
+    else if (!J->triple().isAMDGCN())
+      return "it is compiled for " + J->triple().str();
+    if (!J->optimizes())
+      return "it is compiled without optimisation";
+  }
+  if (Host.empty() || Host.size() == Jobs.size())
+    return "only its host half or only its device half is compiled";
+  if (Host.size() > 1)
+    return "it is named twice";
+  // The guard depends on how this ABI passes a dim3.
+  if (Host.front()->triple().getArch() != Triple::x86_64 || !Host.front()->triple().isOSLinux())
+    return "its host is " + Host.front()->triple().str();
+  return "";
+}
+
+void findUnits(ArrayRef<Job> Jobs, Plan &P) {
+  MapVector<StringRef, SmallVector<const Job *>> BySource;
+  for (const Job &J : Jobs)
+    if (J.isFrontEnd() && J.valueOf("-x") == "hip")
+      BySource[J.words().back()].push_back(&J);
+  for (const auto &[Source, OwnJobs] : BySource) {
+    if (const std::string Why = whyNoVariants(OwnJobs); !Why.empty()) {
+      P.WhyNoVariants = (Source + " gets no variants: " + Why).str();
+      continue;
+    }
+    SourceUnit &Unit = P.Units.emplace_back();
+    Unit.Source = Source;
+    Unit.HostComesFirst = OwnJobs.back()->has("-fcuda-is-device");
+    for (const Job *J : OwnJobs)
+      (J->has("-fcuda-is-device") ? Unit.DeviceJobs.emplace_back() : Unit.HostJob) = J->words();
+  }
+}
+
+} // namespace
+
+std::string whyNotAsk(ArrayRef<std::string> Command) {
+  // The command may have to run twice, and standard input can be read only once.
+  for (size_t I = 1; I < Command.size(); ++I)
+    if ((Command[I] == "-" && Command[I - 1] != "-o" && Command[I - 1] != "-MF") ||
+        Command[I] == "/dev/stdin" || StringRef(Command[I]).ltrim('@').starts_with("/dev/fd/"))
+      return "the input is a stream";
+  if (is_contained(Command, "-###"))
+    return "the command only lists jobs";
+  auto SuggestsGpu = [](StringRef Word) {
+    return Word.starts_with("@") || Word.starts_with("--config") || Word.ends_with(".cu") ||
+           Word.ends_with(".cl") ||
+           any_of(std::array{"hip", "offload", "amdgcn", "amdgpu", "gpu-rdc"},
+                  [&](StringRef Hint) { return Word.contains(Hint); });
+  };
+  return any_of(Command, SuggestsGpu) ? "" : "the command has no AMD GPU code";
+}
+
+Plan planFromListing(StringRef Listing) {
+  Plan P;
+  P.WhyPlain = whyNotOurClang(Listing);
+  if (!P.WhyPlain.empty())
+    return P;
+  std::vector<Job> Jobs;
+  for (StringRef Line : split(Listing, '\n'))
+    if (Line.starts_with(" \""))
+      Jobs.emplace_back(Line);
+
+  bool MakesDeviceObjects = false;
+  for (const Job &J : Jobs) {
+    if (J.isFrontEnd() && J.triple().isAMDGCN() && J.makesCode()) {
+      P.CompilesDeviceCode = true;
+      MakesDeviceObjects |= J.has("-emit-obj") || J.has("-S");
+    }
+  }
+  P.LinksDeviceCode = !MakesDeviceObjects && any_of(Jobs, std::mem_fn(&Job::isDeviceLink));
+  if (!P.CompilesDeviceCode && !P.LinksDeviceCode)
+    P.WhyPlain = any_of(Jobs, [](const Job &J) { return J.triple().isSPIRV(); })
+                     ? "the command compiles to SPIR-V"
+                     : "the command generates no AMD GPU code";
+  else
+    findUnits(Jobs, P);
+  return P;
+}
+
+CommandLine withFlags(ArrayRef<std::string> Command, ArrayRef<std::string> Flags) {
+  CommandLine Result(Command);
+  Result.insert(find(Result, "--"), Flags.begin(), Flags.end());
+  return Result;
+}
+
+CommandLine withPlugin(ArrayRef<std::string> Command, const Plan &P, StringRef Plugin) {
+  CommandLine Flags;
+  if (P.CompilesDeviceCode)
+    Flags.push_back(("-fpass-plugin=" + Plugin).str());
+  // The device link ignores -fpass-plugin.
+  if (P.LinksDeviceCode)
+    append_values(Flags, "-Xoffload-linker-amdgcn-amd-amdhsa",
+                  ("--load-pass-plugin=" + Plugin).str());
+  return withFlags(Command, Flags);
+}
+
+CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
+  static constexpr auto DropWithValue = std::to_array<StringLiteral>(
+      {"-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
+       "-fcuda-include-gpubinary", "-split-dwarf-file", "-split-dwarf-output", "-opt-record-file",
+       "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
+       "-diagnostic-log-file", "-stack-usage-file"});
+  static constexpr auto DropByPrefix = std::to_array<StringLiteral>(
+      {"-fembed-offload-object=", "-ftime-trace", "-stats-file=", "-coverage-notes-file=",
+       "-coverage-data-file=", "-flto", "-fthin-link-bitcode=", "-fwhole-program-vtables"});
+  CommandLine Result;
+  for (size_t I = 0; I < Job.size(); ++I) {
+    const StringRef Word = Job[I];
+    if (is_contained(DropWithValue, Word))
+      ++I;
+    else if (!is_contained({"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"}, Word) &&
+             none_of(DropByPrefix, [&](StringRef Prefix) { return Word.starts_with(Prefix); }))
+      Result.push_back(Word.str());
+  }
+  append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
+  return Result;
+}
+
+} // namespace gridfold

@@ -1,0 +1,200 @@
+#include "gridfold/Passes/Pipeline.h"
+
+#include "Adapters.h"
+#include "Audition.h"
+#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Passes/Stages.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/SCCP.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+ModuleStage validateStage() {
+  return {[](Module &M, ModuleAnalysisManager &) { return validateModule(M); }};
+}
+
+ModuleStage foldStage(LinkScope Scope) {
+  return {[=](Module &M, ModuleAnalysisManager &) { return foldModule(M, Scope); }};
+}
+
+ModuleStage annotateStage(LinkScope Scope) {
+  return {[=](Module &M, ModuleAnalysisManager &) { return annotateModule(M, Scope); }};
+}
+
+/// For callees that were not inlined. LLVM's simplification is over by then, so those that changed
+/// get a short round of it.
+ModuleStage foldAndSimplifyStage(LinkScope Scope) {
+  return {[=](Module &M, ModuleAnalysisManager &Analyses) {
+    SmallSetVector<Function *, 8> Changed;
+    foldModule(M, Scope, [&](Function &F) { Changed.insert(&F); });
+    FunctionPassManager Simplify;
+    Simplify.addPass(SCCPPass());
+    Simplify.addPass(EarlyCSEPass());
+    Simplify.addPass(InstCombinePass());
+    Simplify.addPass(CorrelatedValuePropagationPass());
+    Simplify.addPass(SimplifyCFGPass());
+    Simplify.addPass(ADCEPass());
+    auto &FunctionAnalyses = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    for (Function *F : Changed) {
+      FunctionAnalyses.invalidate(*F, PreservedAnalyses::none());
+      Simplify.run(*F, FunctionAnalyses);
+    }
+    return !Changed.empty();
+  }};
+}
+
+/// LLVM 22's `amdgpu-lower-kernel-attributes` excludes a block count of zero even where the launch
+/// need not be uniform, and takes any load near the grid size for the grid size. Our folds can
+/// expose both mistakes, and do all that the pass would do in those functions.
+bool loweringMayMiscompile(const Function &F) {
+  if (F.hasFnAttribute(attr::Skip))
+    return false;
+  if (F.hasFnAttribute(attr::MaxGroups) &&
+      F.getFnAttribute(attr::Uniform).getValueAsString() != "true")
+    return true;
+  return isKernel(F) && DeviceModule(*F.getParent()).version() == AbiVersion::V5 &&
+         any_of(instructions(F), [](const Instruction &I) {
+           const auto *Call = dyn_cast<IntrinsicInst>(&I);
+           return Call && Call->getIntrinsicID() == Intrinsic::amdgcn_dispatch_ptr;
+         });
+}
+
+bool shouldRun(StringRef Pass, const Any &IR) {
+  const auto *const *F = any_cast<const Function *>(&IR);
+  return !F || Pass != "AMDGPULowerKernelAttributesPass" || !loweringMayMiscompile(**F);
+}
+
+/// Builds the trial runs from the same PassBuilder as the real one, so that they predict it.
+class TrialPipelines {
+public:
+  TrialPipelines(PassBuilder &Builder, PipelineOptions Options)
+      : Builder(Builder), Options(std::move(Options)) {}
+
+  void addAudition(ModulePassManager &Passes, OptimizationLevel Level, bool IsLinkTime) {
+    if (IsBuildingTrial || !Options.RunTrials || Level == OptimizationLevel::O0)
+      return;
+    Passes.addPass(ModuleStage{[=, this](Module &M, ModuleAnalysisManager &) {
+      auto Optimize = [&] {
+        IsBuildingTrial = true;
+        runPasses(Builder,
+                  IsLinkTime ? Builder.buildLTODefaultPipeline(Level, nullptr)
+                             : Builder.buildPerModuleDefaultPipeline(Level),
+                  M);
+      };
+      return audition(M, {Optimize, CodeGenOpt::getLevel(static_cast<int>(Level.getSpeedupLevel()))
+                                        .value_or(CodeGenOptLevel::Default)});
+    }});
+  }
+
+private:
+  PassBuilder &Builder;
+  PipelineOptions Options;
+  /// Only ever set in a trial's own process.
+  bool IsBuildingTrial = false;
+};
+
+} // namespace
+
+void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
+  Passes.addPass(validateStage());
+  Passes.addPass(foldStage(Scope));
+  Passes.addPass(annotateStage(Scope));
+}
+
+void registerPassNames(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        const LinkScope Scope =
+            Name.consume_back("<whole-program>") ? LinkScope::WholeProgram : LinkScope::Open;
+        if (Name == "gridfold")
+          addGridfoldPasses(Passes, Scope);
+        else if (Name == "gridfold-validate")
+          Passes.addPass(validateStage());
+        else if (Name == "gridfold-fold")
+          Passes.addPass(foldStage(Scope));
+        else if (Name == "gridfold-annotate")
+          Passes.addPass(annotateStage(Scope));
+        else if (Name == "print<gridfold>")
+          Passes.addPass(ModuleStage{[=](Module &M, ModuleAnalysisManager &) {
+            printFacts(M, Scope, outs());
+            return false;
+          }});
+        else
+          return false;
+        return true;
+      });
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == "gridfold-fold-kernel")
+          Passes.addPass(FoldKernelPass());
+        return Name == "gridfold-fold-kernel";
+      });
+}
+
+// Kernels are folded after inlining, while LLVM simplifies them, and callees only once it is known
+// that they stay callees. So inlining decisions are LLVM's own, and what happens to one kernel does
+// not depend on the bounds of another that shares a helper with it. Attributes come last, since a
+// fold can free an input and later passes must not add a use of one.
+void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Options) {
+  const auto Trials = std::make_shared<TrialPipelines>(Builder, Options);
+  const LinkScope Scope = Options.Scope;
+  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level) {
+    Passes.addPass(validateStage());
+    Trials->addAudition(Passes, Level, /*IsLinkTime=*/false);
+  });
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldKernelPass()); });
+  Builder.registerOptimizerEarlyEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(foldAndSimplifyStage(Scope));
+      });
+  Builder.registerOptimizerLastEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(annotateStage(Scope));
+      });
+
+  // The linker has already made internal whatever nothing else names.
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel Level) {
+        Passes.addPass(validateStage());
+        Trials->addAudition(Passes, Level, /*IsLinkTime=*/true);
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(foldStage(LinkScope::Open));
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(foldAndSimplifyStage(LinkScope::Open));
+        Passes.addPass(annotateStage(LinkScope::Open));
+      });
+
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback(shouldRun);
+}
+
+void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager SCCs;
+  ModuleAnalysisManager Modules;
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(SCCs);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, SCCs, Modules);
+  Passes.run(M, Modules);
+}
+
+} // namespace gridfold

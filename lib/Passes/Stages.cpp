@@ -1,0 +1,174 @@
+#include "gridfold/Passes/Stages.h"
+
+#include "gridfold/Analysis/BoundsAnalysis.h"
+#include "gridfold/Analysis/NeedsAnalysis.h"
+#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Device/NeedAttributes.h"
+#include "gridfold/Transform/Fold.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+// The analyses take const IR. These stages own the module that they analysed.
+Function &writable(const Function *F) { return const_cast<Function &>(*F); }
+CallBase &writable(const CallBase *Call) { return const_cast<CallBase &>(*Call); }
+
+/// The functions that must compile as they would without gridfold.
+std::vector<bool> skippedNodes(const CallGraph &Calls) {
+  SmallVector<NodeId> Roots;
+  for (NodeId N : Calls.functionNodes())
+    if (Calls.function(N)->hasFnAttribute(attr::Skip))
+      Roots.push_back(N);
+  return Calls.reachable(Roots, Direction::Forward);
+}
+
+/// Makes \p Readers and everything on the way to them stop promising not to read the hidden block.
+void retractNoHiddenReads(Module &M, LinkScope Scope, ArrayRef<const Function *> Readers) {
+  const DeviceModule Device(M, Scope);
+  const CallGraph Calls(Device);
+  const std::vector<bool> Reaches = Calls.reachable(
+      to_vector(map_range(Readers, [&](const Function *F) { return Calls.node(*F); })),
+      Direction::Backward);
+  for (NodeId N : Calls.functionNodes()) {
+    if (!Reaches[N])
+      continue;
+    retractUnused(writable(Calls.function(N)), {Input::ImplicitArgPtr});
+    for (EdgeId E : Calls.graph().leaving(N, Direction::Backward))
+      if (const CallBase *Site = Calls.site(E))
+        retractUnused(writable(Site), {Input::ImplicitArgPtr});
+  }
+}
+
+/// Writes `amdgpu-no-*` and the AGPR count. Most functions share their old and new attributes with
+/// many others, so each distinct list is built once.
+class NeedsWriter {
+public:
+  bool write(Function &F, const Needs &Found, const Processor &Cpu) {
+    NeedPromises Promises;
+    if (!isGraphics(F))
+      Promises.Unused = InputSet::all().without(Found.inputs());
+    if (Cpu.SharesAgprFile && !Found.AnyAgprs)
+      Promises.Agprs = Found.Agprs;
+    const AttributeList Old = F.getAttributes();
+    auto [It, IsNew] =
+        Lists.try_emplace({Old, Promises.Unused.bits(), Promises.Agprs ? *Promises.Agprs + 1 : 0});
+    if (IsNew)
+      It->second = withNeedPromises(F.getContext(), Old, Promises);
+    F.setAttributes(It->second);
+    return It->second != Old;
+  }
+
+private:
+  DenseMap<std::tuple<AttributeList, uint32_t, uint32_t>, AttributeList> Lists;
+};
+
+} // namespace
+
+bool validateModule(Module &M) {
+  if (!isDeviceModule(M))
+    return false;
+  const DeviceModule Device(M);
+  bool Changed = false;
+  DenseSet<AttributeSet> Clean;
+  for (Function &F : M) {
+    const AttributeSet Attrs = F.getAttributes().getFnAttrs();
+    if (!F.hasMetadata() && Clean.contains(Attrs))
+      continue;
+    SmallVector<RejectedStatement> Rejected;
+    declaredBounds(F, Device, &Rejected);
+    if (Rejected.empty())
+      Clean.insert(Attrs);
+    for (const auto &[Name, Why] : Rejected) {
+      if (Why == RejectedStatement::Malformed)
+        M.getContext().diagnose(DiagnosticInfoGeneric(
+            "ignoring malformed '" + Name + "' on function '" + F.getName() + "'", DS_Warning));
+      if (Name == attr::RequiredSize)
+        F.setMetadata(Name, nullptr);
+      else if (Name != attr::HiddenBytes)
+        F.removeFnAttr(Name);
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+bool foldModule(Module &M, LinkScope Scope, function_ref<void(Function &)> OnChange) {
+  if (!isDeviceModule(M))
+    return false;
+  const DeviceModule Device(M, Scope);
+  bool Changed = false;
+  SmallVector<const Function *> NewReaders;
+  // A fold that removes a call, or that settles an address which is passed on, can let another
+  // function fold further.
+  for (bool Again = true; Again;) {
+    Again = false;
+    const CallGraph Calls(Device);
+    const BoundsAnalysis Bounds(Calls);
+    const std::vector<bool> Skipped = skippedNodes(Calls);
+    for (NodeId N : Calls.functionNodes()) {
+      Function &F = writable(Calls.function(N));
+      const std::optional<LaunchBounds> Known = Bounds.bounds(N);
+      if (F.isDeclaration() || Skipped[N] || !Known)
+        continue;
+      const FoldResult Result = foldFunction(F, *Known, Device, &Calls.flow());
+      if (!Result.Changed)
+        continue;
+      Changed = true;
+      Again |= Result.RemovedBlocks || Calls.flow().abiPointersCrossCalls() ||
+               Calls.flow().hasIndirectCalls(F);
+      if (Result.AddedHiddenReads)
+        NewReaders.push_back(&F);
+      if (OnChange)
+        OnChange(F);
+    }
+  }
+  if (!NewReaders.empty())
+    retractNoHiddenReads(M, Scope, NewReaders);
+  return Changed;
+}
+
+bool foldKernel(Function &F) {
+  if (!isKernel(F) || F.isDeclaration() || !isDeviceModule(*F.getParent()) ||
+      F.hasFnAttribute(attr::Skip))
+    return false;
+  const DeviceModule Device(*F.getParent());
+  const FoldResult Result = foldFunction(F, declaredBounds(F, Device), Device, nullptr);
+  if (Result.AddedHiddenReads)
+    retractUnused(F, {Input::ImplicitArgPtr});
+  return Result.Changed;
+}
+
+bool annotateModule(Module &M, LinkScope Scope) {
+  if (!isDeviceModule(M))
+    return false;
+  const DeviceModule Device(M, Scope);
+  const CallGraph Calls(Device);
+  const BoundsAnalysis Bounds(Calls);
+  const NeedsAnalysis Needed(Calls);
+  const std::vector<bool> Skipped = skippedNodes(Calls);
+  NeedsWriter Writer;
+  bool Changed = false;
+  for (NodeId N : Calls.functionNodes()) {
+    Function &F = writable(Calls.function(N));
+    const Needs Found = Needed.needs(N);
+    // The back end passes a callee only what the call site has not promised away.
+    for (EdgeId E : Calls.graph().leaving(N, Direction::Backward))
+      if (const CallBase *Site = Calls.site(E))
+        Changed |= retractUnused(writable(Site), Found.Certain);
+    if (Skipped[N] || !Device.hasExactBody(F)) {
+      Changed |= retractUnused(F, Found.Certain);
+      continue;
+    }
+    const Processor Cpu = Device.processor(F);
+    Changed |= Writer.write(F, Found, Cpu);
+    if (const std::optional<LaunchBounds> Known = Bounds.bounds(N))
+      Changed |= writeBounds(F, *Known, Cpu);
+  }
+  return Changed;
+}
+
+} // namespace gridfold

@@ -1,0 +1,67 @@
+#include "LoopCensus.h"
+
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+class CensusPass : public MachineFunctionPass {
+public:
+  explicit CensusPass(LoopCensus &Census) : MachineFunctionPass(ID), Census(Census) {}
+  StringRef getPassName() const override { return "gridfold loop census"; }
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Census.count(MF);
+    return false;
+  }
+
+private:
+  static inline char ID = 0;
+  LoopCensus &Census;
+};
+
+} // namespace
+
+void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
+  if (!ByFunction.try_emplace(F.getName()).second)
+    return;
+  // Inner loops come later, and take their blocks from the outer ones.
+  for (const Loop *L : Loops.getLoopsInPreorder()) {
+    for (const BasicBlock *Block : L->blocks())
+      LoopOfBlock[Block] = Depths.size();
+    Depths.push_back(L->getLoopDepth());
+  }
+}
+
+Pass *LoopCensus::createPass() { return new CensusPass(*this); }
+
+void LoopCensus::count(MachineFunction &MF) {
+  MachineDominatorTree Dominators(MF);
+  const MachineLoopInfo Loops(Dominators);
+  // The back end adds blocks and moves exit blocks into loops. A machine loop stands for the
+  // deepest IR loop among its own blocks, or else for whatever encloses it.
+  DenseMap<const MachineLoop *, LoopId> Origin;
+  for (const MachineLoop *L : Loops.getLoopsInPreorder()) {
+    LoopId Deepest = Origin.lookup(L->getParentLoop());
+    for (const MachineBasicBlock *Block : L->blocks()) {
+      const LoopId Own = Loops.getLoopFor(Block) == L ? loopOf(Block->getBasicBlock()) : 0;
+      if (Depths[Own] > Depths[Deepest] && (Deepest == 0 || Depths[Own] <= L->getLoopDepth()))
+        Deepest = Own;
+    }
+    Origin[L] = Deepest;
+  }
+  Counts &Result = ByFunction[MF.getName()];
+  for (const MachineBasicBlock &Block : MF)
+    Result[Origin.lookup(Loops.getLoopFor(&Block))] +=
+        count_if(Block.instrs(),
+                 [](const MachineInstr &I) { return !I.isMetaInstruction() && !I.isBundle(); });
+}
+
+} // namespace gridfold

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Shared by the scripts: moves to the project's root and installs Debian packages.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# install_packages NAME...: installs those that are missing, and says so.
+install_packages() {
+  local package missing=() sudo=()
+  if ! command -v dpkg-query > /dev/null; then
+    echo "This is not Debian; assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
+}
+
+install_hip_packages() {
+  install_packages libamdhip64-dev rocm-device-libs librocprim-dev librocrand-dev python3
+}

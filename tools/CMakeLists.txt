@@ -1,0 +1,15 @@
+# The plugin takes LLVM from the program that loads it, and exports only its entry point.
+add_library(GridFoldPlugin MODULE plugin/Plugin.cpp)
+set_target_properties(GridFoldPlugin PROPERTIES PREFIX "" OUTPUT_NAME GridFold)
+target_link_libraries(GridFoldPlugin PRIVATE GridFoldPasses)
+target_link_options(GridFoldPlugin PRIVATE LINKER:--exclude-libs,ALL)
+gridfold_use_precompiled_header(GridFoldPlugin)
+gridfold_enable_warnings(GridFoldPlugin)
+
+find_package(CLI11 CONFIG REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS gridfold/*.cpp)
+add_executable(gridfold ${sources})
+target_link_libraries(gridfold PRIVATE GridFoldPasses GridFoldReport GridFoldLauncher CLI11::CLI11 LLVM)
+gridfold_use_precompiled_header(gridfold)
+gridfold_enable_warnings(gridfold)
+add_dependencies(gridfold GridFoldPlugin)

@@ -1,0 +1,31 @@
+/// \file
+/// The subcommands. Each returns its exit status, or an error, which gives status 2.
+#pragma once
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace gridfold {
+
+inline constexpr int BadUsageOrInput = 2;
+
+struct OptArguments {
+  std::string Input;
+  std::string Output;
+  std::string Cpu;
+  /// 0 runs gridfold's own pipeline only.
+  unsigned Level = 0;
+  bool Text = false;
+  bool NoTrials = false;
+};
+llvm::Expected<int> runOpt(const OptArguments &Arguments);
+
+struct CompareArguments {
+  std::string Before;
+  std::string After;
+  bool Json = false;
+};
+llvm::Expected<int> runCompare(const CompareArguments &Arguments);
+
+} // namespace gridfold

@@ -1,0 +1,30 @@
+#include "Commands.h"
+#include "gridfold/Binary/CodeObject.h"
+#include "gridfold/Report/Comparison.h"
+#include "gridfold/Support/Files.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+Expected<int> runCompare(const CompareArguments &Arguments) {
+  auto Before = readKernels(Arguments.Before);
+  if (!Before)
+    return Before.takeError();
+  auto After = readKernels(Arguments.After);
+  if (!After)
+    return After.takeError();
+  const Comparison Rows = compareKernels(*Before, *After);
+  if (Error E = writeFile("-", [&](raw_ostream &OS) {
+        if (Arguments.Json)
+          OS << formatv("{0:2}\n", json::Value(comparisonJSON(Rows)));
+        else
+          printComparison(Rows, OS);
+      }))
+    return E;
+  return 0;
+}
+
+} // namespace gridfold

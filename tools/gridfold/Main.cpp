@@ -1,0 +1,102 @@
+/// \file
+/// The command line. CLI11 throws, so it stays in this file.
+
+#include "Commands.h"
+#include "gridfold/Launcher/Launcher.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/PrettyStackTrace.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace gridfold;
+
+namespace {
+
+using Action = std::function<llvm::Expected<int>()>;
+
+/// The plugin is in lib/, beside the bin/ that holds this program.
+std::string findPlugin(const char *Argv0) {
+  llvm::SmallString<128> Path(
+      llvm::sys::fs::getMainExecutable(Argv0, reinterpret_cast<void *>(&findPlugin)));
+  llvm::sys::path::remove_filename(Path);
+  llvm::sys::path::remove_filename(Path);
+  llvm::sys::path::append(Path, "lib", "GridFold.so");
+  return std::string(Path);
+}
+
+void addCc(CLI::App &App, Action &Chosen, const char *Argv0) {
+  auto Options = std::make_shared<LauncherOptions>();
+  CLI::App *Command = App.add_subcommand(
+      "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
+  Command->prefix_command();
+  Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
+  Command->add_flag("--strict", Options->Strict,
+                    "Fail if gridfold fails, instead of compiling plainly");
+  Command->callback([=, &Chosen] {
+    Options->Command = Command->remaining();
+    Options->Plugin = findPlugin(Argv0);
+    Chosen = [=] { return runLauncher(*Options); };
+  });
+}
+
+void addOpt(CLI::App &App, Action &Chosen) {
+  auto Arguments = std::make_shared<OptArguments>();
+  CLI::App *Command = App.add_subcommand("opt", "Optimise AMDGPU IR");
+  Command->add_option("IN", Arguments->Input, "Text or bitcode; - is standard input")->required();
+  Command
+      ->add_option("-o,--output", Arguments->Output,
+                   "Text if it ends in .ll, else bitcode; - is standard output")
+      ->required();
+  Command->add_option("--mcpu", Arguments->Cpu,
+                      "Processor for functions that name none, such as gfx90a");
+  Command->add_option("-O", Arguments->Level, "Also run LLVM's pipeline at this level, as in -O3")
+      ->check(CLI::Range(0, 3));
+  Command->add_flag("-S", Arguments->Text, "Write text whatever the output is called");
+  Command->add_flag("--no-trials", Arguments->NoTrials,
+                    "With -O, do not check that each kernel gains");
+  Command->callback([=, &Chosen] { Chosen = [=] { return runOpt(*Arguments); }; });
+}
+
+void addCompare(CLI::App &App, Action &Chosen) {
+  auto Arguments = std::make_shared<CompareArguments>();
+  CLI::App *Command = App.add_subcommand("compare", "Compare the kernels of two builds");
+  Command->add_option("BEFORE", Arguments->Before, "A code object, or a file that embeds some")
+      ->required();
+  Command->add_option("AFTER", Arguments->After, "The same for the other build")->required();
+  Command->add_flag("--json", Arguments->Json, "Print JSON");
+  Command->callback([=, &Chosen] { Chosen = [=] { return runCompare(*Arguments); }; });
+}
+
+int fail(const llvm::Twine &Message) {
+  llvm::errs() << "gridfold: error: " << Message << '\n';
+  return BadUsageOrInput;
+}
+
+} // namespace
+
+int main(int Argc, char **Argv) try {
+  const llvm::InitLLVM Init(Argc, Argv);
+  llvm::setBugReportMsg("This is a bug in gridfold. Please report it with the input.\n");
+  CLI::App App("A launch-aware optimiser for AMD GPU kernels", "gridfold");
+  App.set_version_flag("--version", "gridfold " GRIDFOLD_VERSION " (LLVM " LLVM_VERSION_STRING ")");
+  App.require_subcommand(1);
+  Action Chosen;
+  addCc(App, Chosen, Argv[0]);
+  addOpt(App, Chosen);
+  addCompare(App, Chosen);
+  try {
+    App.parse(Argc, Argv);
+  } catch (const CLI::Success &Done) {
+    return App.exit(Done);
+  }
+  llvm::Expected<int> Status = Chosen();
+  return Status ? *Status : fail(llvm::toString(Status.takeError()));
+} catch (const CLI::ParseError &Problem) {
+  return fail(llvm::Twine(Problem.what()) + "; see 'gridfold --help'");
+} catch (const std::exception &Problem) {
+  return fail(Problem.what());
+}

@@ -1,0 +1,1 @@
+"""Helpers shared by the demo, the tests and the benchmarks."""

@@ -1,0 +1,58 @@
+"""Command lines for Debian's HIP headers and device libraries, which predate clang 22."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+GRIDFOLD = str(BUILD / "bin" / "gridfold")
+PLUGIN = str(BUILD / "lib" / "GridFold.so")
+CLANG = "clang-22"
+CLANGXX = "clang++-22"
+DEVICE_LIBS = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")
+
+_DEVICE_FLAGS = [f"--rocm-device-lib-path={DEVICE_LIBS}", "-mcode-object-version=5"]
+_LIBRARIES = [
+    "hip",
+    "ocml",
+    "ockl",
+    "oclc_daz_opt_off",
+    "oclc_unsafe_math_off",
+    "oclc_finite_only_off",
+    "oclc_correctly_rounded_sqrt_on",
+    "oclc_abi_version_500",
+]
+
+
+def hip_flags(*processors: str) -> list[str]:
+    """Return the flags that compile HIP for `processors`, all of the gfx9 family (default gfx90a)."""
+    processors = processors or ("gfx90a",)
+    libraries = [*_LIBRARIES, "oclc_wavefrontsize64_on", f"oclc_isa_version_{processors[0][3:]}"]
+    return [
+        "--rocm-path=/usr",
+        *_DEVICE_FLAGS,
+        *(f"--offload-arch={name}" for name in processors),
+        *(f"--hip-device-lib={name}.bc" for name in libraries),
+        "-D__AMDGCN_WAVEFRONT_SIZE=64",
+        "-include",
+        str(ROOT / "utils" / "old_hip_headers.h"),
+    ]
+
+
+def opencl_flags() -> list[str]:
+    """Return the flags that compile OpenCL 1.2 for gfx90a."""
+    denormals = str(DEVICE_LIBS / "oclc_daz_opt_off.bc")
+    return [
+        *("-x", "cl", "-cl-std=CL1.2", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"),
+        *_DEVICE_FLAGS,
+        *("-Xclang", "-mlink-builtin-bitcode", "-Xclang", denormals),
+    ]
+
+
+def compare(before: Path, after: Path) -> list[dict[str, Any]]:
+    """Return the rows of `gridfold compare`."""
+    text = subprocess.check_output([GRIDFOLD, "compare", "--json", before, after])
+    rows: list[dict[str, Any]] = json.loads(text)["kernels"]
+    return rows
