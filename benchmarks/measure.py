@@ -36,8 +36,3 @@ def measure(command: list[str], stack_bytes: int = STACK_BYTES) -> Usage:
         errors.seek(0)
         cpu = used.ru_utime + used.ru_stime
         return Usage(child.returncode, wall, cpu, used.ru_maxrss << 10, errors.read())
-
-
-def fastest(command: list[str], runs: int, stack_bytes: int = STACK_BYTES) -> Usage:
-    """Return the fastest of `runs` runs."""
-    return min((measure(command, stack_bytes) for _ in range(runs)), key=lambda u: u.wall_seconds)

@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import Usage, fastest
+from benchmarks.measure import STACK_BYTES, Usage, measure
 from utils import gen_module
-from utils.toolchain import PLUGIN
+from utils.toolchain import GRIDFOLD, PLUGIN
 
 THEIRS = ["-passes=function(amdgpu-lower-kernel-attributes),amdgpu-attributor"]
 OURS = [f"-load-pass-plugin={PLUGIN}", "-passes=gridfold"]
@@ -31,18 +31,25 @@ def pass_seconds(usage: Usage) -> float:
 
 def run(module: Path, runs: int) -> tuple[Usage, Usage, float, float, bool]:
     """Return both processes, both pass times, and whether LLVM needed a larger stack."""
-    base = ["opt-22", str(module), "-o", str(module.with_suffix(".out"))]
-    stack = {}
-    theirs = fastest(base + THEIRS, runs)
-    if theirs.status != 0:
-        stack = {"stack_bytes": LARGE_STACK}
-        theirs = fastest(base + THEIRS, runs, **stack)
-    ours = fastest(base + OURS, runs)
-    if ours.status != 0 or theirs.status != 0:
-        sys.exit(f"{module.name} failed:\n{ours.stderr}{theirs.stderr}")
-    their_passes = pass_seconds(fastest([*base, *THEIRS, "-time-passes"], runs, **stack))
-    our_passes = pass_seconds(fastest([*base, *OURS, "-time-passes"], runs))
-    return ours, theirs, our_passes, their_passes, bool(stack)
+    files = [str(module), "-o", str(module.with_suffix(".out"))]
+    overflows = measure(["opt-22", *files, *THEIRS]).status != 0
+    stack = LARGE_STACK if overflows else STACK_BYTES
+    # The commands take turns, so that a slow spell of the machine hits them all.
+    rounds = [
+        (
+            measure([GRIDFOLD, "opt", *files]),
+            measure(["opt-22", *files, *THEIRS], stack),
+            measure(["opt-22", *files, *OURS, "-time-passes"]),
+            measure(["opt-22", *files, *THEIRS, "-time-passes"], stack),
+        )
+        for _ in range(runs)
+    ]
+    for usage in rounds[0]:
+        if usage.status != 0:
+            sys.exit(f"{module.name} failed with status {usage.status}:\n{usage.stderr}")
+    ours, theirs = (min((r[i] for r in rounds), key=lambda u: u.wall_seconds) for i in (0, 1))
+    our_passes, their_passes = (min(pass_seconds(r[i]) for r in rounds) for i in (2, 3))
+    return ours, theirs, our_passes, their_passes, overflows
 
 
 def main() -> None:
@@ -61,7 +68,7 @@ def main() -> None:
                 module = Path(scratch, f"{shape}-{size}.bc")
                 text = "\n".join(gen_module.module(shape, size, 0, gen_module.ORDERS[0]))
                 subprocess.run(["llvm-as-22", "-o", module], input=text, text=True, check=True)
-                ours, theirs, our_s, their_s, overflowed = run(module, max(1, min(5, 30_000 // size)))
+                ours, theirs, our_s, their_s, overflowed = run(module, max(1, min(15, 50_000 // size)))
                 process = ours.wall_seconds / theirs.wall_seconds
                 memory = ours.peak_bytes / theirs.peak_bytes
                 misses = {

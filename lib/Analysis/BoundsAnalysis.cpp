@@ -55,6 +55,9 @@ BoundsAnalysis::BoundsAnalysis(const CallGraph &Calls)
   const unsigned SizeKind = Calls.module().ir().getMDKindID(attr::RequiredSize);
   for (NodeId N : Calls.functionNodes()) {
     const Function &F = *Calls.function(N);
+    // Clang copies a kernel's bounds to its twin, but kernels with other bounds may call that.
+    if (isOpenCLTwin(F))
+      continue;
     auto [It, IsNew] = Parsed.try_emplace(
         {F.getAttributes().getFnAttrs(), F.getCallingConv(), F.getMetadata(SizeKind)},
         Declarations.size());

@@ -169,8 +169,8 @@ Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
 }
 
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize) {
-  const std::string Features = std::string(K.CuMode ? "+cumode" : "-cumode") +
-                               (K.WaveSize == 64 ? ",+wavefrontsize64" : ",+wavefrontsize32");
+  const std::string Features = std::string(K.CuMode ? "+cumode," : "") +
+                               (K.WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32");
   const Processor Cpu = Processor::get(StringRef(K.Processor).split(':').first, Features);
   K.BlockSize = BlockSize;
   K.Occupancy = Cpu.occupancy(

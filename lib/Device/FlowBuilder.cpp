@@ -38,9 +38,19 @@ bool keepsAddress(const Type *From, const Type *To) {
 
 void FlowBuilder::runOnModule() {
   FollowsCalls = true;
+  States.reserve(M.ir().size() * 2);
   seedGlobals();
-  for (const Function &F : M.ir())
+  drainEscapes();
+  for (const Function &F : M.ir()) {
+    Seeding = &F;
     seed(F);
+    // Pass on what this function has got so far, while it is still in the cache.
+    for (const Argument &Parameter : F.args())
+      passOnIfPending(Slot(&Parameter, false));
+    while (!PendingHere.empty())
+      passOnIfPending(PendingHere.pop_back_val());
+  }
+  Seeding = nullptr;
   drain();
 }
 
@@ -114,18 +124,16 @@ void FlowBuilder::findStackSlot(const AllocaInst &Alloca) {
   }
 }
 
+void FlowBuilder::drainEscapes() {
+  while (!PendingEscapes.empty())
+    spreadEscape(PendingEscapes.pop_back_val());
+}
+
 void FlowBuilder::drain() {
-  while (!PendingEscapes.empty() || !PendingSlots.empty()) {
-    if (!PendingEscapes.empty()) {
-      const uint32_t Object = PendingEscapes.back();
-      PendingEscapes.pop_back();
-      spreadEscape(Object);
-      continue;
-    }
+  for (drainEscapes(); !PendingSlots.empty(); drainEscapes()) {
     const Slot S = PendingSlots.front();
     PendingSlots.pop_front();
-    States[S].IsPending = false;
-    passOn(S);
+    passOnIfPending(S);
   }
 }
 
@@ -148,11 +156,19 @@ void FlowBuilder::add(Slot S, const PointsTo &Set) {
     State.IsSaturated = true;
   }
   State.Set = std::move(Joined);
-  if (!std::exchange(State.IsPending, true))
+  if (std::exchange(State.IsPending, true))
+    return;
+  const auto *I = dyn_cast<Instruction>(S.getPointer());
+  if (I && I->getFunction() == Seeding)
+    PendingHere.push_back(S);
+  else
     PendingSlots.push_back(S);
 }
 
-void FlowBuilder::passOn(Slot S) {
+void FlowBuilder::passOnIfPending(Slot S) {
+  const auto It = States.find(S);
+  if (It == States.end() || !std::exchange(It->second.IsPending, false))
+    return;
   const Value *V = S.getPointer();
   if (!S.getInt()) {
     for (const Use &U : V->uses())
@@ -211,10 +227,8 @@ void FlowBuilder::flowIntoCall(const CallBase &Call, const Use &U, const PointsT
   if (const auto *Callee = dyn_cast<Function>(Call.getCalledOperand()))
     return passArgument(Call, U, Callee);
 
-  if (IsCallee) {
+  if (IsCallee)
     Result.Callees[&Call] = Set;
-    Result.IndirectCallers.insert(Call.getFunction());
-  }
   const PointsTo Callees = Result.Callees.lookup(&Call);
   auto Reach = [&](const Function *Callee) {
     IsCallee ? connect(Call, Callee) : passArgument(Call, U, Callee);

@@ -6,6 +6,7 @@
 #include "gridfold/Device/PointerFlow.h"
 #include "gridfold/Device/ValueRanges.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -33,12 +34,13 @@ private:
   void seed(const llvm::Function &F);
   void seedResult(const llvm::Instruction &I);
   void findStackSlot(const llvm::AllocaInst &Alloca);
+  void drainEscapes();
   void drain();
   PointsTo setOf(const llvm::Value *V);
   PointsTo contentsOf(const llvm::Value *V) const { return States.lookup({V, true}).Set; }
   void add(Slot S, const PointsTo &Set);
   void add(const llvm::Value *V, const PointsTo &Set) { add(Slot(V, false), Set); }
-  void passOn(Slot S);
+  void passOnIfPending(Slot S);
   void flowInto(const llvm::Use &U);
   void flowIntoCall(const llvm::CallBase &Call, const llvm::Use &U, const PointsTo &Set);
   void flowIntoIntrinsic(const llvm::IntrinsicInst &Call, const llvm::Use &U, const PointsTo &Set);
@@ -69,7 +71,10 @@ private:
 
   llvm::DenseMap<Slot, SlotState> States;
   std::deque<Slot> PendingSlots;
-  std::vector<uint32_t> PendingEscapes;
+  /// The function that is being seeded, and those of its slots that are pending.
+  const llvm::Function *Seeding = nullptr;
+  llvm::SmallVector<Slot> PendingHere;
+  llvm::SmallVector<uint32_t> PendingEscapes;
   llvm::DenseSet<const llvm::Constant *> EscapedConstants;
   /// The stack slot that a load or a store accesses.
   llvm::DenseMap<const llvm::Instruction *, const llvm::AllocaInst *> StackSlotOf;

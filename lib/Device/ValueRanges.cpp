@@ -66,7 +66,7 @@ std::optional<SmallVector<int64_t>> listConstants(const Value *V, unsigned Limit
     else if (!addChoices(Choices[Next], Choices) || Choices.size() > Limit)
       return std::nullopt;
   }
-  return Values;
+  return Values.empty() ? std::nullopt : std::optional(Values);
 }
 
 } // namespace

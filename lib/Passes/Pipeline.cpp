@@ -2,12 +2,11 @@
 
 #include "Adapters.h"
 #include "Audition.h"
-#include "gridfold/Device/LaunchAttributes.h"
+#include "LoweringDefects.h"
 #include "gridfold/Passes/Stages.h"
+#include "gridfold/Transform/CallTree.h"
 
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
@@ -36,6 +35,7 @@ ModuleStage annotateStage(LinkScope Scope) {
 /// get a short round of it.
 ModuleStage foldAndSimplifyStage(LinkScope Scope) {
   return {[=](Module &M, ModuleAnalysisManager &Analyses) {
+    const bool Separated = isDeviceModule(M) && separateOpenCLTwins(M);
     SmallSetVector<Function *, 8> Changed;
     foldModule(M, Scope, [&](Function &F) { Changed.insert(&F); });
     FunctionPassManager Simplify;
@@ -50,29 +50,8 @@ ModuleStage foldAndSimplifyStage(LinkScope Scope) {
       FunctionAnalyses.invalidate(*F, PreservedAnalyses::none());
       Simplify.run(*F, FunctionAnalyses);
     }
-    return !Changed.empty();
+    return Separated || !Changed.empty();
   }};
-}
-
-/// LLVM 22's `amdgpu-lower-kernel-attributes` excludes a block count of zero even where the launch
-/// need not be uniform, and takes any load near the grid size for the grid size. Our folds can
-/// expose both mistakes, and do all that the pass would do in those functions.
-bool loweringMayMiscompile(const Function &F) {
-  if (F.hasFnAttribute(attr::Skip))
-    return false;
-  if (F.hasFnAttribute(attr::MaxGroups) &&
-      F.getFnAttribute(attr::Uniform).getValueAsString() != "true")
-    return true;
-  return isKernel(F) && DeviceModule(*F.getParent()).version() == AbiVersion::V5 &&
-         any_of(instructions(F), [](const Instruction &I) {
-           const auto *Call = dyn_cast<IntrinsicInst>(&I);
-           return Call && Call->getIntrinsicID() == Intrinsic::amdgcn_dispatch_ptr;
-         });
-}
-
-bool shouldRun(StringRef Pass, const Any &IR) {
-  const auto *const *F = any_cast<const Function *>(&IR);
-  return !F || Pass != "AMDGPULowerKernelAttributesPass" || !loweringMayMiscompile(**F);
 }
 
 /// Builds the trial runs from the same PassBuilder as the real one, so that they predict it.
@@ -181,7 +160,7 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
       });
 
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
-    Callbacks->registerShouldRunOptionalPassCallback(shouldRun);
+    avoidLoweringDefects(*Callbacks);
 }
 
 void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {

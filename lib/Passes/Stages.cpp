@@ -118,8 +118,7 @@ bool foldModule(Module &M, LinkScope Scope, function_ref<void(Function &)> OnCha
       if (!Result.Changed)
         continue;
       Changed = true;
-      Again |= Result.RemovedBlocks || Calls.flow().abiPointersCrossCalls() ||
-               Calls.flow().hasIndirectCalls(F);
+      Again |= Result.ChangedCalls || Calls.flow().abiPointersCrossCalls();
       if (Result.AddedHiddenReads)
         NewReaders.push_back(&F);
       if (OnChange)

@@ -42,6 +42,10 @@ bool callsThroughOperand(Intrinsic::ID ID) {
       ID);
 }
 
+bool isAbiPointer(Intrinsic::ID ID) {
+  return ID == Intrinsic::amdgcn_implicitarg_ptr || ID == Intrinsic::amdgcn_dispatch_ptr;
+}
+
 bool isTrap(Intrinsic::ID ID) {
   return ID == Intrinsic::trap || ID == Intrinsic::debugtrap || ID == Intrinsic::ubsantrap;
 }
@@ -86,8 +90,13 @@ InputSet InputRules::forCastFrom(unsigned AddressSpace) const {
   return AddressSpace == AMDGPUAS::LOCAL_ADDRESS ? forAperture() : InputSet{};
 }
 
-// Outside an entry, the back end turns a use of a variable that it cannot place into a trap.
-InputSet InputRules::forSharedVariable() const { return IsEntry ? InputSet{} : forTrap(); }
+// Outside an entry, the back end turns a use of a variable that it cannot place into a trap. That
+// happens only in code that never runs, so the trap needs a way to the queue but not the queue.
+InputSet InputRules::forSharedVariable() const {
+  if (IsEntry)
+    return {};
+  return Version == AbiVersion::V5 ? forTrap().without({Input::QueuePtr}) : forTrap();
+}
 
 InputSet InputRules::forSanitizer() {
   return {Input::ImplicitArgPtr, Input::HostcallPtr, Input::FlatScratchInit};

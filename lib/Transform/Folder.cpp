@@ -16,10 +16,6 @@ static bool calls(const Function &F, function_ref<bool(Intrinsic::ID)> Matches) 
   });
 }
 
-static bool isAbiPointer(Intrinsic::ID ID) {
-  return ID == Intrinsic::amdgcn_implicitarg_ptr || ID == Intrinsic::amdgcn_dispatch_ptr;
-}
-
 void Folder::replace(Instruction &I, Value *With, StringRef Rule) {
   changed(I, Rule);
   Touched.emplace_back(&I);
@@ -77,7 +73,7 @@ Value *Folder::hiddenField(IRBuilderBase &B, Type *T, Quantity What, unsigned Di
 bool Folder::cleanUp() {
   if (Touched.empty())
     return false;
-  Result.RemovedBlocks |= simplifyFrom(F, std::exchange(Touched, {}));
+  Result.ChangedCalls |= simplifyFrom(F, std::exchange(Touched, {}));
   // A choice between two addresses may have become one address.
   if (calls(F, isAbiPointer))
     Values.learnLoads(F, PointerFlow(M, F));

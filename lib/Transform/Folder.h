@@ -55,7 +55,8 @@ void foldBarriers(Folder &Fold);
 void movePacketReads(Folder &Fold);
 
 /// Simplifies or deletes \p Seeds and whatever follows from that. Unlike InstCombine, it makes no
-/// new instructions and leaves unrelated code as it is. Returns whether it deleted blocks.
+/// new instructions and leaves unrelated code as it is. Returns whether it deleted blocks or
+/// settled a pointer, either of which can change what the function calls.
 bool simplifyFrom(llvm::Function &F, llvm::SmallVector<llvm::WeakVH> Seeds);
 
 } // namespace gridfold

@@ -11,7 +11,7 @@ namespace gridfold {
 
 bool simplifyFrom(Function &F, SmallVector<WeakVH> Pending) {
   const SimplifyQuery Query(F.getDataLayout());
-  bool RemovedBlocks = false;
+  bool ChangedCalls = false;
   while (!Pending.empty()) {
     SmallVector<WeakVH> Branches;
     while (!Pending.empty()) {
@@ -26,6 +26,7 @@ bool simplifyFrom(Function &F, SmallVector<WeakVH> Pending) {
         Pending.append(I->user_begin(), I->user_end());
         Pending.emplace_back(I);
         I->replaceAllUsesWith(Simpler);
+        ChangedCalls |= isa<Constant>(Simpler) && Simpler->getType()->isPointerTy();
       }
     }
 
@@ -37,12 +38,12 @@ bool simplifyFrom(Function &F, SmallVector<WeakVH> Pending) {
     if (FoldedBranch) {
       // Values anywhere may have lost their last use, or all but one of their phi's inputs.
       EliminateUnreachableBlocks(F);
-      RemovedBlocks = true;
+      ChangedCalls = true;
       for (Instruction &I : instructions(F))
         Pending.emplace_back(&I);
     }
   }
-  return RemovedBlocks;
+  return ChangedCalls;
 }
 
 } // namespace gridfold

@@ -19,6 +19,11 @@ bool isEntry(const llvm::Function &F);
 /// Graphics conventions have no `amdgpu-no-*` inputs.
 bool isGraphics(const llvm::Function &F);
 
+/// The plain function that holds an OpenCL kernel's body, so that other kernels can call it.
+inline bool isOpenCLTwin(const llvm::Function &F) {
+  return F.getName().starts_with("__clang_ocl_kern_imp_");
+}
+
 /// Whether more code can be linked with the module. Neither value closes the world for indirect
 /// calls: a pointer of unknown origin may always point outside.
 enum class LinkScope : uint8_t {

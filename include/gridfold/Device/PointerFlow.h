@@ -11,7 +11,6 @@
 #include "gridfold/Device/DeviceModule.h"
 #include "gridfold/Device/PointsTo.h"
 
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Instructions.h"
 
@@ -54,8 +53,6 @@ public:
   /// For a call of neither an intrinsic nor inline assembly.
   CallTargets targetsOf(const llvm::CallBase &Call) const;
 
-  bool hasIndirectCalls(const llvm::Function &F) const { return IndirectCallers.contains(&F); }
-
   /// A load or a memory copy, with where it reads and how many bytes at most, if that is known.
   struct Read {
     PointsTo From;
@@ -74,7 +71,7 @@ private:
   llvm::DenseMap<std::pair<const llvm::GlobalObject *, unsigned>, uint32_t> ObjectIds;
   /// For each call that does not name a function.
   llvm::DenseMap<const llvm::CallBase *, PointsTo> Callees;
-  llvm::DenseSet<const llvm::Function *> IndirectCallers;
+
   llvm::MapVector<const llvm::Instruction *, Read> AbiReads;
   bool AbiPointersCrossCalls = false;
 };

@@ -22,6 +22,8 @@ std::optional<IdRead> idReadBy(llvm::Intrinsic::ID ID);
 /// True for the few intrinsics that transfer control to a function.
 bool callsThroughOperand(llvm::Intrinsic::ID ID);
 bool isTrap(llvm::Intrinsic::ID ID);
+/// True for the intrinsics that give the address of an AbiBlock.
+bool isAbiPointer(llvm::Intrinsic::ID ID);
 
 /// The rules for one function.
 struct InputRules {

@@ -12,8 +12,8 @@ inline constexpr const char *RemarkPass = "gridfold";
 
 struct FoldResult {
   bool Changed = false;
-  /// Blocks were deleted, and with them perhaps calls.
-  bool RemovedBlocks = false;
+  /// Calls may have gone, or have fewer targets.
+  bool ChangedCalls = false;
   /// The function now asks for the hidden arguments. Its caller must see to it that neither it
   /// nor anything that calls it still promises not to.
   bool AddedHiddenReads = false;
