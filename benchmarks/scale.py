@@ -68,7 +68,9 @@ def main() -> None:
                 module = Path(scratch, f"{shape}-{size}.bc")
                 text = "\n".join(gen_module.module(shape, size, 0, gen_module.ORDERS[0]))
                 subprocess.run(["llvm-as-22", "-o", module], input=text, text=True, check=True)
-                ours, theirs, our_s, their_s, overflowed = run(module, max(1, min(15, 50_000 // size)))
+                ours, theirs, our_s, their_s, overflowed = run(
+                    module, max(1, min(15, 50_000 // size))
+                )
                 process = ours.wall_seconds / theirs.wall_seconds
                 memory = ours.peak_bytes / theirs.peak_bytes
                 misses = {

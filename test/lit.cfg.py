@@ -32,9 +32,11 @@ config.substitutions += [
     ("%summarize", summarize),
     ("%opt", opt),
     ("%plugin", plugin),
+    # HIP without the real headers or device libraries, and what to link it with.
+    ("%mini", shlex.join([toolchain.CLANGXX, *toolchain.MINI_HIP_FLAGS])),
+    ("%standin", shlex.join(toolchain.stand_in_flags())),
     ("%hip2", shlex.join([toolchain.CLANGXX, *toolchain.hip_flags("gfx90a", "gfx908")])),
     ("%hip", shlex.join([toolchain.CLANGXX, *toolchain.hip_flags()])),
     ("%opencl", shlex.join([toolchain.CLANG, *toolchain.opencl_flags()])),
-    ("%root", shlex.quote(str(tests.parent))),
     ("%lib", shlex.quote(str(build / "lib"))),
 ]

@@ -13,6 +13,13 @@ CLANG = "clang-22"
 CLANGXX = "clang++-22"
 DEVICE_LIBS = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")
 
+MINI_HIP_FLAGS = [
+    "--offload-arch=gfx90a",
+    "-nogpuinc",
+    "-nogpulib",
+    f"-I{ROOT / 'test' / 'Inputs'}",
+]
+
 _DEVICE_FLAGS = [f"--rocm-device-lib-path={DEVICE_LIBS}", "-mcode-object-version=5"]
 _LIBRARIES = [
     "hip",
@@ -49,6 +56,11 @@ def opencl_flags() -> list[str]:
         *_DEVICE_FLAGS,
         *("-Xclang", "-mlink-builtin-bitcode", "-Xclang", denormals),
     ]
+
+
+def stand_in_flags() -> list[str]:
+    """Return the flags that link with the recording runtime instead of HIP's."""
+    return ["-no-hip-rt", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lRecordingRuntime"]
 
 
 def compare(before: Path, after: Path) -> list[dict[str, Any]]:

@@ -1,12 +1,18 @@
 #include "gridfold/Launcher/Launcher.h"
 
-#include "gridfold/Launcher/Plan.h"
+#include "Hints.h"
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Support/Workspace.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/xxhash.h"
+
+#include <set>
 
 using namespace llvm;
 
@@ -26,41 +32,157 @@ bool needsColourFlag(ArrayRef<std::string> Command) {
          });
 }
 
+Error saveReport(StringRef Path, const BuildReport &Report) {
+  if (Path.empty())
+    return Error::success();
+  return writeFile(Path, [&](raw_ostream &OS) {
+    if (Path == "-" || Path.ends_with(".txt"))
+      printBuildReport(Report, OS);
+    else
+      OS << formatv("{0:2}\n", toJSON(Report));
+  });
+}
+
 class Launcher {
 public:
   Launcher(const LauncherOptions &Options, Workspace &Space) : Options(Options), Space(Space) {}
 
   Plan plan() {
-    const ProgramRun Ask{withFlags(Options.Command, {"-###"}), {}, "/dev/null", Space.path("jobs")};
+    // ccache would take this for a compile, and save whatever object file is lying there.
+    const ProgramRun Ask{withFlags(Options.Command, {"-###"}),
+                         {{"CCACHE_DISABLE", "1"}},
+                         "/dev/null",
+                         Space.path("jobs")};
     const bool Accepted = Space.run(Ask) == 0;
     return planFromListing(Accepted ? contentsOf(Ask.Errors) : "");
   }
 
   Expected<int> compile(const Plan &P) {
-    if (!sys::fs::exists(Options.Plugin))
-      return compilePlainly("the plugin " + Options.Plugin + " is missing");
-    ProgramRun Run{withPlugin(Options.Command, P, Options.Plugin),
-                   {{"CLANG_CRASH_DIAGNOSTICS_DIR", Space.directory()}},
-                   Space.path("stdout"),
-                   Space.path("stderr")};
-    if (needsColourFlag(Options.Command))
-      Run.Command = withFlags(Run.Command, {"-fcolor-diagnostics"});
-    // The output is held back until we know that the plain compile will not have to repeat it.
-    if (Space.run(Run) != 0)
-      return compilePlainly("the compiler failed with the plugin");
-    outs() << contentsOf(Run.Output);
-    errs() << contentsOf(Run.Errors);
+    Expected<BuildReport> Report = compileWithPlugin(P);
+    if (!Report)
+      return compilePlainly(toString(Report.takeError()));
+    // The output was held back until we knew that a plain compile would not repeat it.
+    outs() << contentsOf(Space.path("stdout"));
+    outs().flush();
+    errs() << contentsOf(Space.path("stderr"));
+    std::set<StringRef> Printed;
+    for (const auto &Architectures : Report->Sources)
+      for (const ModuleDecisions &Module : Architectures)
+        for (const std::string &Warning : Module.Warnings)
+          if (Printed.insert(Warning).second)
+            errs() << Warning << '\n';
+    if (Options.Verbose) {
+      for (const std::string &Why : P.WhyNoVariants)
+        errs() << "gridfold: " << Why << '\n';
+      printDecisions(*Report, "gridfold: ", errs());
+    }
+    if (Error E = saveReport(Options.Report, *Report))
+      return E;
     return 0;
   }
 
 private:
+  ExchangeSettings settings(const Plan &P) const {
+    ExchangeSettings Settings{Options.Only, Options.Skip, {}};
+    for (const SourceUnit &Unit : P.Units) {
+      SmallString<128> Path;
+      if (sys::fs::real_path(Unit.Source, Path))
+        Path = Unit.Source;
+      const uint64_t Tag = xxh3_64bits((Path + join(Options.Command, " ")).str()) | 1;
+      Settings.Units.push_back(
+          {Unit.Source, Unit.DeviceJobs.size(), is_contained(Unit.HostJob, "-fgpu-rdc") ? Tag : 0});
+    }
+    return Settings;
+  }
+
+  /// Clang ignores this flag. It lets a compiler cache see what else decides the output.
+  std::string cacheKeyFlag() const {
+    const std::string Key = contentsOf(Options.Plugin) + "\n" + join(Options.Only, "\n") + "\n\n" +
+                            join(Options.Skip, "\n");
+    return "-frandom-seed=gridfold-" + utohexstr(xxh3_64bits(Key));
+  }
+
+  ProgramRun captured(CommandLine Command) const {
+    ProgramRun Run{std::move(Command),
+                   {{ExchangeVariable.str(), Space.directory()},
+                    {"CLANG_CRASH_DIAGNOSTICS_DIR", Space.directory()}},
+                   Space.path("stdout"),
+                   Space.path("stderr")};
+    // A cached result comes without the decisions.
+    if (!Options.Report.empty())
+      Run.Environment.emplace_back("CCACHE_RECACHE", "1");
+    return Run;
+  }
+
+  Error runCaptured(CommandLine Command) {
+    const ProgramRun Run = captured(std::move(Command));
+    if (Space.run(Run) == 0)
+      return Error::success();
+    const std::string Errors = contentsOf(Run.Errors);
+    const StringRef Ours = StringRef(Errors).split("gridfold: ").second.split('\n').first;
+    return makeError(Ours.empty() ? "the compiler failed with the plugin"
+                                  : Ours.split('\x1b').first);
+  }
+
+  /// The host job needs the device jobs' decisions, so where it comes first they run once before.
+  Error rehearse(const SourceUnit &Unit) {
+    for (const CommandLine &Job : Unit.DeviceJobs)
+      if (Error E = runCaptured(withFlags(asBitcodeJob(Job, Space.path("device.bc")),
+                                          {"-fpass-plugin=" + Options.Plugin})))
+        return E;
+    return Error::success();
+  }
+
+  Expected<BuildReport> compileWithPlugin(const Plan &P) {
+    if (!sys::fs::exists(Options.Plugin))
+      return makeError("the plugin " + Options.Plugin + " is missing");
+    auto Files = Exchange::create(Space.directory(), settings(P));
+    if (!Files)
+      return Files.takeError();
+    if (Error E = startReadingLaunches(P.Units, *Files, Space))
+      return E;
+    for (const SourceUnit &Unit : P.Units)
+      if (Error E = Unit.HostComesFirst ? rehearse(Unit) : Error::success())
+        return E;
+
+    CommandLine Command = withPlugin(Options.Command, P, Options.Plugin);
+    if (P.CompilesDeviceCode)
+      Command = withFlags(Command, {cacheKeyFlag()});
+    if (P.CompilesDeviceCode && needsColourFlag(Options.Command))
+      Command = withFlags(Command, {"-fcolor-diagnostics"});
+    if (Error E = runCaptured(Command))
+      return E;
+    return collect(*Files);
+  }
+
+  static Expected<BuildReport> collect(const Exchange &Files) {
+    auto All = Files.decisions("");
+    if (!All)
+      return All.takeError();
+    BuildReport Report;
+    for (ModuleDecisions &Module : *All) {
+      if (!Module.Failure.empty())
+        return makeError("a trial compile failed: " + StringRef(Module.Failure).split('\n').first);
+      if (Report.Sources.empty() || Report.Sources.back().front().Source != Module.Source) {
+        Report.Sources.emplace_back();
+        if (Files.unit(Module.Source))
+          if (auto Launches = expectedToOptional(Files.launches(Module.Source)))
+            append_range(Report.Sites, Launches->Sites);
+      }
+      Report.Sources.back().push_back(std::move(Module));
+    }
+    return Report;
+  }
+
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.
-  Expected<int> compilePlainly(const Twine &Failure) {
+  Expected<int> compilePlainly(const std::string &Failure) {
     if (const int Status = Space.run({Options.Command, {}, "", ""}))
       return Status;
     if (Options.Strict)
       return makeError(Failure);
     errs() << "gridfold: warning: " << Failure << "; compiled plainly\n";
+    if (Error E = saveReport(Options.Report, {Failure, {}, {}}))
+      return E;
     return 0;
   }
 
@@ -73,19 +195,30 @@ private:
 Expected<int> runLauncher(const LauncherOptions &Options) {
   if (Options.Command.empty() || StringRef(Options.Command.front()).starts_with("-"))
     return makeError("usage: gridfold cc [OPTIONS] COMPILER ARGS...");
-  std::string WhyPlain = whyNotAsk(Options.Command);
+  if (Error E = KernelFilter::create(Options.Only, Options.Skip).takeError())
+    return E;
+  std::string WhyPlain = sys::Process::GetEnv(ExchangeVariable)
+                             ? "another gridfold cc is running this command"
+                             : whyNotAsk(Options.Command);
   if (WhyPlain.empty()) {
     auto Space = Workspace::create();
-    if (!Space)
+    if (!Space && Options.Strict)
       return Space.takeError();
-    Launcher L(Options, **Space);
-    const Plan P = L.plan();
-    if (P.WhyPlain.empty())
-      return L.compile(P);
-    WhyPlain = P.WhyPlain;
+    if (Space) {
+      Launcher L(Options, **Space);
+      const Plan P = L.plan();
+      if (P.WhyPlain.empty())
+        return L.compile(P);
+      WhyPlain = P.WhyPlain;
+    } else {
+      WhyPlain = toString(Space.takeError());
+      errs() << "gridfold: warning: " << WhyPlain << "; compiling plainly\n";
+    }
   }
   if (Options.Verbose)
     errs() << "gridfold: compiling plainly: " << WhyPlain << '\n';
+  if (Error E = saveReport(Options.Report, {WhyPlain, {}, {}}))
+    return E;
   return replaceProcess(Options.Command);
 }
 

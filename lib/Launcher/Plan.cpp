@@ -73,8 +73,6 @@ std::string whyNoVariants(ArrayRef<const Job *> Jobs) {
       Host.push_back(J);
     else if (!J->triple().isAMDGCN())
       return "it is compiled for " + J->triple().str();
-    if (!J->optimizes())
-      return "it is compiled without optimisation";
   }
   if (Host.empty() || Host.size() == Jobs.size())
     return "only its host half or only its device half is compiled";
@@ -93,9 +91,13 @@ void findUnits(ArrayRef<Job> Jobs, Plan &P) {
       BySource[J.words().back()].push_back(&J);
   for (const auto &[Source, OwnJobs] : BySource) {
     if (const std::string Why = whyNoVariants(OwnJobs); !Why.empty()) {
-      P.WhyNoVariants = (Source + " gets no variants: " + Why).str();
+      P.WhyNoVariants.push_back((Source + " gets no variants: " + Why).str());
       continue;
     }
+    // Its launches are still read, for the warnings.
+    if (!all_of(OwnJobs, std::mem_fn(&Job::optimizes)))
+      P.WhyNoVariants.push_back(
+          (Source + " gets no variants: it is compiled without optimisation").str());
     SourceUnit &Unit = P.Units.emplace_back();
     Unit.Source = Source;
     Unit.HostComesFirst = OwnJobs.back()->has("-fcuda-is-device");
@@ -133,14 +135,15 @@ Plan planFromListing(StringRef Listing) {
     if (Line.starts_with(" \""))
       Jobs.emplace_back(Line);
 
-  bool MakesDeviceObjects = false;
+  bool SeesWholeProgram = false;
   for (const Job &J : Jobs) {
     if (J.isFrontEnd() && J.triple().isAMDGCN() && J.makesCode()) {
       P.CompilesDeviceCode = true;
-      MakesDeviceObjects |= J.has("-emit-obj") || J.has("-S");
+      // Without -fgpu-rdc a HIP link brings nothing together that the compile had not seen.
+      SeesWholeProgram |= J.has("-emit-obj") || J.has("-S") || J.has("-amdgpu-internalize-symbols");
     }
   }
-  P.LinksDeviceCode = !MakesDeviceObjects && any_of(Jobs, std::mem_fn(&Job::isDeviceLink));
+  P.LinksDeviceCode = !SeesWholeProgram && any_of(Jobs, std::mem_fn(&Job::isDeviceLink));
   if (!P.CompilesDeviceCode && !P.LinksDeviceCode)
     P.WhyPlain = any_of(Jobs, [](const Job &J) { return J.triple().isSPIRV(); })
                      ? "the command compiles to SPIR-V"

@@ -1,50 +1,47 @@
 #include "gridfold/Model/KernelFigures.h"
 
+#include "gridfold/Support/JsonFields.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace gridfold {
 
-/// Calls \p Visit with the JSON name of each field and the field itself.
-template <typename Figures> static void forEachField(Figures &K, auto Visit) {
-  Visit("name", K.Name);
-  Visit("processor", K.Processor);
-  Visit("instructions", K.Instructions);
-  Visit("weighted_instructions", K.WeightedInstructions);
-  Visit("vgprs", K.Vgprs);
-  Visit("agprs", K.Agprs);
-  Visit("sgprs", K.Sgprs);
-  Visit("vgpr_spills", K.VgprSpills);
-  Visit("sgpr_spills", K.SgprSpills);
-  Visit("scratch_bytes", K.ScratchBytes);
-  Visit("lds_bytes", K.LdsBytes);
-  Visit("argument_bytes", K.ArgumentBytes);
-  Visit("max_block_size", K.MaxBlockSize);
-  Visit("occupancy", K.Occupancy);
-  Visit("block_size", K.BlockSize);
-  Visit("wave_size", K.WaveSize);
-  Visit("cu_mode", K.CuMode);
-  Visit("hidden_arguments", K.HasHiddenArguments);
-  Visit("required_shape", K.RequiredShape);
-  Visit("services", K.Services);
-}
+template <> struct JsonFields<KernelFigures> {
+  static void visit(auto &K, auto Visit) {
+    Visit("name", K.Name);
+    Visit("processor", K.Processor);
+    Visit("instructions", K.Instructions);
+    Visit("weighted_instructions", K.WeightedInstructions);
+    Visit("vgprs", K.Vgprs);
+    Visit("agprs", K.Agprs);
+    Visit("sgprs", K.Sgprs);
+    Visit("vgpr_spills", K.VgprSpills);
+    Visit("sgpr_spills", K.SgprSpills);
+    Visit("scratch_bytes", K.ScratchBytes);
+    Visit("lds_bytes", K.LdsBytes);
+    Visit("argument_bytes", K.ArgumentBytes);
+    Visit("max_block_size", K.MaxBlockSize);
+    Visit("occupancy", K.Occupancy);
+    Visit("block_size", K.BlockSize);
+    Visit("wave_size", K.WaveSize);
+    Visit("cu_mode", K.CuMode);
+    Visit("hidden_arguments", K.HasHiddenArguments);
+    Visit("required_shape", K.RequiredShape);
+    Visit("services", K.Services);
+  }
+};
 
 json::Value toJSON(const KernelFigures &K) {
-  json::Object Object;
-  forEachField(K, [&](StringLiteral Name, const auto &Field) { Object[Name] = Field; });
+  json::Object Object = fieldsToJSON(K);
   if (K.WeightedInstructions == 0)
     Object.erase("weighted_instructions");
   return Object;
 }
 
 bool fromJSON(const json::Value &V, KernelFigures &K, json::Path P) {
-  json::ObjectMapper Mapper(V, P);
-  bool Valid = static_cast<bool>(Mapper);
-  forEachField(K, [&](StringLiteral Name, auto &Field) {
-    Valid = Valid && Mapper.mapOptional(Name, Field);
-  });
-  return Valid;
+  return fieldsFromJSON(V, K, P);
 }
 
 std::string whyWorse(const KernelFigures &Before, const KernelFigures &After) {
@@ -65,8 +62,9 @@ std::string whyWorse(const KernelFigures &Before, const KernelFigures &After) {
   if (AreWeighted && After.WeightedInstructions > Before.WeightedInstructions)
     return Change("loop-weighted instructions", Before.WeightedInstructions,
                   After.WeightedInstructions);
-  // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count.
-  constexpr double ClearGain = 0.95;
+  // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count,
+  // and code that is several times as long needs a larger one.
+  const double ClearGain = After.Instructions > 3 * Before.Instructions ? 0.85 : 0.95;
   const bool GainsClearly =
       AreWeighted && static_cast<double>(After.WeightedInstructions) <=
                          ClearGain * static_cast<double>(Before.WeightedInstructions);

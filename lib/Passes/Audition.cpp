@@ -1,50 +1,258 @@
 #include "Audition.h"
 
 #include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Model/VariantPlan.h"
 #include "gridfold/Transform/Fold.h"
+#include "gridfold/Transform/Variant.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
 
 namespace gridfold {
+namespace {
 
-bool audition(Module &M, const RestOfCompile &Rest) {
-  if (!isDeviceModule(M))
-    return false;
-  const DeviceModule Device(M);
-  SmallVector<Function *> Kernels;
-  std::vector<MeasureRequest> Requests;
-  for (Function &F : M) {
-    if (!isKernel(F) || F.isDeclarationForLinker() || !Device.processor(F).IsKnown)
-      continue;
-    Kernels.push_back(&F);
-    Requests.push_back({F.getName().str(), ExampleLaunch::within(declaredBounds(F, Device))});
+/// A variant whose fate is still open.
+struct Candidate {
+  size_t Kernel;
+  size_t Variant;
+  /// A launch that passes its first guard, and so every weaker one.
+  ExampleLaunch Example;
+  /// The original at that launch, as it will be compiled.
+  KernelFigures ToBeat;
+};
+
+std::string whyNoVariants(const Function &Kernel, const HostKernel *Host) {
+  if (!Host)
+    return "this file does not launch it";
+  if (Kernel.hasFnAttribute(attr::Skip) || Kernel.hasOptNone())
+    return "it is to be left alone";
+  if (Host->IsConfigured)
+    return "the host may set function attributes on it";
+  if (Host->Shared == Sharing::Replaceable)
+    return "another file may replace it";
+
+  return "";
+}
+
+std::string whyNoGain(const KernelFigures &Original, const KernelFigures &Variant) {
+  std::string Why = whyWorse(Original, Variant);
+  if (Why.empty() && Variant.WeightedInstructions == Original.WeightedInstructions &&
+      Variant.spills() == Original.spills())
+    return "it costs no less";
+  return Why;
+}
+
+class Audition {
+public:
+  Audition(Module &M, const RestOfCompile &Rest, const AuditionInput &Input)
+      : M(M), Device(M), Rest(Rest), Input(Input), Kernels(kernelsOf(M)) {}
+
+  ModuleDecisions run() {
+    proposeVariants();
+    Error E = judgeOriginals();
+    while (!E && !Open.empty())
+      E = judgeVariants();
+    if (E) {
+      Result.Failure = toString(std::move(E));
+      for (KernelDecision &Kernel : Result.Kernels)
+        Kernel.Variants.clear();
+    }
+    return std::move(Result);
   }
-  if (Kernels.empty())
-    return false;
-  TrialRun Stock(M, Rest, Requests, [&] {
-    for (Function *F : Kernels)
-      F->addFnAttr(attr::Skip);
-  });
-  TrialRun Folded(M, Rest, Requests, [] {});
-  auto Before = Stock.figures();
-  auto After = Folded.figures();
-  if (!Before || !After) {
-    consumeError(joinErrors(Before.takeError(), After.takeError()));
-    return false;
+
+private:
+  VariantDecision &decisionOf(const Candidate &C) {
+    return Result.Kernels[C.Kernel].Variants[C.Variant];
   }
-  for (auto [F, B, A] : zip_equal(Kernels, *Before, *After)) {
-    const std::string Why = whyWorse(B, A);
-    if (Why.empty())
-      continue;
-    F->addFnAttr(attr::Skip);
-    OptimizationRemarkEmitter(F, nullptr).emit([&] {
-      return OptimizationRemarkMissed(RemarkPass, "LeftAlone", F)
-             << ore::NV("Function", F) << " is left alone: " << Why;
+
+  void proposeVariants() {
+    StringMap<std::vector<Launch>> Launches;
+    for (const LaunchSite &Site : Input.Hints.Sites)
+      append_range(Launches[Site.Kernel], Site.Launches);
+
+    for (const HostKernel &Host : Input.Hints.Kernels)
+      if (Launches.contains(Host.Name))
+        Hosts[Host.Name] = &Host;
+
+    for (const auto &[Index, F] : enumerate(Kernels)) {
+      KernelDecision &Kernel = Result.Kernels.emplace_back();
+      Kernel.Name = sourceName(F->getName());
+      const HostKernel *Host = Hosts.lookup(Kernel.Name);
+
+      Kernel.WhyNoVariants = whyNoVariants(*F, Host);
+      if (!Kernel.WhyNoVariants.empty())
+        continue;
+      // The plan does not depend on the processor, so that slots mean the same on all.
+      for (Launch &Guard : planVariants(Launches[Host->Name])) {
+        erase_if(Guard.Arguments, [&](const ArgumentFact &A) { return !fitsParameter(A, *F); });
+        const size_t Slot = Kernel.Variants.size();
+        const auto Bounds = declaredBounds(*F, Device).meet(Guard.bounds()).tightened();
+        Kernel.Variants.push_back({Slot + 1,
+                                   VariantDecision::Declined,
+                                   Guard,
+                                   Bounds ? "" : "such a launch breaks the kernel's bounds",
+                                   {},
+                                   {}});
+        if (!Bounds)
+          continue;
+        Open.push_back({Index, Slot, ExampleLaunch::within(*Bounds, Guard.Arguments), {}});
+      }
+    }
+  }
+
+  Error judgeOriginals() {
+    std::vector<MeasureRequest> Requests;
+    for (const Function *F : Kernels)
+      Requests.push_back({F->getName().str(), ExampleLaunch::within(declaredBounds(*F, Device))});
+    for (const Candidate &C : Open)
+      Requests.push_back({Kernels[C.Kernel]->getName().str(), C.Example});
+    TrialRun StockRun(M, Rest, Requests, [&] {
+      for (Function *F : Kernels)
+        F->addFnAttr(attr::Skip);
     });
+    TrialRun FoldedRun(M, Rest, Requests, [] {});
+    std::vector<TrialResult> Stock;
+    std::vector<TrialResult> Folded;
+    if (Error E = StockRun.results().moveInto(Stock))
+      return E;
+    if (Error E = FoldedRun.results().moveInto(Folded))
+      return E;
+
+    for (auto [F, Kernel, Before, After] : zip(Kernels, Result.Kernels, Stock, Folded)) {
+      Kernel.WhyLeftAlone = F->hasFnAttribute(attr::Skip) ? "it was asked to be"
+                                                          : whyWorse(Before.Figures, After.Figures);
+      Kernel.Before = Before.Figures;
+      Kernel.UsesModuleState = Before.UsesModuleState;
+      Kernel.After = Kernel.WhyLeftAlone.empty() ? After.Figures : Before.Figures;
+    }
+    for (const auto &[Index, C] : enumerate(Open)) {
+      const size_t Request = Kernels.size() + Index;
+      VariantDecision &Variant = decisionOf(C);
+      Variant.Before = Stock[Request].Figures;
+      C.ToBeat = (Result.Kernels[C.Kernel].WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
+      const ApproximationSources &Approximations = Stock[Request].Approximations;
+      erase_if(Variant.Guard.Arguments, [&](const ArgumentFact &A) {
+        return A.isExact() && is_contained(Approximations.Arguments, A.Index);
+      });
+      if (Approximations.Launch)
+        giveUp(Variant, "constants could change the result of an approximate math function");
+    }
+    for (KernelDecision &Kernel : Result.Kernels) {
+      if (Kernel.Variants.empty() || !Kernel.UsesModuleState ||
+          Hosts[Kernel.Name]->Shared != Sharing::Merged)
+        continue;
+      Kernel.WhyNoVariants = "it may use a device global, and another file may define it too";
+      Kernel.Variants.clear();
+    }
+    erase_if(Open, [&](const Candidate &C) {
+      return Result.Kernels[C.Kernel].Variants.empty() || !decisionOf(C).Why.empty();
+    });
+    return Error::success();
   }
-  return true;
+
+  void giveUp(VariantDecision &Variant, std::string Why) const {
+    Variant.Why = std::move(Why);
+    if (!Input.NeedsPlaceholders)
+      return;
+    Variant.Status = VariantDecision::Placeholder;
+    Variant.Guard = {};
+    Variant.After.reset();
+  }
+
+  /// The originals are left out of this trial. They share nothing with the variants.
+  void keepOnlyVariants() {
+    for (const Candidate &C : Open)
+      createVariant(*Kernels[C.Kernel], decisionOf(C).Guard, variantSuffix(0, decisionOf(C).Slot));
+    for (Function *F : Kernels) {
+      if (F->use_empty())
+        F->eraseFromParent();
+    }
+  }
+
+  Error judgeVariants() {
+    std::vector<MeasureRequest> Requests;
+    for (const Candidate &C : Open)
+      Requests.push_back(
+          {(Kernels[C.Kernel]->getName() + variantSuffix(0, decisionOf(C).Slot)).str(), C.Example});
+    auto Results = TrialRun(M, Rest, Requests, [&] { keepOnlyVariants(); }).results();
+    if (!Results)
+      return Results.takeError();
+
+    std::vector<Candidate> StillOpen;
+    for (auto [C, Measured] : zip_equal(Open, *Results)) {
+      VariantDecision &Variant = decisionOf(C);
+      Variant.After = Measured.Figures;
+      std::string Why = whyNoGain(C.ToBeat, Measured.Figures);
+      if (Why.empty())
+        Why = whyWorse(Variant.Before.value_or(C.ToBeat), Measured.Figures);
+      if (Why.empty()) {
+        Variant.Status = VariantDecision::Pays;
+        continue;
+      }
+      // Fewer facts can undo a loss, but will not make a gain where all of them made none.
+      const std::optional<Launch> Weaker = weaken(Variant.Guard);
+      const bool IsLoss = !whyWorse(C.ToBeat, Measured.Figures).empty();
+      if (!Weaker || !IsLoss ||
+          any_of(Result.Kernels[C.Kernel].Variants,
+                 [&](const VariantDecision &Other) { return Other.Guard == *Weaker; })) {
+        giveUp(Variant, std::move(Why));
+        continue;
+      }
+      Variant.Why = std::move(Why);
+      Variant.Guard = *Weaker;
+      StillOpen.push_back(C);
+    }
+    Open = std::move(StillOpen);
+    return Error::success();
+  }
+
+  Module &M;
+  DeviceModule Device;
+  const RestOfCompile &Rest;
+  const AuditionInput &Input;
+  SmallVector<Function *> Kernels;
+  /// Those that this file launches.
+  StringMap<const HostKernel *> Hosts;
+  std::vector<Candidate> Open;
+  ModuleDecisions Result;
+};
+
+template <typename Remark> void remark(Function &F, StringRef Name, const Twine &Text) {
+  OptimizationRemarkEmitter(&F, nullptr).emit([&] {
+    return Remark(RemarkPass, Name, &F) << ore::NV("Function", &F) << Text.str();
+  });
+}
+
+} // namespace
+
+SmallVector<Function *> kernelsOf(Module &M) {
+  return filter_to_vector(make_pointer_range(M), [](const Function *F) {
+    return isKernel(*F) && !F->isDeclarationForLinker();
+  });
+}
+
+ModuleDecisions audition(Module &M, const RestOfCompile &Rest, const AuditionInput &Input) {
+  return Audition(M, Rest, Input).run();
+}
+
+void applyDecisions(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag) {
+  for (auto [F, Kernel] : zip(kernelsOf(M), Decisions.Kernels)) {
+    if (!Kernel.WhyLeftAlone.empty()) {
+      F->addFnAttr(attr::Skip);
+      remark<OptimizationRemarkMissed>(*F, "LeftAlone", " is left alone: " + Kernel.WhyLeftAlone);
+    }
+    for (const VariantDecision &Variant : Kernel.Variants) {
+      if (Variant.Status != VariantDecision::Declined)
+        createVariant(*F, Variant.Guard, variantSuffix(UnitTag, Variant.Slot));
+      if (Variant.Status == VariantDecision::Pays)
+        remark<OptimizationRemark>(*F, "Variant", " has a variant for " + Variant.Guard.describe());
+      else
+        remark<OptimizationRemarkMissed>(*F, "Variant", " has a variant declined: " + Variant.Why);
+    }
+  }
 }
 
 } // namespace gridfold

@@ -4,11 +4,23 @@
 #pragma once
 
 #include "TrialRun.h"
+#include "gridfold/Model/Decisions.h"
 
 namespace gridfold {
 
-/// Marks each kernel that gridfold would make worse, so that every later stage leaves it alone.
-/// Returns whether it changed \p M.
-bool audition(llvm::Module &M, const RestOfCompile &Rest);
+struct AuditionInput {
+  const LaunchManifest &Hints;
+  /// Other architectures are compiled from the same source, and need every name to exist here.
+  bool NeedsPlaceholders = false;
+};
+
+/// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.
+ModuleDecisions audition(llvm::Module &M, const RestOfCompile &Rest, const AuditionInput &Input);
+
+/// Marks the kernels to leave alone, adds the variants, and emits remarks about both.
+void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
+
+/// The kernels that \p M defines.
+llvm::SmallVector<llvm::Function *> kernelsOf(llvm::Module &M);
 
 } // namespace gridfold

@@ -1,8 +1,8 @@
 #include "gridfold/Passes/Pipeline.h"
 
 #include "Adapters.h"
-#include "Audition.h"
 #include "LoweringDefects.h"
+#include "Specialize.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Transform/CallTree.h"
 
@@ -61,7 +61,7 @@ public:
       : Builder(Builder), Options(std::move(Options)) {}
 
   void addAudition(ModulePassManager &Passes, OptimizationLevel Level, bool IsLinkTime) {
-    if (IsBuildingTrial || !Options.RunTrials || Level == OptimizationLevel::O0)
+    if (IsBuildingTrial)
       return;
     Passes.addPass(ModuleStage{[=, this](Module &M, ModuleAnalysisManager &) {
       auto Optimize = [&] {
@@ -71,8 +71,11 @@ public:
                              : Builder.buildPerModuleDefaultPipeline(Level),
                   M);
       };
-      return audition(M, {Optimize, CodeGenOpt::getLevel(static_cast<int>(Level.getSpeedupLevel()))
-                                        .value_or(CodeGenOptLevel::Default)});
+      const RestOfCompile Rest{Optimize,
+                               CodeGenOpt::getLevel(static_cast<int>(Level.getSpeedupLevel()))
+                                   .value_or(CodeGenOptLevel::Default)};
+      const bool Judges = Options.RunTrials && Level != OptimizationLevel::O0;
+      return specializeDevice(M, Judges ? &Rest : nullptr, Options);
     }});
   }
 
@@ -142,6 +145,8 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
   Builder.registerOptimizerLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(annotateStage(Scope));
+        Passes.addPass(ModuleStage{
+            [=](Module &M, ModuleAnalysisManager &) { return specializeHost(M, Options); }});
       });
 
   // The linker has already made internal whatever nothing else names.

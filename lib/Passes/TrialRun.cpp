@@ -1,6 +1,8 @@
 #include "TrialRun.h"
 
 #include "gridfold/Support/Error.h"
+#include "gridfold/Support/JsonFields.h"
+#include "gridfold/Transform/Variant.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -11,6 +13,17 @@
 using namespace llvm;
 
 namespace gridfold {
+
+template <> struct JsonFields<TrialResult> {
+  static void visit(auto &V, auto Visit) {
+    Visit("figures", V.Figures);
+    Visit("uses_module_state", V.UsesModuleState);
+    Visit("approximated_arguments", V.Approximations.Arguments);
+    Visit("approximated_launch", V.Approximations.Launch);
+  }
+};
+GRIDFOLD_DEFINE_JSON(TrialResult)
+
 namespace {
 
 /// Keeps the trial's diagnostics from the compiler, which will see them again in the real run.
@@ -37,19 +50,25 @@ TrialRun::TrialRun(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest
         M.getContext().setLLVMRemarkStreamer(nullptr);
         Prepare();
         Rest.Optimize();
+        std::vector<TrialResult> Results(Requests.size());
+        for (auto [Request, Result] : zip_equal(Requests, Results))
+          if (const Function *Kernel = M.getFunction(Request.Kernel))
+            Result = {{}, findApproximationSources(*Kernel), usesModuleState(*Kernel)};
         auto Figures = measureKernels(M, Rest.Level, Requests);
         if (!Message.empty())
           return joinErrors(makeError(StringRef(Message).trim()), Figures.takeError());
         if (!Figures)
           return Figures.takeError();
-        return formatv("{0}", json::Value(*Figures)).str();
+        for (auto [Measured, Result] : zip_equal(*Figures, Results))
+          Result.Figures = Measured;
+        return formatv("{0}", json::Value(Results)).str();
       }) {}
 
-Expected<std::vector<KernelFigures>> TrialRun::figures() {
+Expected<std::vector<TrialResult>> TrialRun::results() {
   Expected<std::string> Reply = Task.wait();
   if (!Reply)
     return Reply.takeError();
-  return json::parse<std::vector<KernelFigures>>(*Reply);
+  return json::parse<std::vector<TrialResult>>(*Reply);
 }
 
 } // namespace gridfold

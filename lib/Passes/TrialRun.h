@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Support/Isolated.h"
+#include "gridfold/Trial/Approximations.h"
 #include "gridfold/Trial/Measure.h"
 
 namespace gridfold {
@@ -13,14 +14,21 @@ struct RestOfCompile {
   llvm::CodeGenOptLevel Level;
 };
 
+struct TrialResult {
+  KernelFigures Figures;
+  /// These two are read from the optimised kernel, which no longer mentions what it does not use.
+  ApproximationSources Approximations;
+  bool UsesModuleState = false;
+};
+
 class TrialRun {
 public:
   /// Starts at once. \p Prepare edits the child's copy of \p M.
   TrialRun(llvm::Module &M, const RestOfCompile &Rest, llvm::ArrayRef<MeasureRequest> Requests,
            llvm::function_ref<void()> Prepare);
 
-  /// The figures for each request, in order.
-  llvm::Expected<std::vector<KernelFigures>> figures();
+  /// One for each request, in order.
+  llvm::Expected<std::vector<TrialResult>> results();
 
 private:
   IsolatedTask Task;

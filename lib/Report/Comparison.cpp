@@ -1,9 +1,7 @@
 #include "gridfold/Report/Comparison.h"
 
 #include "gridfold/Binary/CodeObject.h"
-#include "gridfold/Model/VariantName.h"
-
-#include "llvm/Demangle/Demangle.h"
+#include "gridfold/Model/KernelNames.h"
 
 #include <map>
 
@@ -37,12 +35,6 @@ bool hasOneProcessor(ArrayRef<KernelFigures> Kernels) {
 StringRef verdictName(Verdict V) {
   static constexpr std::array Names{"same", "better", "worse", "larger", "added", "removed"};
   return Names[static_cast<size_t>(V)];
-}
-
-std::string displayName(StringRef Symbol) {
-  std::string Name = demangle(Symbol);
-  std::ranges::replace_if(Name, [](unsigned char C) { return C < ' ' || C == '\x7f'; }, '?');
-  return Name;
 }
 
 ComparedKernel compareKernel(std::optional<KernelFigures> Before,

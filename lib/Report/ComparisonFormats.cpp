@@ -1,7 +1,7 @@
 /// \file
 /// A comparison as text and as JSON.
 
-#include "gridfold/Model/VariantName.h"
+#include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -62,12 +62,9 @@ std::string cell(const ComparedKernel &Row, const Column &C) {
 /// The name without its return type and parameters, cut to fit a table.
 std::string shortName(const KernelFigures &K) {
   constexpr size_t MaxLength = 44;
-  const std::string Full = displayName(sourceName(K.Name));
+  const std::string Full = functionName(K.Name);
   StringRef Name = Full;
-  Name.consume_front("void ");
   Name.consume_front("(anonymous namespace)::");
-  if (const size_t Parameters = Name.rfind('('); Name.ends_with(")") && Parameters != 0)
-    Name = Name.take_front(Parameters);
   std::string Text =
       Name.size() <= MaxLength ? Name.str() : json::fixUTF8(Name.take_front(MaxLength - 3)) + "...";
   if (isVariantName(K.Name))

@@ -220,12 +220,14 @@ private:
 
 } // namespace
 
-ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds) {
+ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<ArgumentFact> Facts) {
   ExampleLaunch Launch{minima(Bounds.Shape), minima(Bounds.Groups), {}};
   const uint32_t Flat = std::clamp(TypicalBlockSize, Bounds.Flat.Min, Bounds.Flat.Max);
   Launch.Shape[0] = std::clamp(Flat / (Launch.Shape[1] * Launch.Shape[2]), Bounds.Shape[0].Min,
                                Bounds.Shape[0].Max);
   Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
+  for (const ArgumentFact &Fact : Facts)
+    Launch.Arguments[Fact.Index] = std::clamp(TypicalArgument, Fact.Min, Fact.Max);
   return Launch;
 }
 

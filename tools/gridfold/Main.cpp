@@ -33,6 +33,12 @@ void addCc(CLI::App &App, Action &Chosen, const char *Argv0) {
   CLI::App *Command = App.add_subcommand(
       "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
   Command->prefix_command();
+  Command->add_option("--only", Options->Only, "Touch only the kernels that match this glob")
+      ->allow_extra_args(false);
+  Command->add_option("--skip", Options->Skip, "Leave alone the kernels that match this glob")
+      ->allow_extra_args(false);
+  Command->add_option("--report", Options->Report,
+                      "Save the comparison: as text to - or a .txt file, else as JSON");
   Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
   Command->add_flag("--strict", Options->Strict,
                     "Fail if gridfold fails, instead of compiling plainly");

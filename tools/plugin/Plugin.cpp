@@ -2,6 +2,7 @@
 /// The pass plugin for `opt`, `clang -fpass-plugin` and lld. Clang hands `-mllvm` options on to a
 /// linker that does not know ours, so the plugin is configured through the environment.
 
+#include "gridfold/Exchange/Exchange.h"
 #include "gridfold/Passes/Pipeline.h"
 
 #include "llvm/Plugins/PassPlugin.h"
@@ -23,6 +24,7 @@ static void registerWith(PassBuilder &Builder) {
   PipelineOptions Options;
   Options.Scope = scopeOfThisCompile();
   Options.RunTrials = sys::Process::GetEnv("GRIDFOLD_TRIALS") != "0";
+  Options.ExchangeDirectory = sys::Process::GetEnv(ExchangeVariable).value_or("");
   registerPassNames(Builder);
   registerInDefaultPipelines(Builder, Options);
 }

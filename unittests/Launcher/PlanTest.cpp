@@ -46,8 +46,9 @@ TEST(Plan, PairsTheHalvesOfASource) {
 }
 
 TEST(Plan, SaysWhyThereAreNoVariants) {
-  EXPECT_TRUE(planOf({Device}).WhyNoVariants.ends_with("only its device half is compiled"));
-  EXPECT_TRUE(planOf({Device, Host, Device, Host}).WhyNoVariants.ends_with("it is named twice"));
+  EXPECT_TRUE(planOf({Device}).WhyNoVariants.at(0).ends_with("only its device half is compiled"));
+  EXPECT_TRUE(
+      planOf({Device, Host, Device, Host}).WhyNoVariants.at(0).ends_with("it is named twice"));
   EXPECT_EQ(planOf({Host}).WhyPlain, "the command generates no AMD GPU code");
 }
 

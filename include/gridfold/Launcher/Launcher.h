@@ -13,6 +13,11 @@ struct LauncherOptions {
   /// The compiler and its arguments.
   std::vector<std::string> Command;
   std::string Plugin;
+  /// Kernel patterns; see KernelFilter.
+  std::vector<std::string> Only;
+  std::vector<std::string> Skip;
+  /// A file for the BuildReport: text if it ends in ".txt" or is "-", else JSON.
+  std::string Report;
   bool Verbose = false;
   bool Strict = false;
 };

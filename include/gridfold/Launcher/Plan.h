@@ -30,8 +30,8 @@ struct Plan {
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
   std::vector<SourceUnit> Units;
-  /// Why some source gets the plugin but no variants.
-  std::string WhyNoVariants;
+  /// For each source that gets the plugin but no variants, why.
+  std::vector<std::string> WhyNoVariants;
 };
 
 /// Why the command is not worth asking the driver about; empty if it is.

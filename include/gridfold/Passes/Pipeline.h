@@ -13,6 +13,8 @@ struct PipelineOptions {
   /// Compile the module with and without gridfold first, and leave alone each kernel that would
   /// get worse. This forks the process.
   bool RunTrials = false;
+  /// Set under `gridfold cc`, which leaves the host's launches there.
+  std::string ExchangeDirectory;
 };
 
 /// The `gridfold` pipeline: validate, fold, annotate. It inlines nothing.

@@ -42,7 +42,4 @@ llvm::json::Object summaryJSON(const Comparison &Rows);
 llvm::json::Object comparisonJSON(const Comparison &Rows);
 void printComparison(const Comparison &Rows, llvm::raw_ostream &OS);
 
-/// Demangled, and safe to print on a terminal.
-std::string displayName(llvm::StringRef Symbol);
-
 } // namespace gridfold

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gridfold/Device/DeviceModule.h"
-#include "gridfold/Model/LaunchBounds.h"
+#include "gridfold/Model/Launch.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 
@@ -13,8 +13,8 @@
 namespace gridfold {
 
 struct ExampleLaunch {
-  /// An ordinary launch within \p Bounds.
-  static ExampleLaunch within(const LaunchBounds &Bounds);
+  /// An ordinary launch within \p Bounds and \p Facts.
+  static ExampleLaunch within(const LaunchBounds &Bounds, llvm::ArrayRef<ArgumentFact> Facts = {});
 
   Dim3<uint32_t> Shape;
   Dim3<uint32_t> Groups;

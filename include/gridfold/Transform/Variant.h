@@ -1,0 +1,24 @@
+/// \file
+/// Specialised copies of kernels.
+#pragma once
+
+#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/Model/Launch.h"
+
+namespace gridfold {
+
+/// True if the host's bytes for \p Fact are exactly what the kernel gets as that parameter.
+bool fitsParameter(const ArgumentFact &Fact, const llvm::Function &Kernel);
+
+/// Whether \p Kernel can reach a global that can change. Each code object has its own copy of
+/// those.
+bool usesModuleState(const llvm::Function &Kernel);
+
+/// Adds a copy of \p Kernel, named with \p Suffix, that promises what \p Guard says. It has its own
+/// copies of its callees and of their LDS, so the original is optimised as if it were not there.
+///
+/// Soundness: the copy computes what the original does for every launch that passes the guard. The
+/// host must send it no other.
+llvm::Function *createVariant(llvm::Function &Kernel, const Launch &Guard, llvm::StringRef Suffix);
+
+} // namespace gridfold

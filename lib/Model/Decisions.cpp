@@ -1,0 +1,85 @@
+#include "gridfold/Model/Decisions.h"
+
+#include "gridfold/Support/JsonFields.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
+  struct Tally {
+    Route Agreed;
+    size_t Holders = 0;
+    bool Pays = false;
+  };
+  MapVector<std::pair<StringRef, uint64_t>, Tally> Tallies;
+  for (const ModuleDecisions &Module : Architectures) {
+    for (const KernelDecision &Kernel : Module.Kernels) {
+      for (const VariantDecision &Variant : Kernel.Variants) {
+        Tally &T =
+            Tallies.insert({{Kernel.Name, Variant.Slot}, {{Kernel.Name, Variant.Slot, {}, false}}})
+                .first->second;
+        // The guards are steps of one chain, so the narrowest implies the rest.
+        if (Variant.Status == VariantDecision::Declined ||
+            !(T.Agreed.Guard.contains(Variant.Guard) || Variant.Guard.contains(T.Agreed.Guard)))
+          continue;
+        if (T.Agreed.Guard.contains(Variant.Guard))
+          T.Agreed.Guard = Variant.Guard;
+        T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
+        T.Pays |= Variant.Status == VariantDecision::Pays;
+        ++T.Holders;
+      }
+    }
+  }
+  std::vector<Route> Routes;
+  for (const Tally &T : make_second_range(Tallies)) {
+    if (!T.Pays || T.Holders != Architectures.size())
+      continue;
+    auto Position = Routes.end();
+    for (auto It = Routes.end(); It != Routes.begin() && It[-1].Kernel == T.Agreed.Kernel; --It)
+      if (It[-1].Guard.contains(T.Agreed.Guard))
+        Position = It - 1;
+    Routes.insert(Position, T.Agreed);
+  }
+  return Routes;
+}
+
+template <> struct JsonFields<VariantDecision> {
+  static void visit(auto &V, auto Visit) {
+    Visit("slot", V.Slot);
+    Visit("status", V.Status);
+    Visit("guard", V.Guard);
+    Visit("why", V.Why);
+    Visit("before", V.Before);
+    Visit("after", V.After);
+  }
+};
+GRIDFOLD_DEFINE_JSON(VariantDecision)
+
+template <> struct JsonFields<KernelDecision> {
+  static void visit(auto &V, auto Visit) {
+    Visit("name", V.Name);
+    Visit("why_left_alone", V.WhyLeftAlone);
+    Visit("why_no_variants", V.WhyNoVariants);
+    Visit("uses_module_state", V.UsesModuleState);
+    Visit("before", V.Before);
+    Visit("after", V.After);
+    Visit("variants", V.Variants);
+  }
+};
+GRIDFOLD_DEFINE_JSON(KernelDecision)
+
+template <> struct JsonFields<ModuleDecisions> {
+  static void visit(auto &V, auto Visit) {
+    Visit("source", V.Source);
+    Visit("processor", V.Processor);
+    Visit("failure", V.Failure);
+    Visit("warnings", V.Warnings);
+    Visit("kernels", V.Kernels);
+  }
+};
+GRIDFOLD_DEFINE_JSON(ModuleDecisions)
+
+} // namespace gridfold

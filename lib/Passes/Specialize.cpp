@@ -1,0 +1,118 @@
+#include "Specialize.h"
+
+#include "Audition.h"
+#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Exchange/Exchange.h"
+#include "gridfold/Host/HostCode.h"
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Model/VariantPlan.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// Such as "gfx90a:xnack+". One command never compiles a source twice for the same one.
+std::string targetOf(const Function &Kernel) {
+  std::string Target = Kernel.getFnAttribute(TargetCpuAttr).getValueAsString().str();
+  for (StringRef Feature : split(Kernel.getFnAttribute("target-features").getValueAsString(), ','))
+    if (Feature.substr(1) == "sramecc" || Feature.substr(1) == "xnack")
+      Target += (":" + Feature.substr(1) + Feature.take_front()).str();
+  return Target;
+}
+
+std::vector<std::string> boundWarnings(Module &M, const LaunchManifest &Hints) {
+  const DeviceModule Device(M);
+  StringMap<LaunchBounds> Declared;
+  for (const Function *F : kernelsOf(M))
+    Declared[sourceName(F->getName())] = declaredBounds(*F, Device);
+  std::vector<std::string> Warnings;
+  for (const LaunchSite &Site : Hints.Sites)
+    if (const std::string What = describeViolation(Site, Declared.lookup(Site.Kernel));
+        !What.empty())
+      Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' is launched with {3} [gridfold]",
+                                 Site.File, Site.Line, functionName(Site.Kernel), What));
+  return Warnings;
+}
+
+bool canJudge(Module &M, const RestOfCompile *Rest) {
+  const DeviceModule Device(M);
+  return Rest &&
+         all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; });
+}
+
+Error decideWithLauncher(Module &M, const RestOfCompile *Rest, const Exchange &Files) {
+  auto Filter = KernelFilter::create(Files.settings().Only, Files.settings().Skip);
+  if (!Filter)
+    return Filter.takeError();
+  for (Function *F : kernelsOf(M))
+    if (!Filter->allows(F->getName()))
+      F->addFnAttr(attr::Skip);
+
+  const StringRef Source = M.getSourceFileName();
+  const std::string Target = targetOf(*kernelsOf(M).front());
+  const UnitSettings *Unit = Files.unit(Source);
+  LaunchManifest Hints;
+  if (Unit) {
+    // Where the host is compiled first, the launcher has had this job run once already.
+    auto Earlier = Files.decisions(Source);
+    if (!Earlier)
+      return Earlier.takeError();
+    for (const ModuleDecisions &Decided : *Earlier) {
+      if (Decided.Processor == Target) {
+        applyDecisions(M, Decided, Unit->Tag);
+        return Error::success();
+      }
+    }
+    if (Error E = Files.launches(Source).moveInto(Hints))
+      return E;
+  }
+
+  ModuleDecisions Decided;
+  if (canJudge(M, Rest))
+    Decided = audition(M, *Rest, {Hints, Unit && Unit->Architectures > 1});
+  Decided.Source = Source;
+  Decided.Processor = Target;
+  Decided.Warnings = boundWarnings(M, Hints);
+  applyDecisions(M, Decided, Unit ? Unit->Tag : 0);
+  return Files.putDecisions(Decided);
+}
+
+/// An error fails the compile, which the launcher then repeats without us.
+void report(Module &M, Error E) {
+  if (E)
+    M.getContext().emitError("gridfold: " + toString(std::move(E)));
+}
+
+} // namespace
+
+bool specializeDevice(Module &M, const RestOfCompile *Rest, const PipelineOptions &Options) {
+  if (!isDeviceModule(M) || kernelsOf(M).empty())
+    return false;
+  if (!Options.ExchangeDirectory.empty()) {
+    auto Files = Exchange::open(Options.ExchangeDirectory);
+    report(M, Files ? decideWithLauncher(M, Rest, *Files) : Files.takeError());
+  } else if (canJudge(M, Rest)) {
+    applyDecisions(M, audition(M, *Rest, {LaunchManifest()}), 0);
+  }
+  return true;
+}
+
+bool specializeHost(Module &M, const PipelineOptions &Options) {
+  if (M.getTargetTriple().getArch() != Triple::x86_64 || Options.ExchangeDirectory.empty())
+    return false;
+  auto Files = Exchange::open(Options.ExchangeDirectory);
+  const UnitSettings *Unit = Files ? Files->unit(M.getSourceFileName()) : nullptr;
+  report(M, Files.takeError());
+  if (!Unit)
+    return false;
+  auto Decided = Files->decisions(Unit->Source);
+  // A name that one architecture lacks must never be registered.
+  const bool IsComplete = Decided && Decided->size() == Unit->Architectures;
+  report(M, Decided.takeError());
+  return IsComplete && addGuards(M, agreeOnRoutes(*Decided), Unit->Tag);
+}
+
+} // namespace gridfold

@@ -1,0 +1,128 @@
+#include "gridfold/Report/BuildReport.h"
+
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Report/Comparison.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// A kernel, or one of its variants.
+struct Entry {
+  const ModuleDecisions *Module;
+  const KernelDecision *Kernel;
+  const VariantDecision *Variant = nullptr;
+  /// The guard that the host tests, if launches can take the variant.
+  std::optional<Launch> Guard;
+
+  /// Only for what is in the output, and has been measured.
+  std::optional<ComparedKernel> row() const {
+    if (!Variant)
+      return Kernel->After ? std::optional(compareKernel(Kernel->Before, Kernel->After))
+                           : std::nullopt;
+    if (!Guard || Variant->Status != VariantDecision::Pays)
+      return std::nullopt;
+    return compareKernel(Variant->Before, Variant->After);
+  }
+  std::string whyDeclined() const {
+    return Variant->Status == VariantDecision::Pays ? "another architecture has no such variant"
+                                                    : Variant->Why;
+  }
+};
+
+std::vector<Entry> entriesOf(const BuildReport &Report) {
+  std::vector<Entry> Entries;
+  for (const std::vector<ModuleDecisions> &Architectures : Report.Sources) {
+    std::map<std::pair<std::string, uint64_t>, Launch> Guards;
+    for (const Route &R : agreeOnRoutes(Architectures))
+      Guards[{R.Kernel, R.Slot}] = R.Guard;
+    for (const ModuleDecisions &Module : Architectures) {
+      for (const KernelDecision &Kernel : Module.Kernels) {
+        Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
+        for (const VariantDecision &Variant : Kernel.Variants) {
+          const auto It = Guards.find({Kernel.Name, Variant.Slot});
+          Entries.push_back({&Module, &Kernel, &Variant,
+                             It == Guards.end() ? std::nullopt : std::optional(It->second)});
+        }
+      }
+    }
+  }
+  return Entries;
+}
+
+Comparison rowsOf(ArrayRef<Entry> Entries) {
+  Comparison Rows;
+  for (const Entry &E : Entries)
+    if (std::optional<ComparedKernel> Row = E.row())
+      Rows.push_back(std::move(*Row));
+  return Rows;
+}
+
+} // namespace
+
+json::Value toJSON(const BuildReport &Report) {
+  const std::vector<Entry> Entries = entriesOf(Report);
+  json::Array Kernels;
+  json::Array Declined;
+  for (const Entry &E : Entries) {
+    if (const std::optional<ComparedKernel> Row = E.row()) {
+      json::Object Object = toJSON(*Row);
+      if (E.Variant)
+        Object["guard"] = E.Guard;
+      if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
+        Object["why_left_alone"] = E.Kernel->WhyLeftAlone;
+      if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
+        Object["why_no_variants"] = E.Kernel->WhyNoVariants;
+      Kernels.push_back(std::move(Object));
+    } else if (E.Variant) {
+      Declined.push_back(json::Object{{"kernel", E.Kernel->Name},
+                                      {"processor", E.Module->Processor},
+                                      {"guard", E.Variant->Guard},
+                                      {"why", E.whyDeclined()}});
+    }
+  }
+  json::Object Result{{"kernels", std::move(Kernels)},
+                      {"declined", std::move(Declined)},
+                      {"sites", Report.Sites},
+                      {"summary", summaryJSON(rowsOf(Entries))}};
+  if (!Report.WhyPlain.empty())
+    Result["why_plain"] = Report.WhyPlain;
+  return Result;
+}
+
+void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS) {
+  for (const Entry &E : entriesOf(Report)) {
+    auto Say = [&](const Twine &Text) {
+      OS << Prefix << functionName(E.Kernel->Name) << " on " << E.Module->Processor << ": " << Text
+         << '\n';
+    };
+    if (E.Variant && E.Guard && E.row())
+      Say("variant for " + E.Guard->describe());
+    else if (E.Variant)
+      Say("variant declined: " + E.whyDeclined());
+    if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
+      Say("the original is left alone: " + E.Kernel->WhyLeftAlone);
+    if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
+      Say("no variants: " + E.Kernel->WhyNoVariants);
+  }
+}
+
+void printBuildReport(const BuildReport &Report, raw_ostream &OS) {
+  if (!Report.WhyPlain.empty()) {
+    OS << "Compiled plainly: " << Report.WhyPlain << '\n';
+    return;
+  }
+  printComparison(rowsOf(entriesOf(Report)), OS);
+  OS << '\n';
+  printDecisions(Report, "", OS);
+  OS << '\n';
+  for (const LaunchSite &Site : Report.Sites)
+    for (const Launch &L : Site.Launches)
+      OS << formatv("{0}:{1}: {2}: {3}\n", Site.File, Site.Line, functionName(Site.Kernel),
+                    L.describe());
+}
+
+} // namespace gridfold

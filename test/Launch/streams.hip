@@ -1,0 +1,35 @@
+// A captured launch gets the original, and asking does not change the last error.
+// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && %t | FileCheck %s
+// RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s %standin -o %t && %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
+#include "mini_hip.h"
+
+__global__ void k(int *p) { p[globalId()] = 1; }
+NOINLINE void run(hipStream_t stream) { k<<<1, 64, 0, stream>>>(nullptr); }
+
+int main() {
+  hipStream_t stream;
+  hipStreamCreate(&stream);
+  // CHECK: launch _Z1kPi.gridfold.1 module
+  run(stream);
+  // CHECK-NEXT: launch _Z1kPi module
+  hipStreamBeginCapture(stream, 0);
+  run(stream);
+  hipStreamEndCapture(stream, nullptr);
+  // CHECK-NEXT: launch _Z1kPi.gridfold.1 module
+  run(stream);
+
+  // CHECK-NEXT: launch _Z1kPi module
+  // CHECK-NEXT: pending error 400
+  hipStreamEndCapture(stream, nullptr);
+  run(stream);
+  printf("pending error %d\n", hipGetLastError());
+
+  // CHECK-NEXT: launch _Z1kPi module
+  // CHECK-NEXT: after a failed query 0
+  run(reinterpret_cast<hipStream_t>(&stream));
+  printf("after a failed query %d\n", hipGetLastError());
+
+  // PER-THREAD-NEXT: launch _Z1kPi module
+  hipStreamBeginCapture(reinterpret_cast<hipStream_t>(2), 0);
+  run(nullptr);
+}
