@@ -34,7 +34,7 @@ _LIBRARIES = [
 
 
 def hip_flags(*processors: str) -> list[str]:
-    """Return the flags that compile HIP for `processors`, all of the gfx9 family (default gfx90a)."""
+    """Return the flags that compile HIP for gfx9 `processors`, by default gfx90a."""
     processors = processors or ("gfx90a",)
     libraries = [*_LIBRARIES, "oclc_wavefrontsize64_on", f"oclc_isa_version_{processors[0][3:]}"]
     return [

@@ -28,11 +28,24 @@ std::string findPlugin(const char *Argv0) {
   return std::string(Path);
 }
 
-void addCc(CLI::App &App, Action &Chosen, const char *Argv0) {
+/// Cuts the compiler's command off the end of \p Words, so that none of it is read as ours.
+std::vector<std::string> takeCompilerCommand(std::vector<std::string> &Words, const CLI::App &Cc) {
+  auto It = Words.begin() + 1;
+  while (It != Words.end() && It->starts_with('-') && *It != "--") {
+    const CLI::Option *Option = Cc.get_option_no_throw(*It++);
+    if (Option && Option->get_expected_min() > 0 && It != Words.end())
+      ++It;
+  }
+  std::vector<std::string> Command(It + (It != Words.end() && *It == "--" ? 1 : 0), Words.end());
+  Words.erase(It, Words.end());
+  return Command;
+}
+
+void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::string> &Words) {
   auto Options = std::make_shared<LauncherOptions>();
   CLI::App *Command = App.add_subcommand(
       "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
-  Command->prefix_command();
+
   Command->add_option("--only", Options->Only, "Touch only the kernels that match this glob")
       ->allow_extra_args(false);
   Command->add_option("--skip", Options->Skip, "Leave alone the kernels that match this glob")
@@ -42,8 +55,9 @@ void addCc(CLI::App &App, Action &Chosen, const char *Argv0) {
   Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
   Command->add_flag("--strict", Options->Strict,
                     "Fail if gridfold fails, instead of compiling plainly");
+  if (!Words.empty() && Words.front() == "cc")
+    Options->Command = takeCompilerCommand(Words, *Command);
   Command->callback([=, &Chosen] {
-    Options->Command = Command->remaining();
     Options->Plugin = findPlugin(Argv0);
     Chosen = [=] { return runLauncher(*Options); };
   });
@@ -89,15 +103,20 @@ int main(int Argc, char **Argv) try {
   llvm::setBugReportMsg("This is a bug in gridfold. Please report it with the input.\n");
   CLI::App App("A launch-aware optimiser for AMD GPU kernels", "gridfold");
   App.set_version_flag("--version", "gridfold " GRIDFOLD_VERSION " (LLVM " LLVM_VERSION_STRING ")");
-  App.require_subcommand(1);
+  App.require_subcommand(0, 1);
   Action Chosen;
-  addCc(App, Chosen, Argv[0]);
+  std::vector<std::string> Words(Argv + 1, Argv + Argc);
+  addCc(App, Chosen, Argv[0], Words);
   addOpt(App, Chosen);
   addCompare(App, Chosen);
   try {
-    App.parse(Argc, Argv);
+    App.parse(std::vector(Words.rbegin(), Words.rend()));
   } catch (const CLI::Success &Done) {
     return App.exit(Done);
+  }
+  if (!Chosen) {
+    llvm::errs() << App.help();
+    return BadUsageOrInput;
   }
   llvm::Expected<int> Status = Chosen();
   return Status ? *Status : fail(llvm::toString(Status.takeError()));
