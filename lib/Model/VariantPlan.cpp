@@ -78,6 +78,22 @@ std::vector<Launch> planVariants(ArrayRef<Launch> Launches) {
   return Guards;
 }
 
+Launch withUsualRanges(Launch Guard, ArrayRef<uint64_t> Integers) {
+  constexpr uint32_t MaxInt = std::numeric_limits<int32_t>::max();
+  constexpr uint32_t MaxRows = std::numeric_limits<uint16_t>::max();
+  for (unsigned D = 0; D < NumDims; ++D) {
+    const uint32_t Limit = D == 0 ? MaxInt / Guard.bounds().Shape[0].Max : MaxRows;
+    if (Guard.Grid[D].Max == MaxU32 && Guard.Grid[D].Min <= Limit)
+      Guard.Grid[D].Max = Limit;
+  }
+  for (uint64_t Index : Integers)
+    if (none_of(Guard.Arguments, [&](const ArgumentFact &A) { return A.Index == Index; }))
+      Guard.Arguments.push_back({Index, sizeof(int32_t), 0, MaxInt});
+  sort(Guard.Arguments,
+       [](const ArgumentFact &A, const ArgumentFact &B) { return A.Index < B.Index; });
+  return Guard;
+}
+
 std::optional<Launch> weaken(Launch Guard) {
   if (!Guard.Arguments.empty())
     Guard.Arguments.clear();

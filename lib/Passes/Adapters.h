@@ -28,10 +28,18 @@ private:
   Body Run;
 };
 
-struct FoldKernelPass : llvm::PassInfoMixin<FoldKernelPass> {
-  static llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &) {
-    return preservedIf(!foldKernel(F));
+class FunctionStage : public llvm::PassInfoMixin<FunctionStage> {
+public:
+  /// Returns whether it changed the function.
+  using Body = bool (*)(llvm::Function &);
+  explicit FunctionStage(Body Run) : Run(Run) {}
+
+  llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &) const {
+    return preservedIf(!Run(F));
   }
+
+private:
+  Body Run;
 };
 
 } // namespace gridfold

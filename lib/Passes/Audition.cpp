@@ -14,6 +14,10 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
+/// In instructions of IR, against the original's machine instructions.
+constexpr uint64_t SizeAlwaysAllowed = 4000;
+constexpr uint64_t MaxGrowth = 6;
+
 /// A variant whose fate is still open.
 struct Candidate {
   size_t Kernel;
@@ -22,6 +26,8 @@ struct Candidate {
   ExampleLaunch Example;
   /// The original at that launch, as it will be compiled.
   KernelFigures ToBeat;
+  /// The guard is still the one that the host code gave.
+  bool IsFirstTry = true;
 };
 
 std::string whyNoVariants(const Function &Kernel, const HostKernel *Host) {
@@ -165,11 +171,28 @@ private:
   /// The originals are left out of this trial. They share nothing with the variants.
   void keepOnlyVariants() {
     for (const Candidate &C : Open)
-      createVariant(*Kernels[C.Kernel], decisionOf(C).Guard, variantSuffix(0, decisionOf(C).Slot));
+      limitSize(*createVariant(*Kernels[C.Kernel], decisionOf(C).Guard,
+                               variantSuffix(0, decisionOf(C).Slot)),
+                SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
     for (Function *F : Kernels) {
       if (F->use_empty())
         F->eraseFromParent();
     }
+  }
+
+  /// Fewer facts can undo a loss. Where there was neither loss nor gain, ranges are worth a try:
+  /// a launch that fails them has lost nothing.
+  std::optional<Launch> nextGuard(const Candidate &C, const TrialResult &Measured) {
+    const Launch &Guard = decisionOf(C).Guard;
+    if (Measured.WasAbandoned || !whyWorse(C.ToBeat, Measured.Figures).empty())
+      return weaken(Guard);
+    if (!C.IsFirstTry)
+      return std::nullopt;
+    SmallVector<uint64_t> Integers;
+    for (const Argument &A : Kernels[C.Kernel]->args())
+      if (A.getType()->isIntegerTy(32))
+        Integers.push_back(A.getArgNo());
+    return withUsualRanges(Guard, Integers);
   }
 
   Error judgeVariants() {
@@ -185,24 +208,23 @@ private:
     for (auto [C, Measured] : zip_equal(Open, *Results)) {
       VariantDecision &Variant = decisionOf(C);
       Variant.After = Measured.Figures;
-      std::string Why = whyNoGain(C.ToBeat, Measured.Figures);
+      std::string Why =
+          Measured.WasAbandoned ? "it grows too large" : whyNoGain(C.ToBeat, Measured.Figures);
       if (Why.empty())
         Why = whyWorse(Variant.Before.value_or(C.ToBeat), Measured.Figures);
       if (Why.empty()) {
         Variant.Status = VariantDecision::Pays;
         continue;
       }
-      // Fewer facts can undo a loss, but will not make a gain where all of them made none.
-      const std::optional<Launch> Weaker = weaken(Variant.Guard);
-      const bool IsLoss = !whyWorse(C.ToBeat, Measured.Figures).empty();
-      if (!Weaker || !IsLoss ||
-          any_of(Result.Kernels[C.Kernel].Variants,
-                 [&](const VariantDecision &Other) { return Other.Guard == *Weaker; })) {
+      const std::optional<Launch> Next = nextGuard(C, Measured);
+      if (!Next || any_of(Result.Kernels[C.Kernel].Variants,
+                          [&](const VariantDecision &Other) { return Other.Guard == *Next; })) {
         giveUp(Variant, std::move(Why));
         continue;
       }
       Variant.Why = std::move(Why);
-      Variant.Guard = *Weaker;
+      Variant.Guard = *Next;
+      C.IsFirstTry = false;
       StillOpen.push_back(C);
     }
     Open = std::move(StillOpen);

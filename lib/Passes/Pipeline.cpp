@@ -119,7 +119,7 @@ void registerPassNames(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == "gridfold-fold-kernel")
-          Passes.addPass(FoldKernelPass());
+          Passes.addPass(FunctionStage(foldKernel));
         return Name == "gridfold-fold-kernel";
       });
 }
@@ -135,8 +135,10 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
     Passes.addPass(validateStage());
     Trials->addAudition(Passes, Level, /*IsLinkTime=*/false);
   });
-  Builder.registerPeepholeEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldKernelPass()); });
+  Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(FunctionStage(abandonIfOversized));
+    Passes.addPass(FunctionStage(foldKernel));
+  });
   Builder.registerOptimizerEarlyEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
         if (Level != OptimizationLevel::O0)

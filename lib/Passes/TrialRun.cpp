@@ -17,6 +17,7 @@ namespace gridfold {
 template <> struct JsonFields<TrialResult> {
   static void visit(auto &V, auto Visit) {
     Visit("figures", V.Figures);
+    Visit("was_abandoned", V.WasAbandoned);
     Visit("uses_module_state", V.UsesModuleState);
     Visit("approximated_arguments", V.Approximations.Arguments);
     Visit("approximated_launch", V.Approximations.Launch);
@@ -25,6 +26,9 @@ template <> struct JsonFields<TrialResult> {
 GRIDFOLD_DEFINE_JSON(TrialResult)
 
 namespace {
+
+constexpr StringLiteral SizeLimitAttr = "gridfold-size-limit";
+constexpr StringLiteral AbandonedAttr = "gridfold-abandoned";
 
 /// Keeps the trial's diagnostics from the compiler, which will see them again in the real run.
 struct FirstError : DiagnosticHandler {
@@ -42,6 +46,20 @@ struct FirstError : DiagnosticHandler {
 
 } // namespace
 
+void limitSize(Function &Kernel, uint64_t Instructions) {
+  Kernel.addFnAttr(SizeLimitAttr, std::to_string(Instructions));
+}
+
+bool abandonIfOversized(Function &F) {
+  if (!F.hasFnAttribute(SizeLimitAttr) ||
+      F.getInstructionCount() <= F.getFnAttributeAsParsedInteger(SizeLimitAttr))
+    return false;
+  F.dropAllReferences();
+  ReturnInst::Create(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));
+  F.addFnAttr(AbandonedAttr);
+  return true;
+}
+
 TrialRun::TrialRun(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requests,
                    function_ref<void()> Prepare)
     : Task([&]() -> Expected<std::string> {
@@ -53,7 +71,10 @@ TrialRun::TrialRun(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest
         std::vector<TrialResult> Results(Requests.size());
         for (auto [Request, Result] : zip_equal(Requests, Results))
           if (const Function *Kernel = M.getFunction(Request.Kernel))
-            Result = {{}, findApproximationSources(*Kernel), usesModuleState(*Kernel)};
+            Result = {{},
+                      findApproximationSources(*Kernel),
+                      usesModuleState(*Kernel),
+                      Kernel->hasFnAttribute(AbandonedAttr)};
         auto Figures = measureKernels(M, Rest.Level, Requests);
         if (!Message.empty())
           return joinErrors(makeError(StringRef(Message).trim()), Figures.takeError());

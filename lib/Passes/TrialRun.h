@@ -19,7 +19,14 @@ struct TrialResult {
   /// These two are read from the optimised kernel, which no longer mentions what it does not use.
   ApproximationSources Approximations;
   bool UsesModuleState = false;
+  /// The kernel outgrew its limit, so the figures mean nothing.
+  bool WasAbandoned = false;
 };
+
+/// Constants can make LLVM unroll a nest of loops into code that then takes minutes to optimise.
+/// In a trial, a kernel that grows past \p Instructions of IR is abandoned.
+void limitSize(llvm::Function &Kernel, uint64_t Instructions);
+bool abandonIfOversized(llvm::Function &F);
 
 class TrialRun {
 public:

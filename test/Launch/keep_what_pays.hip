@@ -22,6 +22,10 @@ __global__ void unrolled(float *p, int n) {
 // CHECK-DAG: indifferent on gfx90a: variant declined: it costs no less
 __global__ void indifferent(float *p) { *p = 1; }
 
+// Its block is of no use to it, but a divisor that is not negative is.
+// CHECK-DAG: ranged on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..2147483647
+__global__ void ranged(int *p, int n) { p[threadX()] = int(threadX()) / n; }
+
 // Folded on the host, the logarithm could differ from the GPU's in its last bit.
 // CHECK-DAG: approximate on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 2 = 1077936128{{$}}
 __global__ void approximate(float *p, float base, float exact) {
@@ -49,7 +53,8 @@ __global__ void shared(float *p, int staged) {
   p[globalId()] = v;
 }
 
-void run(float *p) {
+void run(float *p, int n) {
+  ranged<<<1, 64>>>((int *)p, n);
   unrolled<<<1, 64>>>(p, 24);
   indifferent<<<1, 64>>>(p);
   approximate<<<1, 64>>>(p, 3, 3);

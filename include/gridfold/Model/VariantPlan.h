@@ -12,6 +12,10 @@ inline constexpr size_t MaxVariants = 4;
 /// before any that contains it. Block shapes are kept apart first, and then constant arguments.
 std::vector<Launch> planVariants(llvm::ArrayRef<Launch> Launches);
 
+/// \p Guard, narrowed to what nearly every launch satisfies: an index over the grid fits in 31
+/// bits, and the arguments \p Integers, of four bytes each, are not negative.
+Launch withUsualRanges(Launch Guard, llvm::ArrayRef<uint64_t> Integers);
+
 /// The next guard to try when a variant for \p Guard does not pay: it holds more launches.
 std::optional<Launch> weaken(Launch Guard);
 
