@@ -21,6 +21,7 @@ include(cmake/Components.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(runtime)
 if(GRIDFOLD_TESTS)
   add_subdirectory(unittests)
   add_subdirectory(test)

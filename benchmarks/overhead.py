@@ -48,7 +48,7 @@ def launch_nanoseconds(compiler: list[str], scratch: Path) -> float:
     """Return the time of one launch on the recording runtime."""
     source, program = ROOT / "benchmarks" / "guard_cost.hip", scratch / "guard"
     subprocess.run([*compiler, source, *stand_in_flags(), "-o", program], check=True)
-    return float(subprocess.check_output([program], env={**os.environ, "STAND_IN_QUIET": "1"}))
+    return float(subprocess.check_output([program], env={**os.environ, "GRIDFOLD_QUIET": "1"}))
 
 
 def main() -> None:

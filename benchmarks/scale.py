@@ -29,6 +29,15 @@ def pass_seconds(usage: Usage) -> float:
     return sum(float(seconds) for seconds, name in rows if not ignored.search(name))
 
 
+def generate(shape: str, size: int, module: Path) -> None:
+    """Write the module from another process: a child's peak memory starts at ours."""
+    with module.with_suffix(".ll").open("w") as text:
+        subprocess.run(
+            [sys.executable, gen_module.__file__, shape, str(size)], stdout=text, check=True
+        )
+    subprocess.run(["llvm-as-22", text.name, "-o", module], check=True)
+
+
 def run(module: Path, runs: int) -> tuple[Usage, Usage, float, float, bool]:
     """Return both processes, both pass times, and whether LLVM needed a larger stack."""
     files = [str(module), "-o", str(module.with_suffix(".out"))]
@@ -66,8 +75,7 @@ def main() -> None:
             previous = float("inf")
             for size in args.sizes:
                 module = Path(scratch, f"{shape}-{size}.bc")
-                text = "\n".join(gen_module.module(shape, size, 0, gen_module.ORDERS[0]))
-                subprocess.run(["llvm-as-22", "-o", module], input=text, text=True, check=True)
+                generate(shape, size, module)
                 ours, theirs, our_s, their_s, overflowed = run(
                     module, max(1, min(15, 50_000 // size))
                 )

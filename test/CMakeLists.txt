@@ -1,5 +1,3 @@
-add_library(RecordingRuntime SHARED StandIn/RecordingRuntime.cpp)
-
 file(CONFIGURE OUTPUT lit.site.cfg.py CONTENT [=[
 config.gridfold_build = r"""@PROJECT_BINARY_DIR@"""
 config.llvm_tools = r"""@LLVM_TOOLS_BINARY_DIR@"""

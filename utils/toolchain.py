@@ -59,8 +59,8 @@ def opencl_flags() -> list[str]:
 
 
 def stand_in_flags() -> list[str]:
-    """Return the flags that link with the recording runtime instead of HIP's."""
-    return ["-no-hip-rt", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lRecordingRuntime"]
+    """Return the flags that link with the stand-in runtime instead of HIP's."""
+    return ["-no-hip-rt", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lGridFoldRuntime"]
 
 
 def compare(before: Path, after: Path) -> list[dict[str, Any]]:

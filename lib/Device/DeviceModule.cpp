@@ -1,21 +1,8 @@
 #include "gridfold/Device/DeviceModule.h"
 
-#include "llvm/IR/Constants.h"
-
 using namespace llvm;
 
 namespace gridfold {
-
-static AbiVersion versionOf(const Module &M) {
-  const Metadata *Flag = M.getModuleFlag("amdhsa_code_object_version");
-  if (!Flag)
-    return AbiVersion::V5;
-  const auto *Number = mdconst::dyn_extract<ConstantInt>(Flag);
-  const uint64_t Version = Number ? Number->getLimitedValue() : 0;
-  if (Version == 400)
-    return AbiVersion::V4;
-  return Version == 500 || Version == 600 ? AbiVersion::V5 : AbiVersion::Other;
-}
 
 static bool isShaderEntry(const Function &F) {
   return is_contained({CallingConv::AMDGPU_VS, CallingConv::AMDGPU_GS, CallingConv::AMDGPU_PS,
@@ -41,7 +28,7 @@ bool isGraphics(const Function &F) {
 }
 
 DeviceModule::DeviceModule(const Module &M, LinkScope Scope)
-    : M(M), Scope(Scope), Version(versionOf(M)),
+    : M(M), Scope(Scope), Version(codeObjectVersion(M)),
       IsOpenMP(M.getModuleFlag("openmp") != nullptr ||
                M.getModuleFlag("openmp-device") != nullptr) {}
 

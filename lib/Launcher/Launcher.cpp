@@ -1,6 +1,6 @@
 #include "gridfold/Launcher/Launcher.h"
 
-#include "Hints.h"
+#include "gridfold/Launcher/Hints.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
@@ -18,11 +18,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-std::string contentsOf(StringRef Path) {
-  auto File = expectedToOptional(readFile(Path));
-  return File ? (*File)->getBuffer().str() : "";
-}
 
 /// Clang colours its diagnostics only on a terminal, and we hold them in a file for a while.
 bool needsColourFlag(ArrayRef<std::string> Command) {
@@ -47,24 +42,14 @@ class Launcher {
 public:
   Launcher(const LauncherOptions &Options, Workspace &Space) : Options(Options), Space(Space) {}
 
-  Plan plan() {
-    // ccache would take this for a compile, and save whatever object file is lying there.
-    const ProgramRun Ask{withFlags(Options.Command, {"-###"}),
-                         {{"CCACHE_DISABLE", "1"}},
-                         "/dev/null",
-                         Space.path("jobs")};
-    const bool Accepted = Space.run(Ask) == 0;
-    return planFromListing(Accepted ? contentsOf(Ask.Errors) : "");
-  }
-
   Expected<int> compile(const Plan &P) {
     Expected<BuildReport> Report = compileWithPlugin(P);
     if (!Report)
       return compilePlainly(toString(Report.takeError()));
     // The output was held back until we knew that a plain compile would not repeat it.
-    outs() << contentsOf(Space.path("stdout"));
+    outs() << contentsOrEmpty(Space.path("stdout"));
     outs().flush();
-    errs() << contentsOf(Space.path("stderr"));
+    errs() << contentsOrEmpty(Space.path("stderr"));
     std::set<StringRef> Printed;
     for (const auto &Architectures : Report->Sources)
       for (const ModuleDecisions &Module : Architectures)
@@ -97,8 +82,8 @@ private:
 
   /// Clang ignores this flag. It lets a compiler cache see what else decides the output.
   std::string cacheKeyFlag() const {
-    const std::string Key = contentsOf(Options.Plugin) + "\n" + join(Options.Only, "\n") + "\n\n" +
-                            join(Options.Skip, "\n");
+    const std::string Key = contentsOrEmpty(Options.Plugin) + "\n" + join(Options.Only, "\n") +
+                            "\n\n" + join(Options.Skip, "\n");
     return "-frandom-seed=gridfold-" + utohexstr(xxh3_64bits(Key));
   }
 
@@ -118,7 +103,7 @@ private:
     const ProgramRun Run = captured(std::move(Command));
     if (Space.run(Run) == 0)
       return Error::success();
-    const std::string Errors = contentsOf(Run.Errors);
+    const std::string Errors = contentsOrEmpty(Run.Errors);
     const StringRef Ours = StringRef(Errors).split("gridfold: ").second.split('\n').first;
     return makeError(Ours.empty() ? "the compiler failed with the plugin"
                                   : Ours.split('\x1b').first);
@@ -205,10 +190,9 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
     if (!Space && Options.Strict)
       return Space.takeError();
     if (Space) {
-      Launcher L(Options, **Space);
-      const Plan P = L.plan();
+      const Plan P = askDriver(Options.Command, **Space);
       if (P.WhyPlain.empty())
-        return L.compile(P);
+        return Launcher(Options, **Space).compile(P);
       WhyPlain = P.WhyPlain;
     } else {
       WhyPlain = toString(Space.takeError());

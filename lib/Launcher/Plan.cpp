@@ -1,5 +1,7 @@
 #include "gridfold/Launcher/Plan.h"
 
+#include "gridfold/Support/Files.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -54,7 +56,7 @@ std::string whyNotOurClang(StringRef Listing) {
     return isDigit(C) || C == '.';
   });
   if (Version.empty())
-    return "the compiler is not clang, or it rejects the command";
+    return RejectedCommand.str();
   const std::string Ours = formatv("{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
   if (!Version.starts_with(Ours))
     return formatv("the compiler is clang {0}, and gridfold was built for LLVM {1}", Version,
@@ -89,6 +91,10 @@ void findUnits(ArrayRef<Job> Jobs, Plan &P) {
   for (const Job &J : Jobs)
     if (J.isFrontEnd() && J.valueOf("-x") == "hip")
       BySource[J.words().back()].push_back(&J);
+    else if (J.isFrontEnd())
+      P.OtherCompileJobs.push_back(J.words());
+  if (Jobs.back().has("--eh-frame-hdr"))
+    P.LinkJob = Jobs.back().words();
   for (const auto &[Source, OwnJobs] : BySource) {
     if (const std::string Why = whyNoVariants(OwnJobs); !Why.empty()) {
       P.WhyNoVariants.push_back((Source + " gets no variants: " + Why).str());
@@ -123,6 +129,22 @@ std::string whyNotAsk(ArrayRef<std::string> Command) {
                   [&](StringRef Hint) { return Word.contains(Hint); });
   };
   return any_of(Command, SuggestsGpu) ? "" : "the command has no AMD GPU code";
+}
+
+Plan askDriver(ArrayRef<std::string> Command, Workspace &Space) {
+  // ccache would take this for a compile, and save whatever object file is lying there.
+  const ProgramRun Ask{
+      withFlags(Command, {"-###"}), {{"CCACHE_DISABLE", "1"}}, "/dev/null", Space.path("jobs")};
+  return planFromListing(Space.run(Ask) == 0 ? contentsOrEmpty(Ask.Errors) : "");
+}
+
+std::string driverComplaints(const Workspace &Space) {
+  std::string Lines;
+  const std::string Listing = contentsOrEmpty(Space.path("jobs"));
+  for (StringRef Line : split(Listing, '\n'))
+    if (Line.contains("error: "))
+      Lines += (Line + "\n").str();
+  return Lines;
 }
 
 Plan planFromListing(StringRef Listing) {

@@ -54,6 +54,11 @@ Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef Path) {
   return std::move(*Buffer);
 }
 
+std::string contentsOrEmpty(StringRef Path) {
+  auto File = expectedToOptional(readFile(Path));
+  return File ? (*File)->getBuffer().str() : "";
+}
+
 Expected<std::unique_ptr<MemoryBuffer>> normalizeText(std::unique_ptr<MemoryBuffer> Text) {
   StringRef Rest = Text->getBuffer();
   std::string Converted;

@@ -19,7 +19,6 @@ namespace gridfold {
 namespace {
 
 constexpr std::array Interrupts{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-constexpr int SignalStatus = 128;
 
 volatile std::sig_atomic_t Interrupted = 0;
 volatile std::sig_atomic_t ForegroundGroup = 0;
@@ -104,6 +103,8 @@ int Workspace::run(const ProgramRun &Run) {
       setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
     redirect(STDOUT_FILENO, Run.Output);
     redirect(STDERR_FILENO, Run.Errors);
+    if (Run.OutputToErrors)
+      dup2(STDERR_FILENO, STDOUT_FILENO);
     _exit(replaceProcess(Run.Command));
   }
   if (Child < 0) {

@@ -1,6 +1,11 @@
 #include "gridfold/Target/AbiLayout.h"
 
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+
 #include <array>
+
+using namespace llvm;
 
 namespace gridfold {
 namespace {
@@ -50,6 +55,17 @@ constexpr auto Slots = std::to_array<ServiceSlot>({
 });
 
 } // namespace
+
+AbiVersion codeObjectVersion(const Module &M) {
+  const Metadata *Flag = M.getModuleFlag("amdhsa_code_object_version");
+  if (!Flag)
+    return AbiVersion::V5;
+  const auto *Number = mdconst::dyn_extract<ConstantInt>(Flag);
+  const uint64_t Version = Number ? Number->getLimitedValue() : 0;
+  if (Version == 400)
+    return AbiVersion::V4;
+  return Version == 500 || Version == 600 ? AbiVersion::V5 : AbiVersion::Other;
+}
 
 llvm::ArrayRef<AbiField> AbiLayout::fields() const {
   if (Version == AbiVersion::Other)

@@ -3,6 +3,7 @@
 
 #include "Commands.h"
 #include "gridfold/Launcher/Launcher.h"
+#include "gridfold/Verify/Verify.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,15 +17,17 @@ using namespace gridfold;
 
 namespace {
 
+constexpr llvm::StringLiteral PluginFile = "GridFold.so";
+
 using Action = std::function<llvm::Expected<int>()>;
 
-/// The plugin is in lib/, beside the bin/ that holds this program.
-std::string findPlugin(const char *Argv0) {
+/// Our libraries are in lib/, beside the bin/ that holds this program.
+std::string findLibrary(const char *Argv0, llvm::StringRef Name) {
   llvm::SmallString<128> Path(
-      llvm::sys::fs::getMainExecutable(Argv0, reinterpret_cast<void *>(&findPlugin)));
+      llvm::sys::fs::getMainExecutable(Argv0, reinterpret_cast<void *>(&findLibrary)));
   llvm::sys::path::remove_filename(Path);
   llvm::sys::path::remove_filename(Path);
-  llvm::sys::path::append(Path, "lib", "GridFold.so");
+  llvm::sys::path::append(Path, "lib", Name);
   return std::string(Path);
 }
 
@@ -41,15 +44,19 @@ std::vector<std::string> takeCompilerCommand(std::vector<std::string> &Words, co
   return Command;
 }
 
+void addKernelPatterns(CLI::App &Command, LauncherOptions &Options) {
+  Command.add_option("--only", Options.Only, "Touch only the kernels that match this glob")
+      ->allow_extra_args(false);
+  Command.add_option("--skip", Options.Skip, "Leave alone the kernels that match this glob")
+      ->allow_extra_args(false);
+}
+
 void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::string> &Words) {
   auto Options = std::make_shared<LauncherOptions>();
   CLI::App *Command = App.add_subcommand(
       "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
 
-  Command->add_option("--only", Options->Only, "Touch only the kernels that match this glob")
-      ->allow_extra_args(false);
-  Command->add_option("--skip", Options->Skip, "Leave alone the kernels that match this glob")
-      ->allow_extra_args(false);
+  addKernelPatterns(*Command, *Options);
   Command->add_option("--report", Options->Report,
                       "Save the comparison: as text to - or a .txt file, else as JSON");
   Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
@@ -58,8 +65,42 @@ void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::st
   if (!Words.empty() && Words.front() == "cc")
     Options->Command = takeCompilerCommand(Words, *Command);
   Command->callback([=, &Chosen] {
-    Options->Plugin = findPlugin(Argv0);
+    Options->Plugin = findLibrary(Argv0, PluginFile);
     Chosen = [=] { return runLauncher(*Options); };
+  });
+}
+
+void addVerify(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::string> &Words) {
+  auto Options = std::make_shared<VerifyOptions>();
+  CLI::App *Command = App.add_subcommand(
+      "verify", "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
+                "COMPILER ARGS... [-- PROGRAM ARGS...]");
+  addKernelPatterns(*Command, Options->Build);
+  Command
+      ->add_option("--max-groups", Options->Limits.MaxGroups,
+                   "Run only this many groups of each launch")
+      ->check(CLI::PositiveNumber);
+  Command
+      ->add_option("--max-launches", Options->Limits.MaxLaunches,
+                   "Run only this many launches of each kernel")
+      ->check(CLI::PositiveNumber);
+  Command
+      ->add_option("--timeout", Options->Limits.TimeoutSeconds,
+                   "Seconds for the program, and for any one launch")
+      ->check(CLI::Range(0.01, 1e7))
+      ->capture_default_str();
+  Command->add_flag("--json", Options->Json,
+                    "Print JSON, and the program's own output on standard error");
+  if (!Words.empty() && Words.front() == "verify") {
+    const std::vector<std::string> Rest = takeCompilerCommand(Words, *Command);
+    const auto Divider = llvm::find(Rest, "--");
+    Options->Build.Command.assign(Rest.begin(), Divider);
+    Options->ProgramArguments.assign(Divider + (Divider == Rest.end() ? 0 : 1), Rest.end());
+  }
+  Command->callback([=, &Chosen] {
+    Options->Build.Plugin = findLibrary(Argv0, PluginFile);
+    Options->Runtime = findLibrary(Argv0, "libGridFoldRuntime.so");
+    Chosen = [=] { return runVerify(*Options); };
   });
 }
 
@@ -107,6 +148,7 @@ int main(int Argc, char **Argv) try {
   Action Chosen;
   std::vector<std::string> Words(Argv + 1, Argv + Argc);
   addCc(App, Chosen, Argv[0], Words);
+  addVerify(App, Chosen, Argv[0], Words);
   addOpt(App, Chosen);
   addCompare(App, Chosen);
   try {

@@ -3,6 +3,8 @@
 /// through `-###`, so response files, configuration files and wrappers need no second parser.
 #pragma once
 
+#include "gridfold/Support/Workspace.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -30,12 +32,22 @@ struct Plan {
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
   std::vector<SourceUnit> Units;
+  /// The compiles of sources that are not HIP, and the host's link, if there is one.
+  std::vector<CommandLine> OtherCompileJobs;
+  CommandLine LinkJob;
   /// For each source that gets the plugin but no variants, why.
   std::vector<std::string> WhyNoVariants;
 };
 
 /// Why the command is not worth asking the driver about; empty if it is.
 std::string whyNotAsk(llvm::ArrayRef<std::string> Command);
+
+inline constexpr llvm::StringLiteral RejectedCommand =
+    "the compiler is not clang, or it rejects the command";
+
+Plan askDriver(llvm::ArrayRef<std::string> Command, Workspace &Space);
+/// The error lines that the driver printed when it was last asked.
+std::string driverComplaints(const Workspace &Space);
 
 /// \p Listing is what the command printed with `-###`.
 Plan planFromListing(llvm::StringRef Listing);

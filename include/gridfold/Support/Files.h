@@ -16,6 +16,9 @@ llvm::StringRef inputName(llvm::StringRef Path);
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef Path);
 
+/// Empty if the file cannot be read.
+std::string contentsOrEmpty(llvm::StringRef Path);
+
 /// Turns text as editors save it into plain UTF-8: no byte-order mark, no UTF-16, no CRLF. Clean
 /// text is returned as it is, without a copy.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>

@@ -18,6 +18,8 @@ struct ProgramRun {
   /// Files for standard output and standard error. If empty, the stream is this process's.
   std::string Output;
   std::string Errors;
+  /// Standard output goes where standard error does.
+  bool OutputToErrors = false;
 };
 
 /// While one exists, SIGINT, SIGTERM, SIGHUP and SIGQUIT go to the running programs and to all that
@@ -25,6 +27,9 @@ struct ProgramRun {
 /// same signal. Only one may exist at a time.
 class Workspace {
 public:
+  /// A program that a signal ends has this status plus the signal's number.
+  static constexpr int SignalStatus = 128;
+
   static llvm::Expected<std::unique_ptr<Workspace>> create();
   Workspace(const Workspace &) = delete;
   Workspace &operator=(const Workspace &) = delete;

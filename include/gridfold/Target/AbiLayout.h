@@ -9,11 +9,18 @@
 
 #include <optional>
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace gridfold {
 
 /// Versions 5 and 6 have the same layouts. Other is any other version or operating system: we
 /// know no layout there.
 enum class AbiVersion : uint8_t { Other, V4, V5 };
+
+/// A module that does not say is of the newest version.
+AbiVersion codeObjectVersion(const llvm::Module &M);
 
 /// The two read-only blocks of memory that describe a launch.
 enum class AbiBlock : uint8_t { Packet, Hidden };

@@ -1,0 +1,61 @@
+/// \file
+/// The memory that kernels can change, with a way to run two of them from the same contents.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace gridfold {
+
+/// Writes are caught by page protection, so the cost follows what a launch changes, and at most
+/// two copies of that are held. There is one for the process, since a signal handler must find it.
+class DeviceMemory {
+public:
+  static DeviceMemory &get();
+
+  /// Null if there is no room. Addresses are the same from run to run, relative to each other.
+  void *allocate(size_t Bytes);
+  /// False if \p Address is not an allocation.
+  bool release(void *Address);
+  /// The allocation that holds \p Address, by number from 1, and the offset into it; else 0, 0.
+  std::pair<uint64_t, uint64_t> locate(const void *Address) const;
+
+  /// Starts to remember the present contents.
+  void watch();
+  /// Goes back to the remembered contents.
+  void rewind();
+  /// Keeps the present contents as the reference, and rewinds.
+  void keepAsReference();
+  /// Calls \p Visit with the present and the reference bytes of each part that differs.
+  void forEachDifference(
+      llvm::function_ref<void(llvm::ArrayRef<uint8_t>, llvm::ArrayRef<uint8_t>)> Visit) const;
+  /// Keeps the present contents and forgets the rest.
+  void commit();
+
+  /// For the handler of SIGSEGV: true if this was a first write, which may now be repeated.
+  bool noteWrite(const void *Address);
+
+private:
+  DeviceMemory();
+
+  enum class Chunk : uint8_t { Clean, Saved, SavedWithReference };
+  struct Allocation {
+    size_t Bytes;
+    uint64_t Number;
+  };
+  uint8_t *Live;
+  uint8_t *Before;
+  uint8_t *Reference;
+  size_t Used = 0;
+  uint64_t Allocated = 0;
+  bool IsWatching = false;
+  std::vector<Chunk> Chunks;
+  std::map<const uint8_t *, Allocation> Allocations;
+  std::multimap<size_t, uint8_t *> Free;
+};
+
+} // namespace gridfold

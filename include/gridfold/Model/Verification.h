@@ -1,0 +1,65 @@
+/// \file
+/// The verdicts of running two builds of a program's kernels side by side.
+#pragma once
+
+#include "llvm/Support/JSON.h"
+
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+/// Where the flags allow contraction or reassociation, two normal floats or doubles whose relative
+/// difference is at most this count as the same.
+inline constexpr double FloatTolerance = 1e-5;
+inline constexpr double DoubleTolerance = 1e-12;
+
+/// In rising order of concern. A kernel has the highest of its launches'.
+enum class Sameness : uint8_t { Same, Undecided, Different };
+
+struct KernelVerdict {
+  std::string Name;
+  Sameness Verdict = Sameness::Same;
+  /// For the first launch that was not the same: what happened, the launch, and the kernel taken.
+  std::string Why;
+  std::string Launch;
+  std::string Picked;
+  uint64_t Launches = 0;
+  uint64_t LaunchesToVariants = 0;
+  uint64_t LaunchesCompared = 0;
+  uint64_t LaunchesWithinTolerance = 0;
+  uint64_t OperationsBefore = 0;
+  uint64_t OperationsAfter = 0;
+  /// Some launches or groups did not run, so the program's own results are incomplete.
+  bool WasSampled = false;
+};
+
+struct Verification {
+  std::vector<KernelVerdict> Kernels;
+  /// If not empty, the program was stopped, and nothing can be said of the rest of it.
+  std::string WhyUndecided;
+  bool RanOutOfTime = false;
+};
+
+/// What `gridfold verify` tells the runtime, as JSON in the environment's VerifyVariable.
+struct VerifySettings {
+  /// Unit N's device code is N.stock.bc and N.gridfold.bc in here, and the result goes here too.
+  std::string Directory;
+  std::string Processor;
+  uint64_t MaxGroups = 0;
+  uint64_t MaxLaunches = 0;
+  double TimeoutSeconds = 0;
+};
+inline constexpr llvm::StringLiteral VerifyVariable = "GRIDFOLD_VERIFY";
+inline constexpr llvm::StringLiteral VerificationFile = "/verification";
+/// A unit's "device binary" is this and its number.
+inline constexpr llvm::StringLiteral UnitMarker = "gridfold unit ";
+
+llvm::json::Value toJSON(const KernelVerdict &V);
+llvm::json::Value toJSON(const Verification &V);
+llvm::json::Value toJSON(const VerifySettings &V);
+bool fromJSON(const llvm::json::Value &J, KernelVerdict &V, llvm::json::Path P);
+bool fromJSON(const llvm::json::Value &J, Verification &V, llvm::json::Path P);
+bool fromJSON(const llvm::json::Value &J, VerifySettings &V, llvm::json::Path P);
+
+} // namespace gridfold

@@ -1,0 +1,21 @@
+/// \file
+/// What `gridfold verify` found.
+#pragma once
+
+#include "gridfold/Model/Decisions.h"
+#include "gridfold/Model/Verification.h"
+
+namespace gridfold {
+
+struct VerificationReport {
+  Verification Run;
+  std::vector<ModuleDecisions> Decisions;
+  int ProgramStatus = 0;
+
+  Sameness verdict() const;
+};
+
+llvm::json::Value toJSON(const VerificationReport &Report);
+void printVerification(const VerificationReport &Report, llvm::raw_ostream &OS);
+
+} // namespace gridfold

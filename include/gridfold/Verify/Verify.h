@@ -1,0 +1,23 @@
+/// \file
+/// `gridfold verify`: builds a HIP program for the CPU runtime, runs it, and gives the verdicts.
+#pragma once
+
+#include "gridfold/Launcher/Launcher.h"
+#include "gridfold/Model/Verification.h"
+
+namespace gridfold {
+
+struct VerifyOptions {
+  /// The command must compile and link. Only, Skip and Plugin apply too.
+  LauncherOptions Build;
+  std::vector<std::string> ProgramArguments;
+  std::string Runtime;
+  VerifySettings Limits{.Directory = "", .Processor = "", .TimeoutSeconds = 600};
+  /// The program's own standard output then goes to standard error.
+  bool Json = false;
+};
+
+/// Returns 0 if every kernel is the same, 1 if any differs, and otherwise 3.
+llvm::Expected<int> runVerify(const VerifyOptions &Options);
+
+} // namespace gridfold

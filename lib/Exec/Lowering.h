@@ -1,0 +1,78 @@
+/// \file
+/// Turns a module of AMDGPU IR into one for this CPU.
+#pragma once
+
+#include "Machine.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <deque>
+
+namespace gridfold {
+
+/// The generated code refers to the machine by constant addresses, so it needs no symbols.
+class MachineBuilder : public llvm::IRBuilder<> {
+public:
+  using IRBuilder::IRBuilder;
+
+  llvm::Constant *addressOf(const void *Object, unsigned AddressSpace = 0);
+  llvm::Value *read(const uint32_t &Register) {
+    return CreateLoad(getInt32Ty(), addressOf(&Register));
+  }
+  template <typename Fn>
+  llvm::Value *callMachine(Fn *Callee, llvm::Type *Result, llvm::ArrayRef<llvm::Value *> Operands) {
+    llvm::SmallVector<llvm::Type *> Types;
+    for (llvm::Value *Operand : Operands)
+      Types.push_back(Operand->getType());
+    return CreateCall(llvm::FunctionType::get(Result, Types, false),
+                      addressOf(reinterpret_cast<const void *>(Callee)), Operands);
+  }
+  void stop(RunResult::Kind Kind, const llvm::Twine &Why);
+  /// Splits the block. The insertion point stays before the same instruction.
+  void violationIf(llvm::Value *Condition, const llvm::Twine &Why);
+};
+
+/// Adds the checks of attributes and ranges, and the count of operations.
+void addChecks(llvm::Function &F, std::deque<StatedBounds> &Bounds);
+/// The inputs that \p Attributes give up, as InputSet's bits.
+uint32_t deniedBy(llvm::AttributeSet Attributes);
+
+class IntrinsicLowering {
+public:
+  explicit IntrinsicLowering(uint32_t WaveSize) : WaveSize(WaveSize) {}
+  /// Whatever has no equivalent here stops the run only if it is reached. Returns whether \p F
+  /// itself now waits for other work-items.
+  bool lower(llvm::Function &F);
+
+private:
+  /// Null if the call is not of that family, or not supported.
+  llvm::Value *lowerState(MachineBuilder &B, llvm::CallInst &Call) const;
+  llvm::Value *lowerWave(MachineBuilder &B, llvm::CallInst &Call);
+  llvm::Value *wave(MachineBuilder &B, WaveOperation Operation, llvm::Value *V, llvm::Value *Lane);
+  llvm::Value *exchange(MachineBuilder &B, WaveOperation Operation, llvm::Value *V,
+                        llvm::Value *Lane);
+  llvm::Value *lowerCall(MachineBuilder &B, llvm::CallInst &Call);
+
+  uint32_t WaveSize;
+  uint32_t Sites = 0;
+};
+
+llvm::Value *lowerArithmetic(MachineBuilder &B, llvm::CallInst &Call);
+
+struct LoweredModule {
+  llvm::StringMap<LoadedKernel> Kernels;
+  std::deque<StatedBounds> CalleeBounds;
+  /// Shared globals that were allocated just now. The symbol "initial.NAME" has their contents.
+  std::vector<std::pair<std::string, size_t>> NewGlobals;
+  AbiVersion Version = AbiVersion::V5;
+  size_t LdsBytes = 0;
+  bool HasLooseMath = false;
+  bool TakesFunctionAddresses = false;
+};
+
+/// Each kernel gets a KernelEntry named "entry.NAME".
+llvm::Error lowerModule(llvm::Module &M, const llvm::DataLayout &HostLayout,
+                        const llvm::Triple &Host, GlobalAddresses &Globals, LoweredModule &Result);
+
+} // namespace gridfold

@@ -1,0 +1,93 @@
+#include "gridfold/Verify/Verify.h"
+
+#include "Build.h"
+#include "gridfold/Report/VerificationReport.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <csignal>
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+Error checkPlan(const Plan &P) {
+  if (!P.WhyPlain.empty())
+    return makeError("cannot verify: " + P.WhyPlain);
+  if (P.Units.empty())
+    return makeError("cannot verify: the command compiles no HIP source for both host and device");
+  if (P.LinkJob.empty())
+    return makeError("cannot verify: the command must link a program");
+  return Error::success();
+}
+
+Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
+                                         Workspace &Space) {
+  VerificationReport Report;
+  if (is_contained(P.Units.front().HostJob, "-fgpu-rdc")) {
+    Report.Run.WhyUndecided = "programs built with -fgpu-rdc cannot be run on the CPU";
+    return Report;
+  }
+  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Decisions))
+    return E;
+  VerifySettings Settings = Options.Limits;
+  Settings.Directory = Space.directory();
+  if (!Report.Decisions.empty())
+    Settings.Processor = StringRef(Report.Decisions.front().Processor).split(':').first;
+  ProgramRun Run{{Space.path("program")},
+                 {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}},
+                 "",
+                 ""};
+  append_range(Run.Command, Options.ProgramArguments);
+  Run.OutputToErrors = Options.Json;
+  Report.ProgramStatus = Space.run(Run);
+
+  if (auto File = expectedToOptional(readFile(Space.directory() + VerificationFile.str())))
+    if (Error E = json::parse<Verification>((*File)->getBuffer()).moveInto(Report.Run))
+      return E;
+  const int Signal = Report.ProgramStatus - Workspace::SignalStatus;
+  if (Signal == SIGALRM)
+    Report.Run.RanOutOfTime = true;
+  else if (Signal > 0 && Signal < NSIG && Report.Run.WhyUndecided.empty())
+    Report.Run.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
+  if (Report.Run.Kernels.empty() && Report.Run.WhyUndecided.empty())
+    Report.Run.WhyUndecided = "the program launched no kernel";
+  return Report;
+}
+
+} // namespace
+
+Expected<int> runVerify(const VerifyOptions &Options) {
+  if (Options.Build.Command.empty())
+    return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...]");
+  if (!sys::fs::exists(Options.Runtime))
+    return fileError(Options.Runtime, "missing; build gridfold where HIP's headers are installed");
+  auto Space = Workspace::create();
+  if (!Space)
+    return Space.takeError();
+  const Plan P = askDriver(Options.Build.Command, **Space);
+  if (P.WhyPlain == RejectedCommand)
+    errs() << driverComplaints(**Space);
+  if (Error E = checkPlan(P))
+    return E;
+  Expected<VerificationReport> Report = buildAndRun(P, Options, **Space);
+  if (!Report)
+    return Report.takeError();
+  if (Error E = writeFile("-", [&](raw_ostream &OS) {
+        if (Options.Json)
+          OS << formatv("{0:2}\n", toJSON(*Report));
+        else
+          printVerification(*Report, OS);
+      }))
+    return E;
+  constexpr int CouldNotDecide = 3;
+  const Sameness Verdict = Report->verdict();
+  return Verdict == Sameness::Undecided ? CouldNotDecide
+                                        : static_cast<int>(Verdict == Sameness::Different);
+}
+
+} // namespace gridfold

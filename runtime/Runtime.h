@@ -1,0 +1,61 @@
+/// \file
+/// A stand-in for the HIP runtime. Under `gridfold verify` it runs each launch on the CPU, with and
+/// without gridfold. Otherwise it runs nothing, and prints which kernel each launch reaches.
+///
+/// It follows the real runtime wherever a guard could notice: the first registration of a handle
+/// wins, a stream can be captured, and the last error is kept until it is asked for. All work is
+/// done at once, so there is never anything to wait for.
+#pragma once
+
+#include "Verifier.h"
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
+#include <hip/hip_runtime_api.h>
+
+namespace gridfold {
+
+/// A kernel or a device global, as host code registered it.
+struct Symbol {
+  std::string Name;
+  DeviceUnit *Unit;
+  size_t Size = 0;
+};
+
+struct Runtime {
+  /// Locked for as long as the result lives, which in `runtime()->...` is the whole statement.
+  struct Lock {
+    std::unique_lock<std::recursive_mutex> Held;
+    Runtime *State;
+    Runtime *operator->() const { return State; }
+  };
+
+  std::recursive_mutex Mutex;
+  std::map<const void *, Symbol> Kernels;
+  std::map<const void *, Symbol> Variables;
+  std::set<hipStream_t> Streams;
+  std::set<hipStream_t> Capturing;
+  unsigned Modules = 0;
+  /// Null unless the program runs under `gridfold verify`.
+  std::unique_ptr<Verifier> Judge = Verifier::fromEnvironment();
+  bool Records = !Judge && std::getenv("GRIDFOLD_QUIET") == nullptr;
+};
+Runtime::Lock runtime();
+
+/// Makes \p Error the thread's last error.
+hipError_t setLastError(hipError_t Error);
+inline hipError_t require(bool Condition, hipError_t Otherwise = hipErrorInvalidValue) {
+  return Condition ? hipSuccess : setLastError(Otherwise);
+}
+
+/// Stores a result through a pointer that the caller may have left null.
+template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {
+  if (To)
+    *To = Value;
+  return require(To != nullptr);
+}
+
+} // namespace gridfold
