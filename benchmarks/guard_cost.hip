@@ -1,4 +1,4 @@
-// Prints the nanoseconds that one launch takes on the recording runtime, which does nothing.
+// Prints the nanoseconds that one launch takes on the stand-in runtime, which does nothing.
 #include <hip/hip_runtime.h>
 
 #include <algorithm>

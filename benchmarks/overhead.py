@@ -45,7 +45,7 @@ def ratios(source: Path, scratch: Path) -> list[float]:
 
 
 def launch_nanoseconds(compiler: list[str], scratch: Path) -> float:
-    """Return the time of one launch on the recording runtime."""
+    """Return the time of one launch on the stand-in runtime."""
     source, program = ROOT / "benchmarks" / "guard_cost.hip", scratch / "guard"
     subprocess.run([*compiler, source, *stand_in_flags(), "-o", program], check=True)
     return float(subprocess.check_output([program], env={**os.environ, "GRIDFOLD_QUIET": "1"}))

@@ -105,6 +105,7 @@ KernelFigures readFigures(Node Kernel) {
   K.LdsBytes = Kernel[".group_segment_fixed_size"].number();
   K.ArgumentBytes = Kernel[".kernarg_segment_size"].number();
   K.MaxBlockSize = K.BlockSize = Kernel[".max_flat_workgroup_size"].number();
+  K.HasDynamicStack = Kernel[".uses_dynamic_stack"].number() != 0;
   K.WaveSize = Kernel[".wavefront_size"].number();
   K.CuMode = Kernel[".workgroup_processor_mode"].number(1) == 0;
   for (const Node &Size : Kernel[".reqd_workgroup_size"].items())

@@ -20,6 +20,13 @@ template <typename T> T readAt(ArrayRef<uint8_t> Bytes, size_t Offset) {
 
 /// A small integer looks like a subnormal number, which is why those must be equal.
 template <typename T> bool areClose(T A, T B, double Tolerance) {
+  // Which sign an operation gives a NaN is not specified. Any other NaN may be a negative integer.
+  auto IsDefaultNaN = [](T V) {
+    return bit_cast<std::array<char, sizeof(T)>>(std::abs(V)) ==
+           bit_cast<std::array<char, sizeof(T)>>(std::numeric_limits<T>::quiet_NaN());
+  };
+  if (IsDefaultNaN(A) && IsDefaultNaN(B))
+    return true;
   return std::isnormal(A) && std::isnormal(B) &&
          std::abs(A - B) <= Tolerance * std::max(std::abs(A), std::abs(B));
 }
@@ -46,8 +53,8 @@ Difference compareMemory(bool HasLooseMath) {
       }
       const auto [Allocation, Within] = DeviceMemory::get().locate(&Now[Offset]);
       Result.First =
-          formatv("at {0} (allocation {1}, byte {2}) stock wrote {3:x8} and gridfold {4:x8}",
-                  static_cast<const void *>(&Now[Offset]), Allocation, Within, Theirs, Ours);
+          formatv("at {0:x} (allocation {1}, byte {2}) stock wrote {3:x8} and gridfold {4:x8}",
+                  reinterpret_cast<uintptr_t>(&Now[Offset]), Allocation, Within, Theirs, Ours);
     }
   });
   return Result;

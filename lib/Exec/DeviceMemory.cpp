@@ -63,7 +63,8 @@ bool DeviceMemory::release(void *Address) {
   const size_t Bytes = Found.mapped().Bytes;
   const size_t Offset = Found.key() - Live;
   if (const size_t First = alignTo(Offset, ChunkSize); First + ChunkSize <= Offset + Bytes)
-    madvise(Live + First, alignDown(Offset + Bytes - First, ChunkSize), MADV_DONTNEED);
+    for (uint8_t *Copy : {Live, Before, Reference})
+      madvise(Copy + First, alignDown(Offset + Bytes - First, ChunkSize), MADV_DONTNEED);
   Free.emplace(Bytes, Live + Offset);
   return true;
 }
@@ -120,11 +121,6 @@ void DeviceMemory::forEachDifference(
 void DeviceMemory::commit() {
   IsWatching = false;
   mprotect(Live, Chunks.size() * ChunkSize, PROT_READ | PROT_WRITE);
-  // Small copies are kept for the next launch, which saves faulting them in again.
-  constexpr size_t KeptChunks = 256;
-  if (Chunks.size() - count(Chunks, Chunk::Clean) > KeptChunks)
-    for (uint8_t *Copy : {Before, Reference})
-      madvise(Copy, Chunks.size() * ChunkSize, MADV_DONTNEED);
   fill(Chunks, Chunk::Clean);
 }
 

@@ -115,6 +115,21 @@ void describeLaunch(const Dispatch &Launch, AbiVersion Version, MutableArrayRef<
     std::memcpy(&(Field.Block == AbiBlock::Packet ? Packet : Hidden)[Field.Offset], &Value,
                 Field.Size);
   }
+  if (volume(Launch.Cluster) <= 1)
+    return;
+  // With clusters, the packet holds their counts and their shape in place of the grid size.
+  const Dim3<uint32_t> Groups = groupCounts(Launch);
+  const struct {
+    uint32_t CountX;
+    std::array<uint16_t, 2> CountsYZ;
+    std::array<uint8_t, 4> Shape;
+  } Clusters{Groups[0] / Launch.Cluster[0],
+             {static_cast<uint16_t>(Groups[1] / Launch.Cluster[1]),
+              static_cast<uint16_t>(Groups[2] / Launch.Cluster[2])},
+             {static_cast<uint8_t>(Launch.Cluster[0]), static_cast<uint8_t>(Launch.Cluster[1]),
+              static_cast<uint8_t>(Launch.Cluster[2]), 0}};
+  const AbiField &Grid = *AbiLayout(Version).find(AbiBlock::Packet, Quantity::GridSize, 0);
+  std::memcpy(&Packet[Grid.Offset], &Clusters, sizeof Clusters);
 }
 
 void stopRun(uint32_t Kind, const char *Why) {

@@ -2,13 +2,12 @@
 
 #include "Lowering.h"
 #include "gridfold/Exec/DeviceMemory.h"
+#include "gridfold/Support/RunPasses.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 #include <csignal>
 #include <sys/time.h>
@@ -66,26 +65,31 @@ private:
   std::array<struct sigaction, Signals.size()> Old{};
 };
 
-/// Puts each kernel in its loop, and its counters in registers. No more is done to the IR, since
-/// LLVM's optimisations could hide what gridfold got wrong.
+/// True for the launch's description, which does not change while a KernelEntry runs.
+bool isFixedForGroup(const Value *Pointer) {
+  const Machine &M = Machine::get();
+  const Value *Base = getUnderlyingObject(Pointer);
+  const auto *Load = dyn_cast<LoadInst>(Base);
+  const auto *Cast = dyn_cast<ConstantExpr>(Load ? Load->getPointerOperand() : Base);
+  const auto *Number = Cast ? dyn_cast<ConstantInt>(Cast->getOperand(0)) : nullptr;
+  auto IsIn = [&](const auto &Member) {
+    return Number && Number->getZExtValue() - reinterpret_cast<uintptr_t>(&Member) < sizeof(Member);
+  };
+  return IsIn(M.Arguments) || IsIn(M.Hidden) || IsIn(M.Group) || IsIn(M.Packet);
+}
+
+/// Puts each kernel in its loop, and takes out of the loop what it does not change. No more is done
+/// to the IR, since LLVM's other optimisations could hide what gridfold got wrong.
 void speedUp(Module &M) {
   for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    SmallVector<AllocaInst *> Slots;
-    for (Instruction &I : F.front())
-      if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isAllocaPromotable(Slot))
-        Slots.push_back(Slot);
-    DominatorTree Dominators(F);
-    PromoteMemToReg(Slots, Dominators);
+    if (!F.isDeclaration() && F.hasOneUser() && isa<CallInst>(F.user_back()) &&
+        cast<CallInst>(F.user_back())->getFunction()->getName().starts_with("entry."))
+      F.addFnAttr(Attribute::AlwaysInline);
+    for (Instruction &I : instructions(F))
+      if (isa<LoadInst>(I) && isFixedForGroup(I.getOperand(0)))
+        I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(M.getContext(), {}));
   }
-  for (Function &F : make_early_inc_range(M)) {
-    auto *Call = F.hasOneUse() && !F.isDeclaration() ? dyn_cast<CallInst>(F.user_back()) : nullptr;
-    InlineFunctionInfo Unused;
-    if (Call && Call->getFunction()->getName().starts_with("entry.") &&
-        Call->getCalledFunction() == &F && InlineFunction(*Call, Unused).isSuccess())
-      F.eraseFromParent();
-  }
+  runPipeline("function(mem2reg),always-inline,function(early-cse,loop-mssa(licm))", M);
 }
 
 void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult &Result) {

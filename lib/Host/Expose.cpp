@@ -1,12 +1,11 @@
 #include "Expose.h"
 
 #include "HipRuntime.h"
+#include "gridfold/Support/RunPasses.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
@@ -83,28 +82,13 @@ void hideCalledFunctions(Module &M) {
   }
 }
 
-void simplify(Module &M) {
-  PipelineTuningOptions Tuning;
-  Tuning.LoopUnrolling = false;
-  PassBuilder Builder(nullptr, Tuning);
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager SCCs;
-  ModuleAnalysisManager Modules;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(SCCs);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, SCCs, Modules);
-  ModulePassManager Passes;
-  cantFail(Builder.parsePassPipeline(
-      Passes, "globaldce,inferattrs,function(lower-expect,simplifycfg,sroa,early-cse),"
-              "cgscc(devirt<2>(inline,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-"
-              "verify-fixpoint>),function-attrs)),"
-              "globalopt,globaldce,function(loop(loop-rotate),gvn,sroa,instcombine<no-verify-"
-              "fixpoint>,simplifycfg)"));
-  Passes.run(M, Modules);
-}
+/// Enough to turn `dim3` objects into values and to give loops a count, at a fraction of -O2's
+/// cost.
+constexpr StringLiteral Simplification =
+    "globaldce,inferattrs,function(lower-expect,simplifycfg,sroa,early-cse),"
+    "cgscc(devirt<2>(inline,function(sroa,early-cse<memssa>,simplifycfg,"
+    "instcombine<no-verify-fixpoint>),function-attrs)),globalopt,globaldce,"
+    "function(loop(loop-rotate),gvn,sroa,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 } // namespace
 
@@ -113,7 +97,7 @@ Function *exposeLaunches(Module &M) {
   if (!M.getFunction(MarkerName))
     return nullptr;
   hideCalledFunctions(M);
-  simplify(M);
+  runPipeline(Simplification, M);
   return M.getFunction(MarkerName);
 }
 

@@ -28,6 +28,7 @@ template <> struct JsonFields<KernelFigures> {
     Visit("wave_size", K.WaveSize);
     Visit("cu_mode", K.CuMode);
     Visit("hidden_arguments", K.HasHiddenArguments);
+    Visit("dynamic_stack", K.HasDynamicStack);
     Visit("required_shape", K.RequiredShape);
     Visit("services", K.Services);
   }
@@ -54,8 +55,7 @@ std::string whyWorse(const KernelFigures &Before, const KernelFigures &After) {
     return Change("spills", Before.spills(), After.spills());
   if (After.ScratchBytes > Before.ScratchBytes)
     return Change("scratch bytes", Before.ScratchBytes, After.ScratchBytes);
-  if (After.Occupancy < Before.Occupancy &&
-      (After.spills() == Before.spills() || After.Occupancy == 0))
+  if (After.Occupancy < Before.Occupancy && (!After.spillsLessThan(Before) || After.Occupancy == 0))
     return Change("occupancy", Before.Occupancy, After.Occupancy);
 
   const bool AreWeighted = Before.WeightedInstructions != 0 && After.WeightedInstructions != 0;

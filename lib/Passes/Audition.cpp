@@ -46,7 +46,7 @@ std::string whyNoVariants(const Function &Kernel, const HostKernel *Host) {
 std::string whyNoGain(const KernelFigures &Original, const KernelFigures &Variant) {
   std::string Why = whyWorse(Original, Variant);
   if (Why.empty() && Variant.WeightedInstructions == Original.WeightedInstructions &&
-      Variant.spills() == Original.spills())
+      !Variant.spillsLessThan(Original))
     return "it costs no less";
   return Why;
 }
@@ -61,6 +61,8 @@ public:
     Error E = judgeOriginals();
     while (!E && !Open.empty())
       E = judgeVariants();
+    if (!E)
+      E = judgeTogether();
     if (E) {
       Result.Failure = toString(std::move(E));
       for (KernelDecision &Kernel : Result.Kernels)
@@ -161,6 +163,7 @@ private:
 
   void giveUp(VariantDecision &Variant, std::string Why) const {
     Variant.Why = std::move(Why);
+    Variant.Status = VariantDecision::Declined;
     if (!Input.NeedsPlaceholders)
       return;
     Variant.Status = VariantDecision::Placeholder;
@@ -229,6 +232,49 @@ private:
     }
     Open = std::move(StillOpen);
     return Error::success();
+  }
+
+  /// A kernel whose callees are not known gets as many registers as any function in the module, so
+  /// a callee with a larger budget elsewhere can keep it from launching at all.
+  Error judgeTogether() {
+    std::vector<MeasureRequest> Requests;
+    std::vector<KernelFigures> Stock;
+    auto Request = [&](const Twine &Name, const KernelFigures &Before) {
+      Requests.push_back(
+          {Name.str(), {{static_cast<uint32_t>(Before.BlockSize), 1, 1}, {1, 1, 1}, {}}});
+      Stock.push_back(Before);
+    };
+    for (auto [F, Kernel] : zip_equal(Kernels, Result.Kernels)) {
+      if (!Kernel.Before->HasDynamicStack)
+        continue;
+      Request(F->getName(), *Kernel.Before);
+      for (const VariantDecision &Variant : Kernel.Variants)
+        if (Variant.Status == VariantDecision::Pays)
+          Request(F->getName() + variantSuffix(0, Variant.Slot), *Variant.After);
+    }
+    if (Requests.empty())
+      return Error::success();
+    auto Together = TrialRun(M, Rest, Requests, [&] { applyDecisions(M, Result, 0); }).results();
+    if (!Together)
+      return Together.takeError();
+    for (auto [Before, Measured] : zip_equal(Stock, *Together)) {
+      if (Measured.Figures.Occupancy >= Before.Occupancy ||
+          (Measured.Figures.Occupancy != 0 && Measured.Figures.spillsLessThan(Before)))
+        continue;
+      leaveAllAlone("it would make '" + functionName(Before.Name) +
+                    "' worse, which shares its register count");
+      break;
+    }
+    return Error::success();
+  }
+
+  void leaveAllAlone(const std::string &Why) {
+    for (KernelDecision &Kernel : Result.Kernels) {
+      Kernel.WhyLeftAlone = Why;
+      Kernel.After = Kernel.Before;
+      for (VariantDecision &Variant : Kernel.Variants)
+        giveUp(Variant, Why);
+    }
   }
 
   Module &M;

@@ -170,17 +170,4 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
     avoidLoweringDefects(*Callbacks);
 }
 
-void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager SCCs;
-  ModuleAnalysisManager Modules;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(SCCs);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, SCCs, Modules);
-  Passes.run(M, Modules);
-}
-
 } // namespace gridfold

@@ -55,7 +55,8 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
   else if (Signal > 0 && Signal < NSIG && Report.Run.WhyUndecided.empty())
     Report.Run.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
   if (Report.Run.Kernels.empty() && Report.Run.WhyUndecided.empty())
-    Report.Run.WhyUndecided = "the program launched no kernel";
+    Report.Run.WhyUndecided = Report.Run.RanOutOfTime ? "the time ran out before the first launch"
+                                                      : "the program launched no kernel";
   return Report;
 }
 

@@ -134,6 +134,29 @@ TEST(Execution, LeavesUndecidedWhatItCannotJudge) {
             "a race");
 }
 
+TEST(Execution, ModelsClustersAndPartialGroups) {
+  auto Result = [](StringRef Body, Dispatch Launch) {
+    auto *Output = static_cast<uint32_t *>(DeviceMemory::get().allocate(RandomKernelOutput));
+    uint32_t Number = 0;
+    const std::array<void *, 2> Arguments{static_cast<void *>(&Output), &Number};
+    Launch.Arguments = Arguments.data();
+    EXPECT_EQ(load(kernel("", Body), false)->run("k", Launch).End, RunResult::Finished);
+    return std::vector(Output, Output + 4);
+  };
+  using Words = std::vector<uint32_t>;
+  const std::string PacketGrid = R"(%d = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+    %p = getelementptr i8, ptr addrspace(4) %d, i32 12
+    %v = load i32, ptr addrspace(4) %p)";
+  const Dispatch Partial{.Grid = {10, 1, 1}, .Block = {4, 1, 1}};
+  const Dispatch Clustered{.Grid = {24, 1, 1}, .Block = {4, 1, 1}, .Cluster = {2, 1, 1}};
+  EXPECT_EQ(Result("%v = call i32 @llvm.amdgcn.workgroup.id.x()", Partial), (Words{2, 2, 1, 1}));
+  EXPECT_EQ(Result(hiddenLoad(0), Partial)[0], 2U);
+  EXPECT_EQ(Result(PacketGrid, Partial)[0], 10U);
+  EXPECT_EQ(Result("%v = call i32 @llvm.amdgcn.cluster.id.x()", Clustered)[0], 2U);
+  EXPECT_EQ(Result(hiddenLoad(0), Clustered)[0], 6U);
+  EXPECT_EQ(Result(PacketGrid, Clustered)[0], 3U);
+}
+
 TEST(Execution, AllowsAToleranceOnlyWhereTheFlagsDo) {
   auto Writes = [](StringRef Flags, StringRef Number) {
     return kernel(
@@ -143,6 +166,10 @@ TEST(Execution, AllowsAToleranceOnlyWhereTheFlagsDo) {
   expectVerdict(Writes("contract", "1.0"), Writes("contract", "0x3FF0000020000000"), Sameness::Same,
                 "");
   expectVerdict(Writes("contract", "1.0"), Writes("contract", "1.125"), Sameness::Different, "");
+  expectVerdict(Writes("contract", "0x7FF8000000000000"), Writes("contract", "0xFFF8000000000000"),
+                Sameness::Same, "");
+  expectVerdict(Writes("contract", "0xFFFFFFFFE0000000"), Writes("contract", "0xFFFFFFFFC0000000"),
+                Sameness::Different, "");
   expectVerdict(Writes("", "1.0"), Writes("", "0x3FF0000020000000"), Sameness::Different, "");
 }
 

@@ -37,12 +37,18 @@ struct KernelFigures {
   uint64_t WaveSize = 0;
   bool CuMode = false;
   bool HasHiddenArguments = false;
+  /// It recurses, or calls through a pointer or out of the module.
+  bool HasDynamicStack = false;
   /// Empty, or the three sizes that every launch must have.
   std::vector<uint64_t> RequiredShape;
   /// What the runtime must set up, such as "hostcall_buffer". Sorted.
   std::vector<std::string> Services;
 
   uint64_t spills() const { return VgprSpills + SgprSpills; }
+  /// The back end counts only the kernel's own spills. A callee's show as scratch.
+  bool spillsLessThan(const KernelFigures &Other) const {
+    return spills() < Other.spills() || ScratchBytes < Other.ScratchBytes;
+  }
   bool operator==(const KernelFigures &) const = default;
 };
 

@@ -4,7 +4,7 @@
 
 #include "gridfold/Device/DeviceModule.h"
 
-#include "llvm/Passes/PassBuilder.h"
+#include "gridfold/Support/RunPasses.h"
 
 namespace gridfold {
 
@@ -26,8 +26,5 @@ void registerPassNames(llvm::PassBuilder &Builder);
 
 /// Hooks the stages into the default and LTO pipelines. \p Builder must outlive their runs.
 void registerInDefaultPipelines(llvm::PassBuilder &Builder, const PipelineOptions &Options);
-
-/// Runs \p Passes on \p M with a fresh set of analyses.
-void runPasses(llvm::PassBuilder &Builder, llvm::ModulePassManager Passes, llvm::Module &M);
 
 } // namespace gridfold

@@ -1,4 +1,4 @@
-"""Check a run on the recording runtime against the binary and the report.
+"""Check a run on the stand-in runtime against the binary and the report.
 
 Usage: check_launches.py PROGRAM REPORT < LOG. Every registered name must be in every
 architecture, and every launch must satisfy what the back end recorded of its kernel, and the

@@ -1,0 +1,27 @@
+#include "gridfold/Support/RunPasses.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager SCCs;
+  ModuleAnalysisManager Modules;
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(SCCs);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, SCCs, Modules);
+  Passes.run(M, Modules);
+}
+
+void runPipeline(StringRef Pipeline, Module &M) {
+  PassBuilder Builder;
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
+  runPasses(Builder, std::move(Passes), M);
+}
+
+} // namespace gridfold
