@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.measure import Usage, measure
 from utils.toolchain import CLANGXX, GRIDFOLD, ROOT, compare, hip_flags, stand_in_flags
 
+# The targets are for the geometric means.
 TARGETS = {"wall time": 2.0, "CPU time": 2.0, "peak memory": 1.5, "device code": 2.5}
 MAX_GUARD_NANOSECONDS = 50
 RUNS = 2

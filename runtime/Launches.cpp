@@ -55,7 +55,7 @@ Runtime::Lock gridfold::runtime() {
 
 hipError_t gridfold::setLastError(hipError_t Error) { return LastError = Error; }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are HIP's names.
+// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
 DeviceUnit *__hipRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
@@ -173,4 +173,4 @@ const char *hipGetErrorName(hipError_t Error) {
 }
 const char *hipGetErrorString(hipError_t Error) { return hipGetErrorName(Error); }
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

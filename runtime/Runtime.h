@@ -13,7 +13,7 @@
 #include <mutex>
 #include <set>
 
-#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
+#define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
 
 namespace gridfold {

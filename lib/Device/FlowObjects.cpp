@@ -135,11 +135,11 @@ PointsTo FlowBuilder::offsetBy(const PointsTo &Base, const GetElementPtrInst &GE
     if (Moved.places().empty())
       break;
     const Displacement By = displacementOf(GEP, Indexed++, Index, Ranges);
-    Places.clear();
+    SmallVector<Pointee, 1> Next;
     for (const Pointee &P : Moved.places())
       for (int64_t Delta : By.Deltas)
-        Places.push_back(P.moved(Delta, By.Step));
-    Moved = PointsTo(std::move(Places));
+        Next.push_back(P.moved(Delta, By.Step));
+    Moved = PointsTo(std::move(Next));
   }
   return IsForeign ? Moved.join(PointsTo::foreign()) : Moved;
 }

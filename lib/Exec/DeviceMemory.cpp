@@ -72,7 +72,10 @@ bool DeviceMemory::release(void *Address) {
 std::pair<uint64_t, uint64_t> DeviceMemory::locate(const void *Address) const {
   const auto *Byte = static_cast<const uint8_t *>(Address);
   auto It = Allocations.upper_bound(Byte);
-  if (It == Allocations.begin() || (--It, Byte >= It->first + It->second.Bytes))
+  if (It == Allocations.begin())
+    return {0, 0};
+  --It;
+  if (Byte >= It->first + It->second.Bytes)
     return {0, 0};
   return {It->second.Number, Byte - It->first};
 }
@@ -103,9 +106,10 @@ void DeviceMemory::keepAsReference() {
     if (State == Chunk::Clean)
       continue;
     State = Chunk::SavedWithReference;
+    // Rewinding each chunk at once finds it still in the cache.
     std::memcpy(Reference + Index * ChunkSize, Live + Index * ChunkSize, ChunkSize);
+    std::memcpy(Live + Index * ChunkSize, Before + Index * ChunkSize, ChunkSize);
   }
-  rewind();
 }
 
 void DeviceMemory::forEachDifference(

@@ -155,7 +155,7 @@ void checkHiddenRead(const uint8_t *Address, uint64_t Size) {
       AbiLayout(M.Version).inputsOfHiddenBytes(Offset, Offset + static_cast<int64_t>(Size));
   static std::string Violation;
   for (Input I : allInputs()) {
-    if (!Read.contains(I) || (M.Now.Denied & InputSet{I}.bits()) == 0)
+    if (!Read.contains(I) || (M.UnfilledSlots & InputSet{I}.bits()) == 0)
       continue;
     Violation = ("a read of " + inputName(I) + ", which was given up").str();
     stopRun(RunResult::Violation, Violation.c_str());

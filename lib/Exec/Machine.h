@@ -54,6 +54,8 @@ struct Machine {
   LowRegion Lds{};
   LowRegion Stacks{};
   AbiVersion Version = AbiVersion::V5;
+  /// The kernel's own attributes alone decide which hidden slots the runtime fills.
+  uint32_t UnfilledSlots = 0;
   const Dispatch *Launch = nullptr;
   RunResult *Result = nullptr;
   /// Where a run that cannot go on returns to.

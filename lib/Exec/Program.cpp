@@ -89,7 +89,7 @@ void speedUp(Module &M) {
       if (isa<LoadInst>(I) && isFixedForGroup(I.getOperand(0)))
         I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(M.getContext(), {}));
   }
-  runPipeline("function(mem2reg),always-inline,function(early-cse,loop-mssa(licm))", M);
+  runPipeline("function(mem2reg),always-inline,function(early-cse,simplifycfg,loop-mssa(licm))", M);
 }
 
 void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult &Result) {
@@ -182,6 +182,7 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
                  MutableArrayRef(Segment).drop_front(Kernel.HiddenOffset));
   M.Arguments = Segment.data();
   M.Hidden = &Segment[Kernel.HiddenOffset];
+  M.UnfilledSlots = Kernel.Denied;
   M.Operations = 0;
   M.Result = &Result;
   // So that a kernel which reads LDS that it never wrote does the same every time.

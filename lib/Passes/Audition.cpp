@@ -200,6 +200,7 @@ private:
 
   Error judgeVariants() {
     std::vector<MeasureRequest> Requests;
+    Requests.reserve(Open.size());
     for (const Candidate &C : Open)
       Requests.push_back(
           {(Kernels[C.Kernel]->getName() + variantSuffix(0, decisionOf(C).Slot)).str(), C.Example});

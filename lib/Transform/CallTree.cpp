@@ -32,8 +32,8 @@ SmallVector<Function *> calleesBelow(ArrayRef<Function *> Roots) {
         Found.insert(Callee);
   };
   for_each(Roots, Scan);
-  for (size_t Next = 0; Next < Found.size(); ++Next)
-    Scan(Found[Next]);
+  for (size_t Scanned = 0; Scanned < Found.size();)
+    Scan(Found[Scanned++]);
   return to_vector(Found);
 }
 

@@ -231,7 +231,7 @@ std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
     for (unsigned D = 0; D < NumDims; ++D) {
       const uint32_t Size = L.Block[D];
       L.Grid[D] = R.oneIn(10) ? R.pick({MaxU32, MaxU32 - Size, 1U << 31, (1U << 31) + Size})
-                              : 1 + R.below(R.pick({1, 4}) * Size);
+                              : 1 + R.below(R.pick<size_t>({1, 4}) * Size);
       if (Uniform)
         L.Grid[D] = std::max(L.Grid[D] / Size, 1U) * Size;
       MaxGroups[D] = std::max(MaxGroups[D], divideCeil(L.Grid[D], Size));
