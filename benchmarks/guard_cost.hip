@@ -1,8 +1,9 @@
-// Prints the nanoseconds that one launch takes on the stand-in runtime, which does nothing.
+// Prints the nanoseconds that a launch takes on the stand-in runtime, which runs nothing, and those
+// that one query of that runtime takes.
+#include "timing.h"
+
 #include <hip/hip_runtime.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 
 __global__ void fill(int *Out, int Divisor, int Value) {
@@ -15,18 +16,19 @@ __attribute__((noinline)) void launch(int Which, hipStream_t Stream) {
   fill<<<8, Sizes[Which], 0, Stream>>>(nullptr, 3, 5);
 }
 
+template <typename Call> double timeOf(Call Once) {
+  constexpr int Calls = 200'000;
+  return fastest(50, Calls, [&] {
+    for (int I = 0; I < Calls; ++I)
+      Once();
+  });
+}
+
 int main(int Argc, char **) {
-  constexpr int Launches = 2'000'000;
   hipStream_t Stream = nullptr;
+  hipStreamCaptureStatus Status{};
   if (hipStreamCreate(&Stream) != hipSuccess)
     return 1;
-  double Best = 1e9;
-  for (int Round = 0; Round < 9; ++Round) {
-    const auto Start = std::chrono::steady_clock::now();
-    for (int I = 0; I < Launches; ++I)
-      launch(Argc + 2, Stream);
-    const std::chrono::duration<double, std::nano> Time = std::chrono::steady_clock::now() - Start;
-    Best = std::min(Best, Time.count() / Launches);
-  }
-  std::printf("%f\n", Best);
+  std::printf("%f %f\n", timeOf([&] { launch(Argc + 2, Stream); }),
+              timeOf([&] { return hipStreamIsCapturing(Stream, &Status); }));
 }
