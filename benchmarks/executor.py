@@ -23,9 +23,8 @@ def main() -> None:
     # A launch runs the kernel twice. Saving and comparing memory is counted too.
     slowdown = launch / 2 / native
     print(f"One run takes {launch / 2:.2f} ns an element, {slowdown:.1f} times the native loop.")
-    print(
-        f"Peak memory is {usage.peak_bytes / allocated:.2f} times the {allocated / 2**20:.0f} MiB allocated."
-    )
+    copies = usage.peak_bytes / allocated
+    print(f"Peak memory is {copies:.2f} times the {allocated / 2**20:.0f} MiB allocated.")
     too_large = usage.peak_bytes > MAX_COPIES * allocated + CONSTANT_BYTES
     sys.exit(int(slowdown > MAX_SLOWDOWN or too_large))
 
