@@ -3,6 +3,7 @@
 /// which size their work by them stay quick.
 
 #include "Runtime.h"
+#include "gridfold/Model/LaunchBounds.h"
 #include "gridfold/Target/Processor.h"
 
 using namespace gridfold;
@@ -20,7 +21,7 @@ static hipDeviceProp_t properties() {
   P.sharedMemPerBlock = P.maxSharedMemoryPerMultiProcessor = size_t{64} << 10;
   P.regsPerBlock = 64 << 10;
   P.l2CacheSize = 8 << 20;
-  P.maxThreadsPerBlock = 1024;
+  P.maxThreadsPerBlock = MaxFlatSize;
   P.maxThreadsPerMultiProcessor = 2048;
   P.multiProcessorCount = 4;
   P.clockRate = P.memoryClockRate = 1'000'000;

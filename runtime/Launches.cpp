@@ -3,6 +3,9 @@
 
 #include "Runtime.h"
 
+#include "gridfold/Exec/DeviceMemory.h"
+#include "gridfold/Model/LaunchBounds.h"
+
 using namespace llvm;
 using namespace gridfold;
 
@@ -35,8 +38,8 @@ std::optional<Dispatch> dispatchOf(dim3 Grid, dim3 Block) {
       return std::nullopt;
     Launch.Grid[D] = Items;
   }
-  constexpr uint32_t MaxBlock = 1024;
-  return volume(Launch.Block) <= MaxBlock ? std::optional(Launch) : std::nullopt;
+
+  return volume(Launch.Block) <= MaxFlatSize ? std::optional(Launch) : std::nullopt;
 }
 
 } // namespace
@@ -88,8 +91,16 @@ void gridfoldUnknownCall(const char *Name) {
   std::abort();
 }
 
+/// Host and device both reach a managed variable through a pointer of its name.
+void __hipRegisterManagedVar(DeviceUnit *Unit, void **Pointer, const void *Initial,
+                             const char *Name, size_t Size) {
+  const auto State = runtime();
+  *Pointer = std::memcpy(DeviceMemory::get().allocate(Size), Initial, Size);
+  Unit->Globals[Name] = std::memcpy(DeviceMemory::get().allocate(sizeof(void *)),
+                                    static_cast<void *>(Pointer), sizeof(void *));
+}
+
 // The new offload driver's start-up code names these whether or not it calls them.
-void __hipRegisterManagedVar() { gridfoldUnknownCall("__hipRegisterManagedVar"); }
 void __hipRegisterSurface() { gridfoldUnknownCall("__hipRegisterSurface"); }
 void __hipRegisterTexture() { gridfoldUnknownCall("__hipRegisterTexture"); }
 
@@ -140,6 +151,21 @@ hipError_t hipLaunchKernel_spt(const void *Handle, dim3 Grid, dim3 Block, void *
 
 hipError_t hipFuncSetAttribute(const void *Handle, hipFuncAttribute, int) {
   return require(runtime()->Kernels.contains(Handle), hipErrorInvalidDeviceFunction);
+}
+
+/// The figures are those of a kernel that needs nothing, as no back end has run.
+hipError_t hipFuncGetAttributes(hipFuncAttributes *Attributes, const void *Handle) {
+  if (!runtime()->Kernels.contains(Handle))
+    return setLastError(hipErrorInvalidDeviceFunction);
+  hipFuncAttributes Figures{};
+  Figures.maxThreadsPerBlock = MaxFlatSize;
+  return answer(Attributes, Figures);
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks, const void *, int BlockSize,
+                                                        size_t) {
+  return BlockSize > 0 ? answer(Blocks, std::max(static_cast<int>(MaxFlatSize) / BlockSize, 1))
+                       : setLastError(hipErrorInvalidValue);
 }
 
 hipError_t hipFuncSetCacheConfig(const void *Handle, hipFuncCache_t) {

@@ -85,6 +85,19 @@ hipError_t hipMemcpy2D(void *To, size_t ToPitch, const void *From, size_t FromPi
   return Status;
 }
 
+hipError_t hipMemcpy2DAsync(void *To, size_t ToPitch, const void *From, size_t FromPitch,
+                            size_t Width, size_t Height, hipMemcpyKind Kind, hipStream_t) {
+  return hipMemcpy2D(To, ToPitch, From, FromPitch, Width, Height, Kind);
+}
+
+// There is one memory, so there is nowhere to move anything to.
+hipError_t hipMemPrefetchAsync(const void *At, size_t, int, hipStream_t) {
+  return require(At != nullptr);
+}
+hipError_t hipMemAdvise(const void *At, size_t, hipMemoryAdvise, int) {
+  return require(At != nullptr);
+}
+
 hipError_t hipMemset(void *To, int Value, size_t Bytes) {
   const auto State = runtime();
   if (To)

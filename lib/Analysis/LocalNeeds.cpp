@@ -134,22 +134,6 @@ Needs needsOf(const Instruction &I, const InputRules &Rules, ConstantScanner &Co
   return Result;
 }
 
-/// Where the hidden block starts in the kernel's argument segment.
-int64_t hiddenBlockOffset(const Function &Kernel) {
-  const DataLayout &DL = Kernel.getDataLayout();
-  uint64_t End = 0;
-  for (const Argument &A : Kernel.args()) {
-    if (A.hasAttribute("amdgpu-hidden-argument"))
-      break;
-    Type *T = A.hasByRefAttr() ? A.getParamByRefType() : A.getType();
-    if (T->isSized())
-      End = alignTo(End, DL.getValueOrABITypeAlignment(
-                             A.hasByRefAttr() ? A.getParamAlign() : std::nullopt, T)) +
-            DL.getTypeAllocSize(T).getKnownMinValue();
-  }
-  return static_cast<int64_t>(alignTo(End, HiddenBlockAlign));
-}
-
 Needs needsOfRead(const TrackedObject &Object, const Pointee &Place, std::optional<uint64_t> Size,
                   const AbiLayout &Layout) {
   if (!Place.isExact() || !Size)
@@ -160,7 +144,7 @@ Needs needsOfRead(const TrackedObject &Object, const Pointee &Place, std::option
     return Needs::certain(Layout.inputsOfHiddenBytes(Place.Offset, Place.Offset + Length));
   // A read past the explicit arguments is a read of the hidden ones.
   const auto &Owner = *cast<Function>(Object.Owner);
-  const int64_t Begin = Place.Offset - hiddenBlockOffset(Owner);
+  const int64_t Begin = Place.Offset - static_cast<int64_t>(ArgumentLayout(Owner).HiddenOffset);
   if (!isKernel(Owner) || Begin + Length <= 0)
     return {};
   return Needs::certain(

@@ -5,6 +5,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
+#include <emmintrin.h>
 #include <sys/mman.h>
 
 using namespace llvm;
@@ -15,6 +16,14 @@ namespace {
 constexpr size_t Capacity = size_t{64} << 30;
 constexpr size_t ChunkSize = size_t{256} << 10;
 constexpr size_t Alignment = 256;
+
+/// For a copy that is not read again soon, and so should not pass through the cache.
+void saveChunk(uint8_t *To, const uint8_t *From) {
+  for (size_t Offset = 0; Offset < ChunkSize; Offset += sizeof(__m128i))
+    _mm_stream_si128(reinterpret_cast<__m128i *>(To + Offset),
+                     _mm_load_si128(reinterpret_cast<const __m128i *>(From + Offset)));
+  _mm_sfence();
+}
 
 uint8_t *reserve(int Access) {
   void *Region =
@@ -33,7 +42,11 @@ DeviceMemory &DeviceMemory::get() {
 
 DeviceMemory::DeviceMemory()
     : Live(reserve(PROT_NONE)), Before(reserve(PROT_READ | PROT_WRITE)),
-      Reference(reserve(PROT_READ | PROT_WRITE)) {}
+      Reference(reserve(PROT_READ | PROT_WRITE)) {
+  // Live is protected chunk by chunk, which would split its huge pages.
+  for (uint8_t *Copy : {Before, Reference})
+    madvise(Copy, Capacity, MADV_HUGEPAGE);
+}
 
 void *DeviceMemory::allocate(size_t Bytes) {
   if (Bytes > Capacity)
@@ -91,7 +104,7 @@ bool DeviceMemory::noteWrite(const void *Address) {
   if (!IsWatching || Index >= Chunks.size() || Chunks[Index] != Chunk::Clean)
     return false;
   Chunks[Index] = Chunk::Saved;
-  std::memcpy(Before + Index * ChunkSize, Live + Index * ChunkSize, ChunkSize);
+  saveChunk(Before + Index * ChunkSize, Live + Index * ChunkSize);
   return mprotect(Live + Index * ChunkSize, ChunkSize, PROT_READ | PROT_WRITE) == 0;
 }
 
@@ -107,7 +120,7 @@ void DeviceMemory::keepAsReference() {
       continue;
     State = Chunk::SavedWithReference;
     // Rewinding each chunk at once finds it still in the cache.
-    std::memcpy(Reference + Index * ChunkSize, Live + Index * ChunkSize, ChunkSize);
+    saveChunk(Reference + Index * ChunkSize, Live + Index * ChunkSize);
     std::memcpy(Live + Index * ChunkSize, Before + Index * ChunkSize, ChunkSize);
   }
 }

@@ -117,6 +117,28 @@ Value *IntrinsicLowering::exchange(MachineBuilder &B, WaveOperation Operation, V
   return B.CreateBitOrPointerCast(Result, T);
 }
 
+/// Its operands are the old value (absent from `mov.dpp`), the source, the pattern, the rows and
+/// the banks that are written, and whether a missing source reads as zero.
+Value *IntrinsicLowering::lowerDpp(MachineBuilder &B, CallInst &Call) {
+  const unsigned First = Call.getIntrinsicID() == Intrinsic::amdgcn_update_dpp ? 1 : 0;
+  auto Operand = [&](unsigned Index) { return Call.getArgOperand(First + Index); };
+  auto HasBit = [&](Value *Mask, Value *Bit) {
+    return B.CreateTrunc(B.CreateLShr(Mask, B.CreateZExt(Bit, Mask->getType())), B.getInt1Ty());
+  };
+  Value *Zero = Constant::getNullValue(Call.getType());
+  Value *Old = First == 1 ? B.CreateFreeze(Call.getArgOperand(0)) : Zero;
+  Value *Lane = B.read(Machine::get().Now.Lane);
+  Value *From = B.callMachine(dppSourceLane, B.getInt32Ty(), {Operand(1), Lane});
+  Value *Active = wave(B, WaveOperation::Ballot, B.getTrue(), nullptr);
+  Value *HasSource =
+      B.CreateLogicalAnd(B.CreateICmpNE(From, B.getInt32(NoSourceLane)), HasBit(Active, From));
+  Value *Moved = B.CreateSelect(HasSource, exchange(B, WaveOperation::ReadLane, Operand(0), From),
+                                B.CreateSelect(Operand(4), Zero, Old));
+  Value *IsWritten = B.CreateAnd(HasBit(Operand(2), B.CreateLShr(Lane, 4)),
+                                 HasBit(Operand(3), B.CreateAnd(B.CreateLShr(Lane, 2), 3)));
+  return B.CreateSelect(IsWritten, Moved, Old);
+}
+
 Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
   auto Operand = [&](unsigned Index) { return Call.getArgOperand(Index); };
   auto Ballot = [&](Value *Condition) {
@@ -159,6 +181,13 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
     return exchange(B, WaveOperation::ReadLane, Operand(0), Operand(1));
   case Intrinsic::amdgcn_ds_bpermute:
     return exchange(B, WaveOperation::ReadLane, Operand(1), B.CreateLShr(Operand(0), 2));
+  case Intrinsic::amdgcn_update_dpp:
+  case Intrinsic::amdgcn_mov_dpp:
+    return lowerDpp(B, Call);
+  case Intrinsic::amdgcn_ds_swizzle:
+    return exchange(B, WaveOperation::ReadLane, Operand(0),
+                    B.callMachine(swizzleSourceLane, B.getInt32Ty(),
+                                  {Operand(1), B.read(Machine::get().Now.Lane)}));
   case Intrinsic::amdgcn_mbcnt_lo:
     return CountBelow(0);
   case Intrinsic::amdgcn_mbcnt_hi:

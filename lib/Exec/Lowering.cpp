@@ -119,7 +119,6 @@ Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
 /// Adds the KernelEntry, which loads the arguments as the GPU lays them out.
 void addEntry(Function &Kernel, LoadedKernel &Loaded) {
   Module &M = *Kernel.getParent();
-  const DataLayout &DL = M.getDataLayout();
   MachineBuilder B(M.getContext());
   Function *Entry =
       Function::Create(FunctionType::get(B.getVoidTy(), {B.getInt32Ty(), B.getInt32Ty()}, false),
@@ -128,19 +127,22 @@ void addEntry(Function &Kernel, LoadedKernel &Loaded) {
   Value *Segment =
       B.CreateLoad(B.getPtrTy(), B.addressOf(static_cast<const void *>(&Machine::get().Arguments)));
   SmallVector<Value *> Arguments;
-  size_t End = 0;
+  const ArgumentLayout Layout(Kernel);
+  Loaded.Arguments = Layout.Explicit;
+  Loaded.HiddenOffset = Layout.HiddenOffset;
   for (Argument &A : Kernel.args()) {
-    Type *T = A.hasByRefAttr() ? A.getParamByRefType() : A.getType();
-    const size_t Offset = alignTo(
-        End, DL.getValueOrABITypeAlignment(A.hasByRefAttr() ? A.getParamAlign() : std::nullopt, T));
-    Loaded.Arguments.emplace_back(Offset, DL.getTypeAllocSize(T));
-    End = Offset + DL.getTypeAllocSize(T);
-    Value *Address = B.CreatePtrAdd(Segment, B.getInt64(Offset));
+    // Hidden arguments that are preloaded into registers follow the explicit ones.
+    if (A.getArgNo() >= Layout.Explicit.size()) {
+      Arguments.push_back(PoisonValue::get(A.getType()));
+      B.stop(RunResult::Unsupported, "unsupported: preloaded hidden arguments");
+      continue;
+    }
+    Value *Address = B.CreatePtrAdd(Segment, B.getInt64(Layout.Explicit[A.getArgNo()].first));
     Arguments.push_back(A.hasByRefAttr() ? B.CreateAddrSpaceCast(Address, A.getType())
-                                         : B.CreateLoad(T, Address));
+                                         : B.CreateLoad(A.getType(), Address));
     A.removeAttr(Attribute::InReg);
   }
-  Loaded.HiddenOffset = alignTo(End, HiddenBlockAlign);
+
   Value *Count = B.CreateSub(Entry->getArg(1), Entry->getArg(0));
   auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Count, B.CreateRetVoid()->getIterator());
   B.SetInsertPoint(Body);

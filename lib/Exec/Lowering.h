@@ -52,6 +52,7 @@ private:
   llvm::Value *wave(MachineBuilder &B, WaveOperation Operation, llvm::Value *V, llvm::Value *Lane);
   llvm::Value *exchange(MachineBuilder &B, WaveOperation Operation, llvm::Value *V,
                         llvm::Value *Lane);
+  llvm::Value *lowerDpp(MachineBuilder &B, llvm::CallInst &Call);
   llvm::Value *lowerCall(MachineBuilder &B, llvm::CallInst &Call);
 
   uint32_t WaveSize;

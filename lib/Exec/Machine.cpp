@@ -1,7 +1,10 @@
 #include "Machine.h"
 
+#include "gridfold/Model/LaunchBounds.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <sys/mman.h>
@@ -11,7 +14,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr size_t MaxWorkItems = 1024;
 constexpr size_t PageSize = 4096;
 
 LowRegion mapLow(size_t Size) {
@@ -41,7 +43,7 @@ Machine &Machine::get() {
   static Machine *const Only = [] {
     auto *M = new Machine;
     M->Lds = mapLow(size_t{64} << 20);
-    M->Stacks = mapLow(MaxWorkItems * StackSize);
+    M->Stacks = mapLow(MaxFlatSize * StackSize);
     for (size_t Guard = 0; Guard < M->Stacks.Size; Guard += StackSize)
       mprotect(M->Stacks.Begin + Guard, PageSize, PROT_NONE);
     return M;
@@ -55,7 +57,7 @@ StatedBounds StatedBounds::of(const llvm::Function &F) {
   StatedBounds B;
   B.Function = F.getName();
   B.Uniform = F.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
-  B.Flat = {1, MaxWorkItems};
+  B.Flat = LaunchBounds::AnySize;
   if (const auto Flat = numbersOf(F, "amdgpu-flat-work-group-size", 2))
     B.Flat = B.Flat.meet({(*Flat)[0], (*Flat)[1]});
   B.Cluster = numbersOf(F, "amdgpu-cluster-dims", NumDims);
@@ -115,6 +117,9 @@ void describeLaunch(const Dispatch &Launch, AbiVersion Version, MutableArrayRef<
     std::memcpy(&(Field.Block == AbiBlock::Packet ? Packet : Hidden)[Field.Offset], &Value,
                 Field.Size);
   }
+  support::endian::write16le(&Packet[PacketSetupOffset], NumDims);
+  if (Version == AbiVersion::V5)
+    support::endian::write32le(&Hidden[HiddenDynamicLdsOffset], Launch.DynamicLds);
   if (volume(Launch.Cluster) <= 1)
     return;
   // With clusters, the packet holds their counts and their shape in place of the grid size.

@@ -73,6 +73,9 @@ void checkHiddenRead(const uint8_t *Address, uint64_t Size);
 void groupBarrier();
 /// Waits for the lanes that reach the same \p Site. Sites are numbered in program order.
 uint64_t waveOperation(uint32_t Site, uint32_t Operation, uint32_t Value, uint32_t FromLane);
+inline constexpr uint32_t NoSourceLane = MaxU32;
+uint32_t dppSourceLane(uint32_t Control, uint32_t Lane);
+uint32_t swizzleSourceLane(uint32_t Pattern, uint32_t Lane);
 uint64_t printBegin(uint64_t ToErrors);
 uint64_t printNumber(uint64_t Message, uint64_t Number, uint64_t IsPresent, uint64_t IsLast);
 uint64_t printString(uint64_t Message, const char *Text, uint64_t IsLast);

@@ -78,6 +78,23 @@ bool isFixedForGroup(const Value *Pointer) {
   return IsIn(M.Arguments) || IsIn(M.Hidden) || IsIn(M.Group) || IsIn(M.Packet);
 }
 
+/// Counts a row's operations in a register. Callees still add theirs to the total directly.
+void countLocally(Function &Entry) {
+  MachineBuilder B(&Entry.front().front());
+  Constant *Total = B.addressOf(&Machine::get().Operations);
+  Value *Count = B.CreateAlloca(B.getInt64Ty());
+  B.CreateStore(B.getInt64(0), Count);
+  for (Instruction &I : instructions(Entry))
+    I.replaceUsesOfWith(Total, Count);
+  for (BasicBlock &Block : Entry) {
+    if (!isa<ReturnInst>(Block.getTerminator()))
+      continue;
+    B.SetInsertPoint(Block.getTerminator());
+    Value *Own = B.CreateLoad(B.getInt64Ty(), Count);
+    B.CreateStore(B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Total), Own), Total);
+  }
+}
+
 /// Puts each kernel in its loop, and takes out of the loop what it does not change. No more is done
 /// to the IR, since LLVM's other optimisations could hide what gridfold got wrong.
 void speedUp(Module &M) {
@@ -89,7 +106,13 @@ void speedUp(Module &M) {
       if (isa<LoadInst>(I) && isFixedForGroup(I.getOperand(0)))
         I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(M.getContext(), {}));
   }
-  runPipeline("function(mem2reg),always-inline,function(early-cse,simplifycfg,loop-mssa(licm))", M);
+  runPipeline("function(mem2reg),always-inline", M);
+  for (Function &F : M)
+    if (F.getName().starts_with("entry."))
+      countLocally(F);
+  runPipeline("function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),loop(loop-rotate),loop-mssa("
+              "licm),simplifycfg)",
+              M);
 }
 
 void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult &Result) {

@@ -153,8 +153,10 @@ void runAllGroups() {
       Index = Index * (Total - 1) / (Runs - 1);
     Dim3<uint32_t> Size{};
     for (unsigned D = 0; D < NumDims; ++D) {
-      const uint32_t Group = S.M.Group[D] = Index % Counts[D];
-      Index /= Counts[D];
+      // A division of 128 bits takes as long as a small group does.
+      const bool IsLast = Index < Counts[D];
+      const uint32_t Group = S.M.Group[D] = IsLast ? Index : Index % Counts[D];
+      Index = IsLast ? 0 : Index / Counts[D];
       S.M.Cluster[D] = Group / std::max(Launch.Cluster[D], 1U);
       S.M.GroupInCluster[D] = Group % std::max(Launch.Cluster[D], 1U);
       Size[D] = std::min(Launch.Block[D], Launch.Grid[D] - Group * Launch.Block[D]);

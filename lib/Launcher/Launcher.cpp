@@ -67,19 +67,6 @@ public:
   }
 
 private:
-  ExchangeSettings settings(const Plan &P) const {
-    ExchangeSettings Settings{Options.Only, Options.Skip, {}};
-    for (const SourceUnit &Unit : P.Units) {
-      SmallString<128> Path;
-      if (sys::fs::real_path(Unit.Source, Path))
-        Path = Unit.Source;
-      const uint64_t Tag = xxh3_64bits((Path + join(Options.Command, " ")).str()) | 1;
-      Settings.Units.push_back(
-          {Unit.Source, Unit.DeviceJobs.size(), is_contained(Unit.HostJob, "-fgpu-rdc") ? Tag : 0});
-    }
-    return Settings;
-  }
-
   /// Clang ignores this flag. It lets a compiler cache see what else decides the output.
   std::string cacheKeyFlag() const {
     const std::string Key = contentsOrEmpty(Options.Plugin) + "\n" + join(Options.Only, "\n") +
@@ -121,7 +108,7 @@ private:
   Expected<BuildReport> compileWithPlugin(const Plan &P) {
     if (!sys::fs::exists(Options.Plugin))
       return makeError("the plugin " + Options.Plugin + " is missing");
-    auto Files = Exchange::create(Space.directory(), settings(P));
+    auto Files = Exchange::create(Space.directory(), exchangeSettings(Options, P));
     if (!Files)
       return Files.takeError();
     if (Error E = startReadingLaunches(P.Units, *Files, Space))
@@ -204,6 +191,19 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
   if (Error E = saveReport(Options.Report, {WhyPlain, {}, {}}))
     return E;
   return replaceProcess(Options.Command);
+}
+
+ExchangeSettings exchangeSettings(const LauncherOptions &Options, const Plan &P) {
+  ExchangeSettings Settings{Options.Only, Options.Skip, {}};
+  for (const SourceUnit &Unit : P.Units) {
+    SmallString<128> Path;
+    if (sys::fs::real_path(Unit.Source, Path))
+      Path = Unit.Source;
+    const uint64_t Tag = xxh3_64bits((Path + join(Options.Command, " ")).str()) | 1;
+    Settings.Units.push_back(
+        {Unit.Source, Unit.DeviceJobs.size(), is_contained(Unit.HostJob, "-fgpu-rdc") ? Tag : 0});
+  }
+  return Settings;
 }
 
 } // namespace gridfold

@@ -93,6 +93,10 @@ void findUnits(ArrayRef<Job> Jobs, Plan &P) {
       BySource[J.words().back()].push_back(&J);
     else if (J.isFrontEnd())
       P.OtherCompileJobs.push_back(J.words());
+    else if (J.has("elf64_amdgpu") && P.DeviceLinkJob.empty())
+      P.DeviceLinkJob = J.words();
+    else if (J.valueOf("-x") == "assembler")
+      P.BinaryObject = J.valueOf("-o");
   if (Jobs.back().has("--eh-frame-hdr"))
     P.LinkJob = Jobs.back().words();
   for (const auto &[Source, OwnJobs] : BySource) {
@@ -212,6 +216,11 @@ CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
   }
   append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
   return Result;
+}
+
+std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
+  const auto It = find(Job, Flag);
+  return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
 }
 
 } // namespace gridfold

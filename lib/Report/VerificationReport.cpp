@@ -18,7 +18,8 @@ StringRef nameOf(Sameness Verdict) {
 std::string factsInUse(const KernelVerdict &Kernel, ArrayRef<ModuleDecisions> Decisions) {
   for (const ModuleDecisions &Module : Decisions)
     for (const Route &R : agreeOnRoutes(Module))
-      if (Kernel.Picked == R.Kernel + variantSuffix(0, R.Slot))
+      if (isVariantName(Kernel.Picked) && sourceName(Kernel.Picked) == R.Kernel &&
+          StringRef(Kernel.Picked).ends_with("." + std::to_string(R.Slot)))
         return R.Guard.describe();
   return "the kernel's own attributes";
 }

@@ -56,6 +56,26 @@ constexpr auto Slots = std::to_array<ServiceSlot>({
 
 } // namespace
 
+ArgumentLayout::ArgumentLayout(const Function &Kernel) {
+  const DataLayout &DL = Kernel.getDataLayout();
+  uint64_t End = 0;
+  for (const Argument &A : Kernel.args()) {
+    if (A.hasAttribute("amdgpu-hidden-argument"))
+      break;
+    Type *T = A.hasByRefAttr() ? A.getParamByRefType() : A.getType();
+    uint64_t Size = 0;
+    if (T->isSized()) {
+      End = alignTo(End, DL.getValueOrABITypeAlignment(
+                             A.hasByRefAttr() ? A.getParamAlign() : std::nullopt, T));
+      Size = DL.getTypeAllocSize(T).getKnownMinValue();
+    }
+    Explicit.emplace_back(End, Size);
+    End += Size;
+  }
+  constexpr uint64_t HiddenBlockAlign = 8;
+  HiddenOffset = alignTo(End, HiddenBlockAlign);
+}
+
 AbiVersion codeObjectVersion(const Module &M) {
   const Metadata *Flag = M.getModuleFlag("amdhsa_code_object_version");
   if (!Flag)

@@ -1,5 +1,7 @@
 #include "Build.h"
 
+#include "Link.h"
+
 #include "gridfold/Exec/Program.h"
 #include "gridfold/Launcher/Hints.h"
 #include "gridfold/Support/Error.h"
@@ -8,23 +10,16 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IRReader/IRReader.h"
-#include "llvm/Object/ELFObjectFile.h"
+
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
-
-#include <set>
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-/// Gives \p Flag a new value, and returns the old one.
-std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
-  const auto It = find(Job, Flag);
-  return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
-}
 
 /// \p Job, reading \p Bitcode that already has the device libraries in it.
 CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
@@ -36,36 +31,15 @@ CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
   return Job;
 }
 
-/// Adds the HIP functions that the file defines, or those that it lacks.
-Error addHipSymbols(StringRef Path, bool Defined, std::set<std::string> &Names) {
-  auto File = object::ObjectFile::createObjectFile(Path);
-  if (!File)
-    return fileError(Path, File.takeError());
-  const auto *Elf = dyn_cast<object::ELFObjectFileBase>(File->getBinary());
-  if (!Elf)
-    return fileError(Path, "not an ELF file");
-  for (const object::SymbolRef Symbol :
-       Elf->isRelocatableObject() ? Elf->symbols() : Elf->getDynamicSymbolIterators()) {
-    const StringRef Name = expectedToOptional(Symbol.getName()).value_or("");
-    const bool IsUndefined =
-        (expectedToOptional(Symbol.getFlags()).value_or(0) & object::SymbolRef::SF_Undefined) != 0;
-    StringRef Rest = Name.ltrim('_');
-    if (IsUndefined != Defined && Rest.consume_front("hip") && !Rest.empty() &&
-        isUpper(Rest.front()))
-      Names.insert(Name.str());
-  }
-  return Error::success();
-}
-
 class Builder {
 public:
   Builder(const Plan &P, const VerifyOptions &Options, Workspace &Space)
       : P(P), Options(Options), Space(Space), Link(P.LinkJob) {}
 
   Expected<std::vector<ModuleDecisions>> build() {
-    ExchangeSettings Settings{Options.Build.Only, Options.Build.Skip, {}};
-    for (const SourceUnit &Unit : P.Units)
-      Settings.Units.push_back({Unit.Source, 1, 0});
+    ExchangeSettings Settings = exchangeSettings(Options.Build, P);
+    for (UnitSettings &Unit : Settings.Units)
+      Unit.Architectures = 1;
     auto Files = Exchange::create(Space.directory(), Settings);
     if (!Files)
       return Files.takeError();
@@ -77,7 +51,15 @@ public:
     for (const CommandLine &Job : P.OtherCompileJobs)
       if (Error E = compileHost(Job))
         return fileError(Job.back(), std::move(E));
-    if (Error E = link())
+    if (is_contained(P.Units.front().HostJob, "-fgpu-rdc")) {
+      erase(Link, P.BinaryObject);
+      if (Error E = linkDevice("stock", {}))
+        return E;
+      if (Error E = linkDevice("gridfold", {"--load-pass-plugin=" + Options.Build.Plugin}))
+        return E;
+    }
+    if (Error E =
+            linkForCpu(Link, Objects, Options.Runtime, P.Units.front().HostJob.front(), Space))
       return E;
     return Files->decisions("");
   }
@@ -125,49 +107,34 @@ private:
     return compileHost(std::move(Host));
   }
 
-  Error compileHost(CommandLine Job) {
-    const std::string Object = Space.path(Twine(++Objects) + ".o");
-    replace(Link, replaceValue(Job, "-o", Object), Object);
-    if (Error E = run(std::move(Job), "compiling"))
-      return E;
-    return joinErrors(addHipSymbols(Object, /*Defined=*/false, Wanted),
-                      addHipSymbols(Object, /*Defined=*/true, Provided));
+  /// Links the units' device code as the driver would, into unit 0. The executor places LDS itself.
+  Error linkDevice(StringRef Build, CommandLine Flags) {
+    CommandLine Job = P.DeviceLinkJob;
+    for (const auto &[Index, Unit] : enumerate(P.Units)) {
+      CommandLine Device = Unit.DeviceJobs.front();
+      replace(Job, replaceValue(Device, "-o", ""), Space.path(Twine(Index) + "." + Build + ".bc"));
+    }
+    const std::string Output = Space.path("linked");
+    replaceValue(Job, "-o", Output);
+    append_values(Flags, "--save-temps=opt", "--lto-emit-asm", "--lto-partitions=1",
+                  "-mllvm=-amdgpu-enable-lower-module-lds=0");
+    if (Space.run({withFlags(Job, Flags)}) != 0)
+      return makeError("linking the device code failed");
+    return errorCodeToError(
+        sys::fs::rename(Output + ".0.4.opt.bc", Space.path("0." + Build + ".bc")));
   }
 
-  /// A function that the runtime lacks must not stop a program that never calls it.
-  Error link() {
-    if (Error E = addHipSymbols(Options.Runtime, /*Defined=*/true, Provided))
-      return E;
-    const std::string Missing = Space.path("missing");
-    if (Error E = writeFile(Missing + ".c", [&](raw_ostream &OS) {
-          OS << "void gridfoldUnknownCall(const char *);\n";
-          for (const std::string &Name : Wanted)
-            if (!Provided.contains(Name))
-              OS << formatv(
-                  "__attribute__((weak)) void {0}(void) {{ gridfoldUnknownCall(\"{0}\"); }\n",
-                  Name);
-        }))
-      return E;
-    if (Error E = run(
-            {P.Units.front().HostJob.front(), "-fPIC", "-c", Missing + ".c", "-o", Missing + ".o"},
-            "compiling"))
-      return E;
-    replaceValue(Link, "-o", Space.path("program"));
-    erase_if(Link, [](StringRef Word) { return Word.contains("amdhip64"); });
-    // The objects must come before the start-up code's last file.
-    Link.insert(find(Link, Space.path("1.o")),
-                {Missing + ".o", "-rpath", sys::path::parent_path(Options.Runtime).str()});
-    Link.push_back(Options.Runtime);
-    return run(Link, "linking");
+  Error compileHost(CommandLine Job) {
+    const std::string &Object = Objects.emplace_back(Space.path(Twine(Objects.size()) + ".o"));
+    replace(Link, replaceValue(Job, "-o", Object), Object);
+    return run(std::move(Job), "compiling");
   }
 
   const Plan &P;
   const VerifyOptions &Options;
   Workspace &Space;
   CommandLine Link;
-  unsigned Objects = 0;
-  std::set<std::string> Wanted;
-  std::set<std::string> Provided;
+  std::vector<std::string> Objects;
 };
 
 } // namespace

@@ -28,10 +28,6 @@ Error checkPlan(const Plan &P) {
 Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
                                          Workspace &Space) {
   VerificationReport Report;
-  if (is_contained(P.Units.front().HostJob, "-fgpu-rdc")) {
-    Report.Run.WhyUndecided = "programs built with -fgpu-rdc cannot be run on the CPU";
-    return Report;
-  }
   if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Decisions))
     return E;
   VerifySettings Settings = Options.Limits;
@@ -70,7 +66,8 @@ Expected<int> runVerify(const VerifyOptions &Options) {
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
-  const Plan P = askDriver(Options.Build.Command, **Space);
+  // The old driver shows each job by itself, and the two make the same kernels.
+  const Plan P = askDriver(withFlags(Options.Build.Command, {"--no-offload-new-driver"}), **Space);
   if (P.WhyPlain == RejectedCommand)
     errs() << driverComplaints(**Space);
   if (Error E = checkPlan(P))

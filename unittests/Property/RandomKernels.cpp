@@ -14,12 +14,15 @@ using Name = std::string;
 /// Writes one function's body. Offsets are written out here, apart from the optimiser's table.
 class BodyWriter {
 public:
-  BodyWriter(Random &R, bool IsV4, const Dispatch &Typical) : R(R), IsV4(IsV4), Typical(Typical) {}
+  BodyWriter(Random &R, bool IsV4, bool HasClusters, const Dispatch &Typical)
+      : R(R), IsV4(IsV4), HasClusters(HasClusters), Typical(Typical) {}
 
-  std::string write(ArrayRef<std::string> Callees) {
+  std::string write(ArrayRef<std::string> Callees, bool IsKernel) {
+    if (IsKernel && R.oneIn(6))
+      record(exchange());
     for (unsigned Left = 1 + R.below(4); Left != 0; --Left) {
       Dim = R.below(NumDims);
-      record(expression());
+      record(HasClusters && R.oneIn(8) ? field(false, 12 + 4 * dim(), 32) : expression());
     }
     for (const std::string &Callee : Callees)
       call(Callee);
@@ -75,7 +78,10 @@ private:
     return Bits == 32 ? V : emit("{2} i{1} {0} to i32", V, Bits, R.oneIn(15) ? "sext" : "zext");
   }
 
-  Name grid() { return field(false, 12 + 4 * dim(), 32); }
+  /// With clusters the packet does not hold the grid size, and no front end reads it there.
+  Name grid() {
+    return HasClusters ? binary("mul", count(), size()) : field(false, 12 + 4 * dim(), 32);
+  }
   Name count() { return IsV4 ? grid() : field(true, 4 * dim(), 32); }
   Name remainder() { return IsV4 ? size() : field(true, 18 + 2 * dim(), 16); }
   Name size() {
@@ -135,7 +141,18 @@ private:
     return emit("select i1 {0}, i32 {1}, i32 {2}", compare(Rest, Size), Rest, Size);
   }
 
+  /// Every work-item sees the sum of all their values, but only if both barriers hold.
+  Name exchange() {
+    constexpr StringLiteral Barrier = "call void @llvm.amdgcn.s.barrier()\n";
+    Text += "store i32 0, ptr addrspace(3) @sum\n" + Barrier.str();
+    emit("atomicrmw add ptr addrspace(3) @sum, i32 {0} monotonic", leaf());
+    Text += Barrier;
+    return emit("load i32, ptr addrspace(3) @sum");
+  }
+
   Name leaf() {
+    if (HasClusters && R.oneIn(4))
+      return id("cluster");
     switch (R.below(6)) {
     case 0:
       return grid();
@@ -207,6 +224,7 @@ private:
 
   Random &R;
   bool IsV4;
+  bool HasClusters;
   const Dispatch &Typical;
   std::string Text;
   unsigned Names = 0;
@@ -214,8 +232,9 @@ private:
 };
 
 /// Chooses launches first, and then promises that all of them keep, often exactly.
-std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
-  const bool Uniform = R.oneIn(2);
+std::string planLaunches(Random &R, bool HasClusters, std::vector<Dispatch> &Launches) {
+  const bool Uniform = HasClusters || R.oneIn(2);
+  const Dim3<uint32_t> Cluster{R.pick({2U, 4U}), R.pick({1U, 2U}), 1};
   const bool Required = R.oneIn(2);
   uint32_t MaxFlat = 0;
   Dim3<uint32_t> MaxGroups{};
@@ -225,7 +244,8 @@ std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
     L.MaxGroups = 3;
     L.Block = {R.pick({1U, 2U, 3U, 8U, 16U}), R.pick({1U, 1U, 2U, 3U}), R.pick({1U, 1U, 2U})};
     if (R.oneIn(10))
-      L.Block = R.pick<Dim3<uint32_t>>({{256, 1, 1}, {1, 300, 1}, {64, 1, 1}});
+      L.Block =
+          R.pick<Dim3<uint32_t>>({{256, 1, 1}, {1, 300, 1}, {64, 1, 1}, {65, 1, 1}, {33, 1, 1}});
     if (Required && Index != 0)
       L.Block = Launches.front().Block;
     for (unsigned D = 0; D < NumDims; ++D) {
@@ -234,6 +254,10 @@ std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
                               : 1 + R.below(R.pick<size_t>({1, 4}) * Size);
       if (Uniform)
         L.Grid[D] = std::max(L.Grid[D] / Size, 1U) * Size;
+      if (HasClusters) {
+        L.Cluster[D] = Cluster[D];
+        L.Grid[D] = (1 + R.below(3)) * Cluster[D] * Size;
+      }
       MaxGroups[D] = std::max(MaxGroups[D], divideCeil(L.Grid[D], Size));
       MinGroups[D] = std::min(MinGroups[D], divideCeil(L.Grid[D], Size));
     }
@@ -249,6 +273,8 @@ std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
   if (R.oneIn(4))
     Text += formatv(R"( "gridfold-min-num-workgroups"="{0},{1},{2}")", MinGroups[0], MinGroups[1],
                     MinGroups[2]);
+  if (HasClusters && R.oneIn(2))
+    Text += formatv(R"( "amdgpu-cluster-dims"="{0},{1},1")", Cluster[0], Cluster[1]);
   const Dim3<uint32_t> Shape = Launches.front().Block;
   if (Required)
     Text += formatv(" !reqd_work_group_size !{{i32 {0}, i32 {1}, i32 {2}}", Shape[0], Shape[1],
@@ -261,14 +287,17 @@ std::string planLaunches(Random &R, std::vector<Dispatch> &Launches) {
 RandomKernels::RandomKernels(unsigned Seed, unsigned Count) {
   Random R(Seed);
   const int Version = R.pick({400, 500, 500, 600});
+  const StringRef Cpu = R.pick({"gfx803", "gfx90a", "gfx1100", "gfx1250"});
+  const bool HasClusters = Cpu == "gfx1250" && Version == 600;
   constexpr const char *Parameters = "ptr addrspace(1) %out, i32 %n";
   Text = formatv(R"(target triple = "amdgcn-amd-amdhsa"
 attributes #0 = {{ "target-cpu"="{0}" }
 !llvm.module.flags = !{{!0}
 !0 = !{{i32 1, !"amdhsa_code_object_version", i32 {1}}
+@sum = internal addrspace(3) global i32 poison
 define internal void @idle({2}, ptr addrspace(4) %hidden) #0 {{ ret void }
 )",
-                 R.pick({"gfx803", "gfx90a", "gfx1100", "gfx1250"}), Version, Parameters);
+                 Cpu, Version, Parameters);
   std::vector<std::string> Helpers;
   // A recent helper, so that some have one caller and some have several.
   auto SomeCallees = [&] {
@@ -280,19 +309,21 @@ define internal void @idle({2}, ptr addrspace(4) %hidden) #0 {{ ret void }
   for (unsigned Index = 0; Index < Count; ++Index) {
     RandomKernel &Kernel = Kernels.emplace_back();
     Kernel.Name = "k" + std::to_string(Index);
-    const std::string Promises = planLaunches(R, Kernel.Launches);
+    const std::string Promises = planLaunches(R, HasClusters, Kernel.Launches);
     if (R.oneIn(2)) {
       const std::string Helper = "@h" + std::to_string(Index);
       Text += formatv("define {0} void {1}({2}, ptr addrspace(4) %hidden) #0 {{\n",
                       R.pick({"internal", "internal", "internal", "", "linkonce_odr"}), Helper,
                       Parameters);
-      Text += BodyWriter(R, Version == 400, Kernel.Launches.front()).write(SomeCallees());
+      Text += BodyWriter(R, Version == 400, HasClusters, Kernel.Launches.front())
+                  .write(SomeCallees(), false);
       Helpers.push_back(Helper);
     }
     Text += formatv("define amdgpu_kernel void @{0}({1}) #0 {2} {{\n"
                     "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()\n",
                     Kernel.Name, Parameters, Promises);
-    Text += BodyWriter(R, Version == 400, Kernel.Launches.front()).write(SomeCallees());
+    Text += BodyWriter(R, Version == 400, HasClusters, Kernel.Launches.front())
+                .write(SomeCallees(), true);
   }
 }
 

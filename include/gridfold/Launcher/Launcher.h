@@ -4,6 +4,9 @@
 
 #include "llvm/Support/Error.h"
 
+#include "gridfold/Exchange/Exchange.h"
+#include "gridfold/Launcher/Plan.h"
+
 #include <string>
 #include <vector>
 
@@ -24,5 +27,8 @@ struct LauncherOptions {
 
 /// Returns the compiler's exit status.
 llvm::Expected<int> runLauncher(const LauncherOptions &Options);
+
+/// What the plugin must know about the command.
+ExchangeSettings exchangeSettings(const LauncherOptions &Options, const Plan &P);
 
 } // namespace gridfold

@@ -35,6 +35,9 @@ struct Plan {
   /// The compiles of sources that are not HIP, and the host's link, if there is one.
   std::vector<CommandLine> OtherCompileJobs;
   CommandLine LinkJob;
+  /// The first architecture's, with -fgpu-rdc and the old driver; and the object that embeds it.
+  CommandLine DeviceLinkJob;
+  std::string BinaryObject;
   /// For each source that gets the plugin but no variants, why.
   std::vector<std::string> WhyNoVariants;
 };
@@ -57,6 +60,9 @@ CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm:
 
 /// \p Command with \p Flags added before any `--`.
 CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
+
+/// Gives \p Flag a new value, and returns the old one.
+std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
 
 /// A front-end job that writes bitcode to \p Output, and no other file.
 CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);

@@ -14,10 +14,10 @@ namespace gridfold {
 struct ProgramRun {
   std::vector<std::string> Command;
   /// Names and values, beside those of this process.
-  std::vector<std::pair<std::string, std::string>> Environment;
+  std::vector<std::pair<std::string, std::string>> Environment = {};
   /// Files for standard output and standard error. If empty, the stream is this process's.
-  std::string Output;
-  std::string Errors;
+  std::string Output = {};
+  std::string Errors = {};
   /// Standard output goes where standard error does.
   bool OutputToErrors = false;
 };

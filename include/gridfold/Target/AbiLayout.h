@@ -8,8 +8,10 @@
 #include "llvm/ADT/ArrayRef.h"
 
 #include <optional>
+#include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -25,8 +27,19 @@ AbiVersion codeObjectVersion(const llvm::Module &M);
 /// The two read-only blocks of memory that describe a launch.
 enum class AbiBlock : uint8_t { Packet, Hidden };
 
-/// The hidden block follows the explicit arguments at this alignment.
-inline constexpr uint32_t HiddenBlockAlign = 8;
+/// Two fields that nothing folds: the number of dimensions, and from version 5 the bytes of
+/// dynamic LDS.
+inline constexpr uint32_t PacketSetupOffset = 2;
+inline constexpr uint32_t HiddenDynamicLdsOffset = 120;
+
+/// A kernel's argument segment.
+struct ArgumentLayout {
+  explicit ArgumentLayout(const llvm::Function &Kernel);
+
+  /// The offset and size of each explicit argument.
+  std::vector<std::pair<uint64_t, uint64_t>> Explicit;
+  uint64_t HiddenOffset = 0;
+};
 
 /// In one dimension, with a grid of G work-items in groups of S.
 enum class Quantity : uint8_t {
