@@ -26,3 +26,5 @@ install_packages() {
 install_hip_packages() {
   install_packages libamdhip64-dev rocm-device-libs librocprim-dev librocrand-dev python3
 }
+
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime

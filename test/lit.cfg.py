@@ -30,6 +30,8 @@ summarize = f"python3 {shlex.quote(str(tests / 'summarize.py'))}"
 config.substitutions += [
     ("%facts", f"{opt} -passes=gridfold -S"),
     ("%summarize", summarize),
+    # Debian's packages of Python libraries are for its own interpreter.
+    ("%debian_python", "/usr/bin/python3"),
     ("%opt", opt),
     ("%plugin", plugin),
     # HIP without the real headers or device libraries, and what to link it with.

@@ -10,15 +10,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-std::string showClusters(const LaunchBounds &B) {
-  const auto [State, Shape] = B.Clusters;
-  if (State == ClusterDims::Fixed)
-    return formatv("{0},{1},{2}", Shape[0], Shape[1], Shape[2]);
-  if (State == ClusterDims::None || State == ClusterDims::Variable)
-    return State == ClusterDims::None ? "none" : "variable";
-  return State == ClusterDims::Unknown ? "unknown" : "impossible";
-}
-
 std::vector<BoundsPart> listParts() {
   std::vector<BoundsPart> Parts;
   auto AddEnds = [&](const std::string &Name, auto Get) {
@@ -32,7 +23,7 @@ std::vector<BoundsPart> listParts() {
   }
   AddEnds("waves",
           [](const LaunchBounds &B) { return B.Waves.Present ? B.Waves.Waves : Interval{}; });
-  Parts.push_back({"clusters", showClusters});
+  Parts.push_back({"clusters", [](const LaunchBounds &B) { return B.Clusters.describe(); }});
   Parts.push_back({"uniform", [](const LaunchBounds &B) { return B.Uniform ? "yes" : "no"; }});
   return Parts;
 }

@@ -133,7 +133,9 @@ Error readNote(StringRef Note, const ELF64LEObjectFile &Object, std::vector<Kern
     KernelFigures K = readFigures(Kernel);
     K.Processor = Processor;
     auto [Code, IsNew] = ByWaveSize.try_emplace(K.WaveSize == 64, Cpu, K.WaveSize);
-    if (Error E = IsNew ? Code->second.load(Object) : Error::success())
+    if (Error E =
+            IsNew ? Code->second.load(Object.getELFFile(), cantFail(Object.getELFFile().sections()))
+                  : Error::success())
       return E;
     const std::string Symbol = Kernel[".symbol"].text();
     const StringRef Descriptor = Code->second.bytesOf(Symbol);
@@ -150,7 +152,8 @@ Error readNote(StringRef Note, const ELF64LEObjectFile &Object, std::vector<Kern
 
 Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
   if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode)
-    return makeError("its device code is still LLVM bitcode; give the linked program");
+    return makeError("its device code is not linked yet (-fgpu-rdc) and is still LLVM bitcode; "
+                     "give the linked program");
   // The copy is aligned, which an entry of a bundle need not be.
   const std::unique_ptr<MemoryBuffer> Aligned = MemoryBuffer::getMemBufferCopy(Bytes.getBuffer());
   auto Any = ObjectFile::createELFObjectFile(*Aligned);
@@ -170,9 +173,7 @@ Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
 }
 
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize) {
-  const std::string Features = std::string(K.CuMode ? "+cumode," : "") +
-                               (K.WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32");
-  const Processor Cpu = Processor::get(StringRef(K.Processor).split(':').first, Features);
+  const Processor Cpu = Processor::of(K);
   K.BlockSize = BlockSize;
   K.Occupancy = Cpu.occupancy(
       {saturate32(K.Vgprs), saturate32(K.Sgprs), saturate32(K.LdsBytes), saturate32(BlockSize)});

@@ -8,6 +8,7 @@
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Object/OffloadBinary.h"
 #include "llvm/Object/OffloadBundle.h"
 #include "llvm/Support/DataExtractor.h"
 
@@ -20,6 +21,7 @@ namespace {
 using Visitor = function_ref<Error(MemoryBufferRef)>;
 
 constexpr StringLiteral BundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr StringLiteral AmdTarget = "-amd-amdhsa";
 constexpr uint64_t MaxUncompressedSize = uint64_t{4} << 30;
 
 /// Returns the bundle's length. A bundle lists its entries as an offset, a size and a target name.
@@ -38,7 +40,7 @@ Expected<uint64_t> visitPlainBundle(StringRef Bytes, Visitor Visit) {
     if (Offset > Bytes.size() || Size > Bytes.size() - Offset)
       return makeError("truncated offload bundle: '" + Target + "' ends past the end of the file");
     End = std::max(End, Offset + Size);
-    if (!Target.contains("-amdgcn-amd-amdhsa"))
+    if (!Target.contains(AmdTarget))
       continue;
     if (Error E = Visit({Bytes.substr(Offset, Size), Target}))
       return E;
@@ -81,6 +83,17 @@ Error visitBundles(StringRef Bytes, Visitor Visit) {
   return Error::success();
 }
 
+Error visitOffloadImages(MemoryBufferRef File, Visitor Visit) {
+  SmallVector<OffloadFile> Images;
+  if (Error E = extractOffloadBinaries(File, Images))
+    return E;
+  for (const OffloadFile &Image : Images)
+    if (const OffloadBinary &Part = *Image.getBinary(); Part.getTriple().contains(AmdTarget))
+      if (Error E = Visit({Part.getImage(), Part.getArch()}))
+        return E;
+  return Error::success();
+}
+
 Error visitElf(MemoryBufferRef File, Visitor Visit) {
   // A member of an archive need not be aligned.
   const std::unique_ptr<MemoryBuffer> Aligned =
@@ -96,12 +109,16 @@ Error visitElf(MemoryBufferRef File, Visitor Visit) {
     Expected<StringRef> Name = Section.getName();
     if (!Name)
       return Name.takeError();
-    if (Name->starts_with(BundleMagic) || *Name == ".llvm.offloading")
-      return makeError("its device code is not linked yet (-fgpu-rdc); give the linked program");
-    if (*Name != ".hip_fatbin")
+    // With -fgpu-rdc, each driver has its own place for the bitcode that is yet to be linked.
+    if (*Name == ".llvm.offloading")
+      return visitOffloadImages(*Aligned, Visit);
+    const bool IsUnlinked = Name->starts_with(BundleMagic) && Name->contains(AmdTarget);
+    if (*Name != ".hip_fatbin" && !IsUnlinked)
       continue;
     Expected<StringRef> Bytes = Section.getContents();
-    if (Error E = Bytes ? visitBundles(*Bytes, Visit) : Bytes.takeError())
+    if (!Bytes)
+      return Bytes.takeError();
+    if (Error E = IsUnlinked ? Visit({*Bytes, *Name}) : visitBundles(*Bytes, Visit))
       return E;
   }
   return Error::success();
@@ -116,6 +133,10 @@ Error visitArchive(MemoryBufferRef File, Visitor Visit) {
     Expected<MemoryBufferRef> Bytes = Member.getMemoryBufferRef();
     if (!Bytes)
       return Bytes.takeError();
+    // LLVM believes the size in a member's header.
+    if (!(*Members)->isThin() &&
+        Bytes->getBufferSize() > static_cast<size_t>(File.getBufferEnd() - Bytes->getBufferStart()))
+      return joinErrors(makeError("truncated archive"), std::move(Broken));
     if (identify_magic(Bytes->getBuffer()) == file_magic::elf_relocatable)
       if (Error E = visitElf(*Bytes, Visit))
         return E;
@@ -125,7 +146,7 @@ Error visitArchive(MemoryBufferRef File, Visitor Visit) {
 
 } // namespace
 
-Error forEachCodeObject(MemoryBufferRef File, Visitor Visit) {
+static Error visitFile(MemoryBufferRef File, Visitor Visit) {
   if (File.getBuffer().starts_with(ELF::ElfMagic))
     return visitElf(File, Visit);
   switch (identify_magic(File.getBuffer())) {
@@ -141,14 +162,35 @@ Error forEachCodeObject(MemoryBufferRef File, Visitor Visit) {
   }
 }
 
+bool isContainer(StringRef Bytes) {
+  return Bytes.starts_with(ELF::ElfMagic) ||
+         is_contained({file_magic::offload_bundle, file_magic::offload_bundle_compressed,
+                       file_magic::archive},
+                      file_magic::Impl(identify_magic(Bytes)));
+}
+
+Error forEachCodeObject(MemoryBufferRef File, Visitor Visit) {
+  bool FoundAny = false;
+  Error E = visitFile(File, [&](MemoryBufferRef Object) {
+    FoundAny = true;
+    return Visit(Object);
+  });
+  if (E || FoundAny)
+    return E;
+  return makeError("it has no AMDGPU code object");
+}
+
 Expected<std::vector<KernelFigures>> readKernels(StringRef Path) {
   auto File = readFile(Path);
   if (!File)
     return File.takeError();
   std::vector<KernelFigures> Kernels;
-  bool FoundAny = false;
+  bool HasSpirv = false;
   Error E = forEachCodeObject(**File, [&](MemoryBufferRef Object) -> Error {
-    FoundAny = true;
+    if (identify_magic(Object.getBuffer()) == file_magic::spirv_object) {
+      HasSpirv = true;
+      return Error::success();
+    }
     auto More = readCodeObject(Object);
     if (More)
       append_range(Kernels, *More);
@@ -156,8 +198,9 @@ Expected<std::vector<KernelFigures>> readKernels(StringRef Path) {
   });
   if (E)
     return fileError(inputName(Path), std::move(E));
-  if (!FoundAny)
-    return fileError(inputName(Path), "it has no AMDGPU code object");
+  if (HasSpirv && Kernels.empty())
+    return fileError(inputName(Path),
+                     "its device code is SPIR-V, which has no figures until it is imported");
   return Kernels;
 }
 

@@ -28,41 +28,46 @@ MachineCode::MachineCode(StringRef Cpu, unsigned WaveSize)
     Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
 }
 
-Error MachineCode::load(const ELF64LEObjectFile &Object) {
+Error MachineCode::load(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {
   // A stripped code object keeps its kernels among the dynamic symbols.
-  for (const ELFSymbolRef Symbol :
-       Object.symbols().empty() ? Object.getDynamicSymbolIterators() : Object.symbols()) {
-    const bool IsFunction = Symbol.getELFType() == ELF::STT_FUNC;
-    if (!IsFunction && Symbol.getELFType() != ELF::STT_OBJECT)
+  const auto *Table = find_if(Sections, [](const auto &S) { return S.sh_type == ELF::SHT_SYMTAB; });
+  if (Table == Sections.end())
+    Table = find_if(Sections, [](const auto &S) { return S.sh_type == ELF::SHT_DYNSYM; });
+  if (Table == Sections.end())
+    return makeError("the code object has no symbols");
+  ELF64LE::SymRange All;
+  StringRef Names;
+  if (Error E = joinErrors(File.symbols(Table).moveInto(All),
+                           File.getStringTableForSymtab(*Table).moveInto(Names)))
+    return E;
+  for (const ELF64LE::Sym &Symbol : All) {
+    const bool IsFunction = Symbol.getType() == ELF::STT_FUNC;
+    if ((!IsFunction && Symbol.getType() != ELF::STT_OBJECT) || Symbol.st_size == 0 ||
+        Symbol.st_shndx >= Sections.size() ||
+        Sections[Symbol.st_shndx].sh_type != ELF::SHT_PROGBITS)
       continue;
+    const ELF64LE::Shdr &Section = Sections[Symbol.st_shndx];
     StringRef Name;
-    StringRef Contents;
-    uint64_t Address = 0;
-    section_iterator Section = Object.section_end();
-    if (Error E =
-            joinErrors(Symbol.getName().moveInto(Name), Symbol.getSection().moveInto(Section)))
+    ArrayRef<uint8_t> Contents;
+    if (Error E = joinErrors(Symbol.getName(Names).moveInto(Name),
+                             File.getSectionContents(Section).moveInto(Contents)))
       return E;
-    if (Section == Object.section_end() || Section->isBSS() || Symbol.getSize() == 0)
-      continue;
-    if (Error E = joinErrors(Symbol.getAddress().moveInto(Address),
-                             Section->getContents().moveInto(Contents)))
-      return E;
-    const StringRef Bytes = Contents.substr(Address - Section->getAddress(), Symbol.getSize());
-    if (Bytes.size() != Symbol.getSize())
+    const StringRef Bytes =
+        toStringRef(Contents).substr(Symbol.st_value - Section.sh_addr, Symbol.st_size);
+    if (Bytes.size() != Symbol.st_size)
       return makeError("symbol '" + Name + "' lies outside its section");
-    const Place Start{Section->getIndex(), Address};
+    const Place Start{Symbol.st_shndx, Symbol.st_value};
     Bodies[Start] = {Bytes, IsFunction, std::nullopt, {}};
     Symbols[Name] = Start;
   }
-  return Object.isRelocatableObject() ? loadRelocations(Object) : Error::success();
+  return File.getHeader().e_type == ELF::ET_REL ? loadRelocations(File, Sections)
+                                                : Error::success();
 }
 
-Error MachineCode::loadRelocations(const ELF64LEObjectFile &Object) {
-  for (const SectionRef &Table : Object.sections()) {
-    if (ELFSectionRef(Table).getType() != ELF::SHT_RELA)
+Error MachineCode::loadRelocations(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {
+  for (const ELF64LE::Shdr *Header : make_pointer_range(Sections)) {
+    if (Header->sh_type != ELF::SHT_RELA)
       continue;
-    const auto &File = Object.getELFFile();
-    const auto *Header = Object.getSection(Table.getRawDataRefImpl());
     auto Entries = File.relas(*Header);
     if (!Entries)
       return Entries.takeError();

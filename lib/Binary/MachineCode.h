@@ -19,7 +19,9 @@ class MachineCode {
 public:
   /// \p Cpu must be a known processor.
   MachineCode(llvm::StringRef Cpu, unsigned WaveSize);
-  llvm::Error load(const llvm::object::ELF64LEObjectFile &Object);
+  /// ELFFile reports damage, where LLVM's ObjectFile would abort on it.
+  llvm::Error load(const llvm::object::ELF64LEFile &File,
+                   llvm::ArrayRef<llvm::object::ELF64LE::Shdr> Sections);
 
   /// The bytes of a function or of a kernel descriptor; empty if there is no such symbol.
   llvm::StringRef bytesOf(llvm::StringRef Symbol) const;
@@ -35,7 +37,8 @@ private:
     std::optional<uint64_t> Instructions;
     llvm::SmallVector<Place> Callees;
   };
-  llvm::Error loadRelocations(const llvm::object::ELF64LEObjectFile &Object);
+  llvm::Error loadRelocations(const llvm::object::ELF64LEFile &File,
+                              llvm::ArrayRef<llvm::object::ELF64LE::Shdr> Sections);
   void decode(Place Start, Body &Function) const;
 
   std::unique_ptr<llvm::MCRegisterInfo> Registers;

@@ -1,5 +1,8 @@
 #include "gridfold/Device/DeviceModule.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace gridfold {
@@ -56,6 +59,25 @@ bool DeviceModule::hasExactBody(const Function &F) const {
 
 bool DeviceModule::isVisibleOutside(const Function &F) const {
   return !F.hasLocalLinkage() && (Scope == LinkScope::Open || isEntry(F) || F.isDeclaration());
+}
+
+SmallVector<Function *> kernelsOf(Module &M) {
+  return filter_to_vector(make_pointer_range(M), [](const Function *F) {
+    return isKernel(*F) && !F->isDeclarationForLinker();
+  });
+}
+
+std::string targetOf(const Module &M) {
+  auto Named =
+      make_filter_range(M, [](const Function &F) { return F.hasFnAttribute(TargetCpuAttr); });
+  auto It = find_if(Named, isKernel);
+  if (It == Named.end() && (It = Named.begin()) == Named.end())
+    return "";
+  std::string Target = It->getFnAttribute(TargetCpuAttr).getValueAsString().str();
+  for (StringRef Feature : split(It->getFnAttribute("target-features").getValueAsString(), ','))
+    if (Feature.substr(1) == "sramecc" || Feature.substr(1) == "xnack")
+      Target += (":" + Feature.substr(1) + Feature.take_front()).str();
+  return Target;
 }
 
 } // namespace gridfold

@@ -11,7 +11,7 @@ namespace {
 using Numbers = SmallVector<uint32_t, NumDims>;
 
 constexpr Dim3<uint32_t> NoClusters{0, 0, 0};
-constexpr Dim3<uint32_t> VariableClusters{1024, 1024, 1024};
+constexpr Dim3<uint32_t> VariableClusters{MaxFlatSize, MaxFlatSize, MaxFlatSize};
 
 class BoundsReader {
 public:
@@ -19,13 +19,17 @@ public:
                SmallVectorImpl<RejectedStatement> *Rejected)
       : F(F), M(M), Rejected(Rejected) {}
 
-  LaunchBounds read() {
+  LaunchBounds stated() {
     readFlatSize();
     readShape();
     readGroups();
     readWaves();
     readClusters();
-    LaunchBounds Result = Bounds.tightened().value_or(LaunchBounds{});
+    return Bounds;
+  }
+
+  LaunchBounds read() {
+    LaunchBounds Result = stated().tightened().value_or(LaunchBounds{});
     if (isEntry(F)) {
       Result.Uniform = F.getFnAttribute(attr::Uniform).getValueAsString() == "true";
       const std::optional<Numbers> Bytes = numbers(attr::HiddenBytes, 1, 1);
@@ -34,6 +38,13 @@ public:
                                 : !F.hasFnAttribute(attr::HiddenBytes));
     }
     return Result;
+  }
+
+  std::optional<Interval> waves() {
+    const std::optional<Numbers> N = numbers(attr::Waves, 1, 2);
+    if (!N)
+      return std::nullopt;
+    return Interval{N->front(), N->size() == 2 ? N->back() : M.processor(F).MaxWavesPerEu};
   }
 
 private:
@@ -124,11 +135,11 @@ private:
   }
 
   void readWaves() {
-    const std::optional<Numbers> N = numbers(attr::Waves, 1, 2);
-    if (!N)
+    const std::optional<Interval> Asked = waves();
+    if (!Asked)
       return;
     const Interval Possible{1, M.processor(F).MaxWavesPerEu};
-    const Interval Waves{N->front(), N->size() == 2 ? N->back() : Possible.Max};
+    const Interval Waves = *Asked;
     // The back end drops an impossible request whole.
     if (!Waves.isEmpty() && Possible.contains(Waves) && Waves != Possible)
       Bounds.Waves = {true, Waves};
@@ -201,6 +212,15 @@ void addGroupFacts(AttrBuilder &Attrs, const LaunchBounds &Bounds) {
 LaunchBounds declaredBounds(const Function &F, const DeviceModule &M,
                             SmallVectorImpl<RejectedStatement> *Rejected) {
   return BoundsReader(F, M, Rejected).read();
+}
+
+LaunchBounds statedBounds(const Function &F, const DeviceModule &M,
+                          SmallVectorImpl<RejectedStatement> *Rejected) {
+  return BoundsReader(F, M, Rejected).stated();
+}
+
+std::optional<Interval> statedWaves(const Function &F, const DeviceModule &M) {
+  return BoundsReader(F, M, nullptr).waves();
 }
 
 bool writeBounds(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) {

@@ -34,17 +34,17 @@ bool nestsTooDeeply(StringRef Text) {
   return false;
 }
 
-Expected<std::unique_ptr<MemoryBuffer>> readIRFile(StringRef Path) {
-  auto File = readFile(Path);
-  if (!File || identify_magic((*File)->getBuffer()) == file_magic::bitcode)
+Expected<std::unique_ptr<MemoryBuffer>> cleaned(std::unique_ptr<MemoryBuffer> File,
+                                                StringRef Name) {
+  if (identify_magic(File->getBuffer()) == file_magic::bitcode)
     return File;
-  if ((*File)->getBufferSize() == 0)
-    return fileError(inputName(Path), "the file is empty");
-  auto Text = normalizeText(std::move(*File));
+  if (File->getBufferSize() == 0)
+    return fileError(Name, "the file is empty");
+  auto Text = normalizeText(std::move(File));
   if (Text && (*Text)->getBuffer().contains('\0'))
-    return fileError(inputName(Path), "neither LLVM IR text nor bitcode");
+    return fileError(Name, "neither LLVM IR text nor bitcode");
   if (Text && nestsTooDeeply((*Text)->getBuffer()))
-    return fileError(inputName(Path), "brackets nest more than " + Twine(MaxTextNesting) + " deep");
+    return fileError(Name, "brackets nest more than " + Twine(MaxTextNesting) + " deep");
   return Text;
 }
 
@@ -111,15 +111,25 @@ Error verify(const Module &M) {
   return Error::success();
 }
 
+Expected<std::unique_ptr<Module>> parseModule(std::unique_ptr<MemoryBuffer> File,
+                                              LLVMContext &Context) {
+  const std::string Name = File->getBufferIdentifier().str();
+  auto Clean = cleaned(std::move(File), Name);
+  return Clean ? parse(Name, **Clean, Context) : Clean.takeError();
+}
+
 Expected<std::unique_ptr<Module>> readDeviceModule(StringRef Path, StringRef Cpu,
                                                    LLVMContext &Context) {
-  const StringRef Name = inputName(Path);
+  auto File = readFile(Path);
+  return File ? parseDeviceModule(std::move(*File), Cpu, Context) : File.takeError();
+}
+
+Expected<std::unique_ptr<Module>> parseDeviceModule(std::unique_ptr<MemoryBuffer> File,
+                                                    StringRef Cpu, LLVMContext &Context) {
+  const std::string Name = File->getBufferIdentifier().str();
   if (!Cpu.empty() && !isKnownProcessor(Cpu))
     return fileError(Name, "unknown processor '" + Cpu + "' in --mcpu");
-  auto File = readIRFile(Path);
-  if (!File)
-    return File.takeError();
-  auto M = parse(Name, **File, Context);
+  auto M = parseModule(std::move(File), Context);
   if (!M)
     return M;
   if (Error E = settleTarget(**M, Cpu))

@@ -31,6 +31,7 @@ template <> struct JsonFields<ExchangeSettings> {
     Visit("only", V.Only);
     Visit("skip", V.Skip);
     Visit("units", V.Units);
+    Visit("wants_notes", V.WantsNotes);
   }
 };
 GRIDFOLD_DEFINE_JSON(ExchangeSettings)
@@ -39,6 +40,7 @@ namespace {
 
 constexpr StringLiteral SettingsFile = "/settings";
 constexpr StringLiteral DecisionsKind = ".decisions";
+constexpr StringLiteral NotesKind = ".notes";
 
 Error put(StringRef Path, const json::Value &Value) {
   return writeFile(Path, [&](raw_ostream &OS) { OS << Value; });
@@ -49,6 +51,23 @@ template <typename T> Expected<T> get(const Twine &Path) {
   if (!File)
     return File.takeError();
   return json::parse<T>((*File)->getBuffer());
+}
+
+template <typename T>
+Expected<std::vector<T>> getAll(StringRef Directory, StringRef Prefix, StringRef Kind) {
+  std::vector<std::string> Paths;
+  std::error_code EC;
+  for (sys::fs::directory_iterator It(Directory, EC), End; It != End && !EC; It.increment(EC))
+    if (It->path().starts_with(Prefix) && It->path().ends_with(Kind))
+      Paths.push_back(It->path());
+  if (EC)
+    return fileError(Directory, EC.message());
+  sort(Paths);
+  std::vector<T> All;
+  for (const std::string &Path : Paths)
+    if (Error E = get<T>(Path).moveInto(All.emplace_back()))
+      return E;
+  return All;
 }
 
 /// Unlike fcntl's, these locks pass to a forked child, and last until its copy is closed too.
@@ -113,20 +132,15 @@ Error Exchange::putDecisions(const ModuleDecisions &Decisions) const {
 }
 
 Expected<std::vector<ModuleDecisions>> Exchange::decisions(StringRef Source) const {
-  const std::string Prefix = Source.empty() ? "" : path(Source, ".");
-  std::vector<std::string> Paths;
-  std::error_code EC;
-  for (sys::fs::directory_iterator It(Directory, EC), End; It != End && !EC; It.increment(EC))
-    if (It->path().starts_with(Prefix) && It->path().ends_with(DecisionsKind))
-      Paths.push_back(It->path());
-  if (EC)
-    return fileError(Directory, EC.message());
-  sort(Paths);
-  std::vector<ModuleDecisions> All;
-  for (const std::string &Path : Paths)
-    if (Error E = get<ModuleDecisions>(Path).moveInto(All.emplace_back()))
-      return E;
-  return All;
+  return getAll<ModuleDecisions>(Directory, Source.empty() ? "" : path(Source, "."), DecisionsKind);
+}
+
+Error Exchange::putNotes(const ModuleNotes &Notes) const {
+  return put(path(Notes.Source, "." + Notes.Processor + NotesKind), Notes);
+}
+
+Expected<std::vector<ModuleNotes>> Exchange::notes() const {
+  return getAll<ModuleNotes>(Directory, "", NotesKind);
 }
 
 } // namespace gridfold

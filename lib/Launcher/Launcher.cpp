@@ -9,6 +9,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
@@ -27,15 +28,23 @@ bool needsColourFlag(ArrayRef<std::string> Command) {
          });
 }
 
-Error saveReport(StringRef Path, const BuildReport &Report) {
+/// In a directory, each command has a file of its own, which the same command replaces.
+Error saveReport(const LauncherOptions &Options, const BuildReport &Report) {
+  const StringRef Path = Options.Report;
   if (Path.empty())
     return Error::success();
-  return writeFile(Path, [&](raw_ostream &OS) {
-    if (Path == "-" || Path.ends_with(".txt"))
-      printBuildReport(Report, OS);
-    else
-      OS << formatv("{0:2}\n", toJSON(Report));
-  });
+  if (!Path.ends_with("/") && !sys::fs::is_directory(Path))
+    return saveBuildReport(Report, Path);
+  if (std::error_code EC = sys::fs::create_directories(Path))
+    return fileError(Path, "cannot write: " + EC.message());
+  CommandLine Command = Options.Command;
+  const std::string Output = replaceValue(Command, "-o", "");
+  SmallString<128> Key(Output.empty() ? join(Options.Command, " ") : Output);
+  if (std::error_code EC = sys::fs::make_absolute(Key))
+    return errorCodeToError(EC);
+  const StringRef Stem = sys::path::filename(Output.empty() ? "build" : StringRef(Output));
+  return saveBuildReport(
+      Report, (Path + "/" + Stem + "-" + utohexstr(xxh3_64bits(Key.str())) + ".json").str());
 }
 
 class Launcher {
@@ -61,7 +70,7 @@ public:
         errs() << "gridfold: " << Why << '\n';
       printDecisions(*Report, "gridfold: ", errs());
     }
-    if (Error E = saveReport(Options.Report, *Report))
+    if (Error E = saveReport(Options, *Report))
       return E;
     return 0;
   }
@@ -132,6 +141,8 @@ private:
     if (!All)
       return All.takeError();
     BuildReport Report;
+    if (Error E = Files.notes().moveInto(Report.Notes))
+      return E;
     for (ModuleDecisions &Module : *All) {
       if (!Module.Failure.empty())
         return makeError("a trial compile failed: " + StringRef(Module.Failure).split('\n').first);
@@ -153,7 +164,7 @@ private:
     if (Options.Strict)
       return makeError(Failure);
     errs() << "gridfold: warning: " << Failure << "; compiled plainly\n";
-    if (Error E = saveReport(Options.Report, {Failure, {}, {}}))
+    if (Error E = saveReport(Options, {Failure}))
       return E;
     return 0;
   }
@@ -188,13 +199,13 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
   }
   if (Options.Verbose)
     errs() << "gridfold: compiling plainly: " << WhyPlain << '\n';
-  if (Error E = saveReport(Options.Report, {WhyPlain, {}, {}}))
+  if (Error E = saveReport(Options, {WhyPlain}))
     return E;
   return replaceProcess(Options.Command);
 }
 
 ExchangeSettings exchangeSettings(const LauncherOptions &Options, const Plan &P) {
-  ExchangeSettings Settings{Options.Only, Options.Skip, {}};
+  ExchangeSettings Settings{Options.Only, Options.Skip, {}, !Options.Report.empty()};
   for (const SourceUnit &Unit : P.Units) {
     SmallString<128> Path;
     if (sys::fs::real_path(Unit.Source, Path))

@@ -10,11 +10,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-std::string printable(std::string Text) {
-  std::ranges::replace_if(Text, [](unsigned char C) { return C < ' ' || C == '\x7f'; }, '?');
-  return Text;
-}
-
 using NamePart = char *(ItaniumPartialDemangler::*)(char *, size_t *) const;
 
 std::string partOf(StringRef Symbol, NamePart Part) {
@@ -58,7 +53,7 @@ Expected<KernelFilter> KernelFilter::create(ArrayRef<std::string> Only,
 }
 
 bool KernelFilter::allows(StringRef Symbol) const {
-  if (Only.empty() && Skip.empty())
+  if (allowsAll())
     return true;
   const std::string Base = partOf(Symbol, &ItaniumPartialDemangler::getFunctionBaseName);
   const std::string Scope = partOf(Symbol, &ItaniumPartialDemangler::getFunctionDeclContextName);
@@ -68,6 +63,17 @@ bool KernelFilter::allows(StringRef Symbol) const {
     return any_of(Names, [&](StringRef Name) { return Pattern.match(Name); });
   };
   return (Only.empty() || any_of(Only, Matches)) && none_of(Skip, Matches);
+}
+
+std::string printable(std::string Text) {
+  std::ranges::replace_if(Text, [](unsigned char C) { return C < ' ' || C == '\x7f'; }, '?');
+  return Text;
+}
+
+std::string withoutUnitTag(StringRef Symbol) {
+  if (!isVariantName(Symbol))
+    return Symbol.str();
+  return (Symbol.split(VariantMarker).first + VariantMarker + Symbol.rsplit('.').second).str();
 }
 
 } // namespace gridfold

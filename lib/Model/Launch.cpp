@@ -9,18 +9,6 @@ using namespace llvm;
 
 namespace gridfold {
 
-static std::string describeValues(uint64_t Min, uint64_t Max) {
-  return Min == Max ? utostr(Min) : formatv("{0}..{1}", Min, Max).str();
-}
-
-static std::string describeBox(const Dim3<Interval> &Box) {
-  return join(map_range(Box,
-                        [](Interval I) {
-                          return I.Min <= 1 && I.Max == MaxU32 ? "?" : describeValues(I.Min, I.Max);
-                        }),
-              " x ");
-}
-
 Launch Launch::join(const Launch &Other) const {
   Launch Result;
   for (unsigned D = 0; D < NumDims; ++D) {

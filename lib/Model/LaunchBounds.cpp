@@ -1,6 +1,10 @@
 #include "gridfold/Model/LaunchBounds.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
 
 namespace gridfold {
 
@@ -82,12 +86,29 @@ std::optional<LaunchBounds> LaunchBounds::tightened() const {
     if (A.isEmpty() || B.isEmpty())
       return std::nullopt;
     Result.Shape[D] =
-        Result.Shape[D].meet({llvm::divideCeil(Flat.Min, A.Max * B.Max), Flat.Max / A.Min / B.Min});
+        Result.Shape[D].meet({divideCeil(Flat.Min, A.Max * B.Max), Flat.Max / A.Min / B.Min});
   }
   Result.Flat = Flat.meet({volume(minima(Result.Shape)), volume(maxima(Result.Shape))});
   if (Result.Flat.isEmpty() || Result.Shape.back().isEmpty())
     return std::nullopt;
   return Result;
+}
+
+std::string describeValues(uint64_t Min, uint64_t Max) {
+  return Min == Max ? utostr(Min) : formatv("{0}..{1}", Min, Max).str();
+}
+
+std::string describeBox(const Dim3<Interval> &Box) {
+  return join(map_range(Box,
+                        [](Interval I) {
+                          return I.Min <= 1 && I.Max == MaxU32 ? "?" : describeValues(I.Min, I.Max);
+                        }),
+              " x ");
+}
+
+std::string ClusterDims::describe() const {
+  static constexpr std::array Names{"impossible", "none", "", "variable", "unknown"};
+  return State == Fixed ? formatv("{0},{1},{2}", Shape[0], Shape[1], Shape[2]).str() : Names[State];
 }
 
 } // namespace gridfold

@@ -297,12 +297,6 @@ template <typename Remark> void remark(Function &F, StringRef Name, const Twine 
 
 } // namespace
 
-SmallVector<Function *> kernelsOf(Module &M) {
-  return filter_to_vector(make_pointer_range(M), [](const Function *F) {
-    return isKernel(*F) && !F->isDeclarationForLinker();
-  });
-}
-
 ModuleDecisions audition(Module &M, const RestOfCompile &Rest, const AuditionInput &Input) {
   return Audition(M, Rest, Input).run();
 }

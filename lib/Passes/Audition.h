@@ -20,7 +20,4 @@ ModuleDecisions audition(llvm::Module &M, const RestOfCompile &Rest, const Audit
 /// Marks the kernels to leave alone, adds the variants, and emits remarks about both.
 void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
 
-/// The kernels that \p M defines.
-llvm::SmallVector<llvm::Function *> kernelsOf(llvm::Module &M);
-
 } // namespace gridfold

@@ -31,6 +31,13 @@ ModuleStage annotateStage(LinkScope Scope) {
   return {[=](Module &M, ModuleAnalysisManager &) { return annotateModule(M, Scope); }};
 }
 
+ModuleStage explainStage(const PipelineOptions &Options) {
+  return {[=](Module &M, ModuleAnalysisManager &) {
+    explainDevice(M, Options);
+    return false;
+  }};
+}
+
 /// For callees that were not inlined. LLVM's simplification is over by then, so those that changed
 /// get a short round of it.
 ModuleStage foldAndSimplifyStage(LinkScope Scope) {
@@ -79,6 +86,11 @@ public:
     }});
   }
 
+  void addExplanation(ModulePassManager &Passes) const {
+    if (!IsBuildingTrial)
+      Passes.addPass(explainStage(Options));
+  }
+
 private:
   PassBuilder &Builder;
   PipelineOptions Options;
@@ -92,6 +104,7 @@ void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
   Passes.addPass(validateStage());
   Passes.addPass(foldStage(Scope));
   Passes.addPass(annotateStage(Scope));
+  Passes.addPass(explainStage({Scope, /*RunTrials=*/false, ""}));
 }
 
 void registerPassNames(PassBuilder &Builder) {
@@ -147,6 +160,7 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
   Builder.registerOptimizerLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(annotateStage(Scope));
+        Trials->addExplanation(Passes);
         Passes.addPass(ModuleStage{
             [=](Module &M, ModuleAnalysisManager &) { return specializeHost(M, Options); }});
       });
@@ -160,10 +174,11 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
           Passes.addPass(foldStage(LinkScope::Open));
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
           Passes.addPass(foldAndSimplifyStage(LinkScope::Open));
         Passes.addPass(annotateStage(LinkScope::Open));
+        Trials->addExplanation(Passes);
       });
 
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())

@@ -2,6 +2,7 @@
 
 #include "Audition.h"
 #include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Exchange/Exchange.h"
 #include "gridfold/Host/HostCode.h"
 #include "gridfold/Model/KernelNames.h"
@@ -13,15 +14,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-/// Such as "gfx90a:xnack+". One command never compiles a source twice for the same one.
-std::string targetOf(const Function &Kernel) {
-  std::string Target = Kernel.getFnAttribute(TargetCpuAttr).getValueAsString().str();
-  for (StringRef Feature : split(Kernel.getFnAttribute("target-features").getValueAsString(), ','))
-    if (Feature.substr(1) == "sramecc" || Feature.substr(1) == "xnack")
-      Target += (":" + Feature.substr(1) + Feature.take_front()).str();
-  return Target;
-}
 
 std::vector<std::string> boundWarnings(Module &M, const LaunchManifest &Hints) {
   const DeviceModule Device(M);
@@ -52,7 +44,7 @@ Error decideWithLauncher(Module &M, const RestOfCompile *Rest, const Exchange &F
       F->addFnAttr(attr::Skip);
 
   const StringRef Source = M.getSourceFileName();
-  const std::string Target = targetOf(*kernelsOf(M).front());
+  const std::string Target = targetOf(M);
   const UnitSettings *Unit = Files.unit(Source);
   LaunchManifest Hints;
   if (Unit) {
@@ -113,6 +105,20 @@ bool specializeHost(Module &M, const PipelineOptions &Options) {
   const bool IsComplete = Decided && Decided->size() == Unit->Architectures;
   report(M, Decided.takeError());
   return IsComplete && addGuards(M, agreeOnRoutes(*Decided), Unit->Tag);
+}
+
+void explainDevice(Module &M, const PipelineOptions &Options) {
+  if (!isDeviceModule(M) || kernelsOf(M).empty())
+    return;
+  const DeviceModule Device(M, Options.Scope);
+  remarkOnKernels(Device);
+  if (Options.ExchangeDirectory.empty())
+    return;
+  auto Files = Exchange::open(Options.ExchangeDirectory);
+  if (!Files)
+    report(M, Files.takeError());
+  else if (Files->settings().WantsNotes)
+    report(M, Files->putNotes(explainModule(Device, isKernel)));
 }
 
 } // namespace gridfold

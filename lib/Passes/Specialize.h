@@ -13,4 +13,7 @@ bool specializeDevice(llvm::Module &M, const RestOfCompile *Rest, const Pipeline
 
 bool specializeHost(llvm::Module &M, const PipelineOptions &Options);
 
+/// Says what each finished kernel needs, in remarks and to the launcher, if either asks.
+void explainDevice(llvm::Module &M, const PipelineOptions &Options);
+
 } // namespace gridfold

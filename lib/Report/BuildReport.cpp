@@ -1,5 +1,7 @@
 #include "gridfold/Report/BuildReport.h"
 
+#include "BuildEntries.h"
+
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
@@ -10,52 +12,9 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// A kernel, or one of its variants.
-struct Entry {
-  const ModuleDecisions *Module;
-  const KernelDecision *Kernel;
-  const VariantDecision *Variant = nullptr;
-  /// The guard that the host tests, if launches can take the variant.
-  std::optional<Launch> Guard;
-
-  /// Only for what is in the output, and has been measured.
-  std::optional<ComparedKernel> row() const {
-    if (!Variant)
-      return Kernel->After ? std::optional(compareKernel(Kernel->Before, Kernel->After))
-                           : std::nullopt;
-    if (!Guard || Variant->Status != VariantDecision::Pays)
-      return std::nullopt;
-    return compareKernel(Variant->Before, Variant->After);
-  }
-  std::string whyDeclined() const {
-    return Variant->Status == VariantDecision::Pays ? "another architecture has no such variant"
-                                                    : Variant->Why;
-  }
-};
-
-std::vector<Entry> entriesOf(const BuildReport &Report) {
-  std::vector<Entry> Entries;
-  for (const std::vector<ModuleDecisions> &Architectures : Report.Sources) {
-    std::map<std::pair<std::string, uint64_t>, Launch> Guards;
-    for (const Route &R : agreeOnRoutes(Architectures))
-      Guards[{R.Kernel, R.Slot}] = R.Guard;
-    for (const ModuleDecisions &Module : Architectures) {
-      for (const KernelDecision &Kernel : Module.Kernels) {
-        Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
-        for (const VariantDecision &Variant : Kernel.Variants) {
-          const auto It = Guards.find({Kernel.Name, Variant.Slot});
-          Entries.push_back({&Module, &Kernel, &Variant,
-                             It == Guards.end() ? std::nullopt : std::optional(It->second)});
-        }
-      }
-    }
-  }
-  return Entries;
-}
-
-Comparison rowsOf(ArrayRef<Entry> Entries) {
+Comparison rowsOf(ArrayRef<BuildEntry> Entries) {
   Comparison Rows;
-  for (const Entry &E : Entries)
+  for (const BuildEntry &E : Entries)
     if (std::optional<ComparedKernel> Row = E.row())
       Rows.push_back(std::move(*Row));
   return Rows;
@@ -64,10 +23,10 @@ Comparison rowsOf(ArrayRef<Entry> Entries) {
 } // namespace
 
 json::Value toJSON(const BuildReport &Report) {
-  const std::vector<Entry> Entries = entriesOf(Report);
+  const std::vector<BuildEntry> Entries = entriesOf(Report);
   json::Array Kernels;
   json::Array Declined;
-  for (const Entry &E : Entries) {
+  for (const BuildEntry &E : Entries) {
     if (const std::optional<ComparedKernel> Row = E.row()) {
       json::Object Object = toJSON(*Row);
       if (E.Variant)
@@ -94,7 +53,7 @@ json::Value toJSON(const BuildReport &Report) {
 }
 
 void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS) {
-  for (const Entry &E : entriesOf(Report)) {
+  for (const BuildEntry &E : entriesOf(Report)) {
     auto Say = [&](const Twine &Text) {
       OS << Prefix << functionName(E.Kernel->Name) << " on " << E.Module->Processor << ": " << Text
          << '\n';
@@ -123,6 +82,32 @@ void printBuildReport(const BuildReport &Report, raw_ostream &OS) {
     for (const Launch &L : Site.Launches)
       OS << formatv("{0}:{1}: {2}: {3}\n", Site.File, Site.Line, functionName(Site.Kernel),
                     L.describe());
+  OS << '\n';
+  // The decisions were given above.
+  gridfold::Report Notes = explanationOf(Report);
+  for (ReportRow &Row : Notes.Rows)
+    erase_if(Row.Notes, [](const Note &N) { return N.Topic == "variant"; });
+  printExplanation(Notes, /*ShowsAll=*/false, OS);
+}
+
+std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
+  std::vector<BuildEntry> Entries;
+  for (const std::vector<ModuleDecisions> &Architectures : Report.Sources) {
+    std::map<std::pair<std::string, uint64_t>, Launch> Guards;
+    for (const Route &R : agreeOnRoutes(Architectures))
+      Guards[{R.Kernel, R.Slot}] = R.Guard;
+    for (const ModuleDecisions &Module : Architectures) {
+      for (const KernelDecision &Kernel : Module.Kernels) {
+        Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
+        for (const VariantDecision &Variant : Kernel.Variants) {
+          const auto It = Guards.find({Kernel.Name, Variant.Slot});
+          Entries.push_back({&Module, &Kernel, &Variant,
+                             It == Guards.end() ? std::nullopt : std::optional(It->second)});
+        }
+      }
+    }
+  }
+  return Entries;
 }
 
 } // namespace gridfold

@@ -24,6 +24,18 @@ std::string factsInUse(const KernelVerdict &Kernel, ArrayRef<ModuleDecisions> De
   return "the kernel's own attributes";
 }
 
+std::string describeSame(const KernelVerdict &K) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  OS << formatv("{0} of {1} launches compared, {2} took a variant; operations {3} > {4}",
+                K.LaunchesCompared, K.Launches, K.LaunchesToVariants, K.OperationsBefore,
+                K.OperationsAfter);
+  if (K.LaunchesWithinTolerance != 0)
+    OS << formatv("; {0} only within a relative {1:e0} for floats and {2:e0} for doubles",
+                  K.LaunchesWithinTolerance, FloatTolerance, DoubleTolerance);
+  return Text;
+}
+
 bool isPartial(const Verification &Run) {
   return Run.RanOutOfTime || any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
 }
@@ -61,12 +73,7 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
                     factsInUse(K, Report.Decisions));
       continue;
     }
-    OS << formatv("{0} of {1} launches compared, {2} took a variant; operations {3} > {4}",
-                  K.LaunchesCompared, K.Launches, K.LaunchesToVariants, K.OperationsBefore,
-                  K.OperationsAfter);
-    if (K.LaunchesWithinTolerance != 0)
-      OS << formatv("; {0} only within a relative {1:e0} for floats and {2:e0} for doubles",
-                    K.LaunchesWithinTolerance, FloatTolerance, DoubleTolerance);
+    OS << describeSame(K);
     OS << '\n';
   }
   if (!Report.Run.WhyUndecided.empty())
@@ -79,6 +86,38 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
   OS << "Verdict: " << nameOf(Report.verdict())
      << ". Operations are IR instructions on a CPU, not timings.\n";
+}
+
+Report reportOf(const VerificationReport &Verified) {
+  Report Result{"verify"};
+  StringMap<const KernelDecision *> Decided;
+  for (const ModuleDecisions &Module : Verified.Decisions)
+    for (const KernelDecision &Kernel : Module.Kernels)
+      Decided[Kernel.Name] = &Kernel;
+  for (const KernelVerdict &K : Verified.Run.Kernels) {
+    ReportRow &Row = Result.Rows.emplace_back(ReportRow{K.Name});
+    Row.Verdict = nameOf(K.Verdict);
+    if (const KernelDecision *Kernel = Decided.lookup(sourceName(K.Name));
+        Kernel && Kernel->After) {
+      const auto Taken = find_if(Kernel->Variants, [](const VariantDecision &V) {
+        return V.Status == VariantDecision::Pays;
+      });
+      const bool TookVariant = K.LaunchesToVariants != 0 && Taken != Kernel->Variants.end();
+      Row.Before = TookVariant ? Taken->Before : Kernel->Before;
+      Row.After = TookVariant ? Taken->After : Kernel->After;
+      Row.Processor = Kernel->After->Processor;
+    }
+    static constexpr std::array Levels{Severity::Note, Severity::Warning, Severity::Error};
+    Row.Notes.push_back({"finding", Row.Verdict, Levels[static_cast<size_t>(K.Verdict)],
+                         K.Verdict == Sameness::Same ? describeSame(K)
+                                                     : K.Why + ", in " + K.Launch + ", assuming " +
+                                                           factsInUse(K, Verified.Decisions)});
+  }
+  if (!Verified.Run.WhyUndecided.empty())
+    Result.Remarks.push_back("Undecided: " + Verified.Run.WhyUndecided);
+  if (isPartial(Verified.Run))
+    Result.Remarks.emplace_back("Only a sample was run.");
+  return Result;
 }
 
 } // namespace gridfold

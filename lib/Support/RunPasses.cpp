@@ -17,8 +17,8 @@ void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {
   Passes.run(M, Modules);
 }
 
-void runPipeline(StringRef Pipeline, Module &M) {
-  PassBuilder Builder;
+void runPipeline(StringRef Pipeline, Module &M, TargetMachine *Machine) {
+  PassBuilder Builder(Machine);
   ModulePassManager Passes;
   cantFail(Builder.parsePassPipeline(Passes, Pipeline));
   runPasses(Builder, std::move(Passes), M);

@@ -70,7 +70,11 @@ Processor Processor::get(StringRef Name, StringRef Features) {
     if (Has("addressablelocalmemorysize" + utostr(Size)))
       P.LdsBytes = Size;
 
+  P.MaxGroupLds = P.LdsBytes;
+  if (Has("1024-addressable-vgprs"))
+    P.MaxVgprs = P.WaveSize == 32 ? 1024 : 512;
   if (P.SharesAgprFile) {
+    P.MaxVgprs = 512;
     P.MaxWavesPerEu = 8;
     P.VgprFile = 512;
     P.VgprGranule = 8;
@@ -90,6 +94,25 @@ Processor Processor::get(StringRef Name, StringRef Features) {
     }
   }
   return P;
+}
+
+Processor Processor::of(const KernelFigures &K) {
+  const std::string Features = std::string(K.CuMode ? "+cumode," : "") +
+                               (K.WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32");
+  // A library has thousands of kernels for a few processors.
+  thread_local StringMap<Processor> Known;
+  auto [It, IsNew] = Known.try_emplace(K.Processor + Features);
+  if (IsNew)
+    It->second = get(StringRef(K.Processor).split(':').first, Features);
+  return It->second;
+}
+
+uint32_t Processor::minWavesPerEu(uint32_t BlockSize) const {
+  return divideCeil(divideCeil(std::max(BlockSize, 1U), WaveSize), EusPerCu);
+}
+
+uint32_t Processor::vgprBudget(uint32_t BlockSize) const {
+  return std::min(alignDown(VgprFile / minWavesPerEu(BlockSize), VgprGranule), MaxVgprs);
 }
 
 uint32_t Processor::occupancy(const ResourceUse &Use) const {

@@ -81,6 +81,18 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
   return Result;
 }
 
+Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machine,
+                                                 LoopCensus &Census) {
+  SmallString<0> Object;
+  raw_svector_ostream OS(Object);
+  CountingPassManager Passes(Census);
+  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+  if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
+    return makeError("the back end cannot write an object");
+  Passes.run(M);
+  return readCodeObject({Object, "trial"});
+}
+
 uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
   double Total = 0;
   for (const auto &[Name, Entered] : Runs.OfFunction)
@@ -93,36 +105,32 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
 
 } // namespace
 
-std::unique_ptr<TargetMachine> createTargetMachine(const Triple &Triple, StringRef Cpu,
-                                                   CodeGenOptLevel Level) {
+std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLevel Level) {
   return std::unique_ptr<TargetMachine>(amdgcnTarget().createTargetMachine(
-      Triple, Cpu, "", TargetOptions(), Reloc::PIC_, std::nullopt, Level));
+      M.getTargetTriple(), StringRef(targetOf(M)).split(':').first, "", TargetOptions(),
+      Reloc::PIC_, std::nullopt, Level));
+}
+
+Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Machine) {
+  LoopCensus Unused;
+  return emitAndRead(M, Machine, Unused);
 }
 
 Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel Level,
                                                     ArrayRef<MeasureRequest> Requests) {
   LoopCensus Census;
   std::vector<Frequencies> Runs;
-  StringRef Cpu;
+
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
     if (!Kernel || Kernel->isDeclaration())
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
-    Cpu = Kernel->getFnAttribute(TargetCpuAttr).getValueAsString();
+
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
   }
 
-  const std::unique_ptr<TargetMachine> Machine =
-      createTargetMachine(M.getTargetTriple(), Cpu, Level);
-  SmallString<0> Object;
-  raw_svector_ostream OS(Object);
-  CountingPassManager Passes(Census);
-  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-  if (Machine->addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
-    return makeError("the back end cannot write an object");
-  Passes.run(M);
-
-  auto Kernels = readCodeObject({Object, "trial"});
+  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, Level);
+  auto Kernels = emitAndRead(M, *Machine, Census);
   if (!Kernels)
     return Kernels.takeError();
   StringMap<const KernelFigures *> ByName;

@@ -39,7 +39,7 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
                  "",
                  ""};
   append_range(Run.Command, Options.ProgramArguments);
-  Run.OutputToErrors = Options.Json;
+  Run.OutputToErrors = Options.Output.Json;
   Report.ProgramStatus = Space.run(Run);
 
   if (auto File = expectedToOptional(readFile(Space.directory() + VerificationFile.str())))
@@ -75,12 +75,9 @@ Expected<int> runVerify(const VerifyOptions &Options) {
   Expected<VerificationReport> Report = buildAndRun(P, Options, **Space);
   if (!Report)
     return Report.takeError();
-  if (Error E = writeFile("-", [&](raw_ostream &OS) {
-        if (Options.Json)
-          OS << formatv("{0:2}\n", toJSON(*Report));
-        else
-          printVerification(*Report, OS);
-      }))
+  if (Error E = publish(
+          Options.Output, [&] { return reportOf(*Report); }, [&] { return toJSON(*Report); },
+          [&](raw_ostream &OS) { printVerification(*Report, OS); }))
     return E;
   constexpr int CouldNotDecide = 3;
   const Sameness Verdict = Report->verdict();

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/Error.h"
 
+#include "gridfold/Inspect/Inspect.h"
+
 #include <string>
 
 namespace gridfold {
@@ -24,8 +26,18 @@ llvm::Expected<int> runOpt(const OptArguments &Arguments);
 struct CompareArguments {
   std::string Before;
   std::string After;
-  bool Json = false;
+  OutputOptions Output;
 };
 llvm::Expected<int> runCompare(const CompareArguments &Arguments);
+
+struct InspectArguments {
+  InspectOptions Options;
+  OutputOptions Output;
+  bool All = false;
+  std::string Sarif;
+};
+
+llvm::Expected<int> runExplain(const InspectArguments &Arguments);
+llvm::Expected<int> runCheck(const InspectArguments &Arguments);
 
 } // namespace gridfold

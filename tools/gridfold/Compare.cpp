@@ -17,12 +17,10 @@ Expected<int> runCompare(const CompareArguments &Arguments) {
   if (!After)
     return After.takeError();
   const Comparison Rows = compareKernels(*Before, *After);
-  if (Error E = writeFile("-", [&](raw_ostream &OS) {
-        if (Arguments.Json)
-          OS << formatv("{0:2}\n", json::Value(comparisonJSON(Rows)));
-        else
-          printComparison(Rows, OS);
-      }))
+  if (Error E = publish(
+          Arguments.Output, [&] { return reportOf(Rows); },
+          [&] { return json::Value(comparisonJSON(Rows)); },
+          [&](raw_ostream &OS) { printComparison(Rows, OS); }))
     return E;
   return 0;
 }

@@ -51,6 +51,11 @@ void addKernelPatterns(CLI::App &Command, LauncherOptions &Options) {
       ->allow_extra_args(false);
 }
 
+void addOutputs(CLI::App &Command, OutputOptions &Output) {
+  Command.add_flag("--json", Output.Json, "Print JSON");
+  Command.add_option("--html", Output.Html, "Also write a page to this file");
+}
+
 void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::string> &Words) {
   auto Options = std::make_shared<LauncherOptions>();
   CLI::App *Command = App.add_subcommand(
@@ -58,7 +63,8 @@ void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::st
 
   addKernelPatterns(*Command, *Options);
   Command->add_option("--report", Options->Report,
-                      "Save the comparison: as text to - or a .txt file, else as JSON");
+                      "Save a report: text to - or a .txt file, a page to a .html file, JSON to "
+                      "any other file or into a directory");
   Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
   Command->add_flag("--strict", Options->Strict,
                     "Fail if gridfold fails, instead of compiling plainly");
@@ -89,8 +95,7 @@ void addVerify(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std
                    "Seconds for the program, and for any one launch")
       ->check(CLI::Range(0.01, 1e7))
       ->capture_default_str();
-  Command->add_flag("--json", Options->Json,
-                    "Print JSON, and the program's own output on standard error");
+  addOutputs(*Command, Options->Output);
   if (!Words.empty() && Words.front() == "verify") {
     const std::vector<std::string> Rest = takeCompilerCommand(Words, *Command);
     const auto Divider = llvm::find(Rest, "--");
@@ -128,8 +133,46 @@ void addCompare(CLI::App &App, Action &Chosen) {
   Command->add_option("BEFORE", Arguments->Before, "A code object, or a file that embeds some")
       ->required();
   Command->add_option("AFTER", Arguments->After, "The same for the other build")->required();
-  Command->add_flag("--json", Arguments->Json, "Print JSON");
+  addOutputs(*Command, Arguments->Output);
   Command->callback([=, &Chosen] { Chosen = [=] { return runCompare(*Arguments); }; });
+}
+
+CLI::App *addInspection(CLI::App &App, const std::string &Name, const std::string &Job,
+                        InspectArguments &Arguments) {
+  CLI::App *Command = App.add_subcommand(Name, Job);
+  Command->add_option("IN", Arguments.Options.Inputs, "The files; - is standard input")->required();
+  Command
+      ->add_option("--kernel", Arguments.Options.Kernels, "Only the functions that match this glob")
+      ->allow_extra_args(false);
+  Command->add_option("--mcpu", Arguments.Options.Cpu,
+                      "Processor for code that names none, such as gfx90a");
+  addOutputs(*Command, Arguments.Output);
+  return Command;
+}
+
+void addExplain(CLI::App &App, Action &Chosen) {
+  auto Arguments = std::make_shared<InspectArguments>();
+  CLI::App *Command = addInspection(
+      App, "explain", "Say what each kernel needs and why, from IR, SPIR-V or cc's reports",
+      *Arguments);
+  Command->add_flag("--all", Arguments->All, "Give every input and fact, with its whole chain");
+  Command->callback([=, &Chosen] { Chosen = [=] { return runExplain(*Arguments); }; });
+}
+
+void addCheck(CLI::App &App, Action &Chosen) {
+  auto Arguments = std::make_shared<InspectArguments>();
+  CLI::App *Command = addInspection(
+      App, "check",
+      "Find false attributes and kernels that cannot launch, in IR, SPIR-V or binaries",
+      *Arguments);
+  Command->add_option("--deny", Arguments->Options.Deny, "Make this finding an error")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  Command->add_option("--allow", Arguments->Options.Allow, "Leave out this finding")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  Command->add_option("--sarif", Arguments->Sarif, "Also write SARIF to this file");
+  Command->callback([=, &Chosen] { Chosen = [=] { return runCheck(*Arguments); }; });
 }
 
 int fail(const llvm::Twine &Message) {
@@ -151,6 +194,8 @@ int main(int Argc, char **Argv) try {
   addVerify(App, Chosen, Argv[0], Words);
   addOpt(App, Chosen);
   addCompare(App, Chosen);
+  addExplain(App, Chosen);
+  addCheck(App, Chosen);
   try {
     App.parse(std::vector(Words.rbegin(), Words.rend()));
   } catch (const CLI::Success &Done) {

@@ -33,12 +33,7 @@ struct FileDiagnostics : DiagnosticHandler {
 };
 
 void optimizeWithLLVM(Module &M, const OptArguments &Arguments) {
-  StringRef Cpu = Arguments.Cpu;
-  for (const Function &F : M)
-    if (Cpu.empty())
-      Cpu = F.getFnAttribute(TargetCpuAttr).getValueAsString();
-  const std::unique_ptr<TargetMachine> Machine =
-      createTargetMachine(M.getTargetTriple(), Cpu, CodeGenOptLevel::Default);
+  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, CodeGenOptLevel::Default);
   PassInstrumentationCallbacks Callbacks;
   OptNoneInstrumentation OptNone(/*DebugLogging=*/false);
   OptNone.registerCallbacks(Callbacks);

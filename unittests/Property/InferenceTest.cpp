@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -79,8 +80,8 @@ private:
       EXPECT_EQ(Our.getFnAttribute(attr::Uniform).getValueAsString(), "true");
   }
 
-  std::unique_ptr<TargetMachine> Machine =
-      createTargetMachine(Triple(HsaTriple), "", CodeGenOptLevel::Default);
+  std::unique_ptr<TargetMachine> Machine{
+      amdgcnTarget().createTargetMachine(Triple(HsaTriple), "", "", {}, Reloc::PIC_)};
 };
 
 TEST_F(Inference, IsNeverLessPreciseThanLLVMOnRandomModules) {

@@ -21,14 +21,13 @@ StringMap<std::pair<int, int>> backEndLayout(int Version) {
   LLVMContext Context;
   SMDiagnostic Problem;
   const auto M = parseAssemblyString(formatv(R"(target triple = "amdgcn-amd-amdhsa"
-define amdgpu_kernel void @k() {{ ret void }
+define amdgpu_kernel void @k() "target-cpu"="gfx90a" {{ ret void }
 !llvm.module.flags = !{{!0}
 !0 = !{{i32 1, !"amdhsa_code_object_version", i32 {0}})",
                                              Version)
                                          .str(),
                                      Problem, Context);
-  const auto Machine =
-      createTargetMachine(M->getTargetTriple(), "gfx90a", CodeGenOptLevel::Default);
+  const auto Machine = createTargetMachine(*M, CodeGenOptLevel::Default);
   M->setDataLayout(Machine->createDataLayout());
   SmallString<0> Assembly;
   raw_svector_ostream OS(Assembly);

@@ -18,6 +18,7 @@ class NeedsAnalysis {
 public:
   explicit NeedsAnalysis(const CallGraph &Calls);
 
+  const CallGraph &calls() const { return Calls; }
   Needs needs(NodeId N) const { return Promises[N].limit(Solved[N]); }
   Needs needs(const llvm::Function &F) const { return needs(Calls.node(F)); }
   /// What the function's attributes promised when it was analysed.

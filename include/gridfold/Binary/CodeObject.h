@@ -12,8 +12,12 @@ namespace gridfold {
 /// for each kernel's largest block.
 llvm::Expected<std::vector<KernelFigures>> readCodeObject(llvm::MemoryBufferRef Object);
 
+/// True if \p Bytes start as one of the files that forEachCodeObject takes.
+bool isContainer(llvm::StringRef Bytes);
+
 /// Calls \p Visit for each code object in \p File: a code object, an offload bundle (compressed or
-/// not), or a host object, library, archive or executable that embeds such bundles.
+/// not), or a host object, library, archive or executable that embeds such bundles. A part may also
+/// be bitcode or SPIR-V. It is an error if there is none.
 llvm::Error forEachCodeObject(llvm::MemoryBufferRef File,
                               llvm::function_ref<llvm::Error(llvm::MemoryBufferRef)> Visit);
 

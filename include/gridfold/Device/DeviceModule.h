@@ -12,6 +12,9 @@ namespace gridfold {
 
 inline constexpr llvm::StringLiteral TargetCpuAttr = "target-cpu";
 
+/// The name under which remarks appear, as in `-Rpass=gridfold`.
+inline constexpr const char *RemarkPass = "gridfold";
+
 bool isDeviceModule(const llvm::Module &M);
 bool isKernel(const llvm::Function &F);
 /// A kernel or a shader: a function that the hardware starts.
@@ -19,10 +22,17 @@ bool isEntry(const llvm::Function &F);
 /// Graphics conventions have no `amdgpu-no-*` inputs.
 bool isGraphics(const llvm::Function &F);
 
+inline constexpr llvm::StringLiteral OpenCLTwinPrefix = "__clang_ocl_kern_imp_";
 /// The plain function that holds an OpenCL kernel's body, so that other kernels can call it.
 inline bool isOpenCLTwin(const llvm::Function &F) {
-  return F.getName().starts_with("__clang_ocl_kern_imp_");
+  return F.getName().starts_with(OpenCLTwinPrefix);
 }
+
+/// The kernels that \p M defines.
+llvm::SmallVector<llvm::Function *> kernelsOf(llvm::Module &M);
+
+/// Such as "gfx90a:xnack+", from its first kernel, or failing that any function; else empty.
+std::string targetOf(const llvm::Module &M);
 
 /// Whether more code can be linked with the module. Neither value closes the world for indirect
 /// calls: a pointer of unknown origin may always point outside.

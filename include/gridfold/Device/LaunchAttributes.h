@@ -44,6 +44,12 @@ struct RejectedStatement {
 LaunchBounds declaredBounds(const llvm::Function &F, const DeviceModule &M,
                             llvm::SmallVectorImpl<RejectedStatement> *Rejected = nullptr);
 
+/// The sizes and counts as they are written, even if they contradict each other.
+LaunchBounds statedBounds(const llvm::Function &F, const DeviceModule &M,
+                          llvm::SmallVectorImpl<RejectedStatement> *Rejected = nullptr);
+/// The request as it is written, even if it is impossible.
+std::optional<Interval> statedWaves(const llvm::Function &F, const DeviceModule &M);
+
 /// States \p Bounds on \p F as far as LLVM's attributes can. Returns whether that changed \p F.
 bool writeBounds(llvm::Function &F, const LaunchBounds &Bounds, const Processor &Cpu);
 

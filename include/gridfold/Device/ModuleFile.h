@@ -4,6 +4,7 @@
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace gridfold {
 
@@ -14,6 +15,14 @@ inline constexpr unsigned MaxTextNesting = 512;
 /// every function that names no processor.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 readDeviceModule(llvm::StringRef Path, llvm::StringRef Cpu, llvm::LLVMContext &Context);
+
+llvm::Expected<std::unique_ptr<llvm::Module>>
+parseDeviceModule(std::unique_ptr<llvm::MemoryBuffer> File, llvm::StringRef Cpu,
+                  llvm::LLVMContext &Context);
+
+/// Text or bitcode for any target. It is not verified.
+llvm::Expected<std::unique_ptr<llvm::Module>> parseModule(std::unique_ptr<llvm::MemoryBuffer> File,
+                                                          llvm::LLVMContext &Context);
 
 /// Text if \p Path ends in ".ll", else bitcode.
 llvm::Error writeModule(const llvm::Module &M, llvm::StringRef Path, bool ForceText = false);

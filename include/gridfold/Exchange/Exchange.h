@@ -7,6 +7,7 @@
 #pragma once
 
 #include "gridfold/Model/Decisions.h"
+#include "gridfold/Model/Notes.h"
 
 #include "llvm/Support/Error.h"
 
@@ -27,6 +28,8 @@ struct ExchangeSettings {
   std::vector<std::string> Skip;
   /// The sources whose launches are read.
   std::vector<UnitSettings> Units;
+  /// Each device job also leaves its notes.
+  bool WantsNotes = false;
 };
 
 class Exchange {
@@ -48,6 +51,9 @@ public:
   llvm::Error putDecisions(const ModuleDecisions &Decisions) const;
   /// Those of one source are adjacent. An empty \p Source asks for those of every source.
   llvm::Expected<std::vector<ModuleDecisions>> decisions(llvm::StringRef Source) const;
+
+  llvm::Error putNotes(const ModuleNotes &Notes) const;
+  llvm::Expected<std::vector<ModuleNotes>> notes() const;
 
 private:
   Exchange(std::string Directory, ExchangeSettings Settings)

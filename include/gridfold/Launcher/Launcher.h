@@ -19,7 +19,7 @@ struct LauncherOptions {
   /// Kernel patterns; see KernelFilter.
   std::vector<std::string> Only;
   std::vector<std::string> Skip;
-  /// A file for the BuildReport: text if it ends in ".txt" or is "-", else JSON.
+  /// A file or a directory for the BuildReport.
   std::string Report;
   bool Verbose = false;
   bool Strict = false;

@@ -4,6 +4,7 @@
 
 #include "gridfold/Model/KernelFigures.h"
 #include "gridfold/Model/Launch.h"
+#include "gridfold/Support/JsonFields.h"
 
 namespace gridfold {
 
@@ -62,11 +63,8 @@ struct Route {
 /// implies what any of them assumes. A kernel's routes are adjacent, in the order to test them.
 std::vector<Route> agreeOnRoutes(llvm::ArrayRef<ModuleDecisions> Architectures);
 
-llvm::json::Value toJSON(const VariantDecision &V);
-llvm::json::Value toJSON(const KernelDecision &V);
-llvm::json::Value toJSON(const ModuleDecisions &V);
-bool fromJSON(const llvm::json::Value &J, VariantDecision &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, KernelDecision &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, ModuleDecisions &V, llvm::json::Path P);
+GRIDFOLD_DECLARE_JSON(VariantDecision)
+GRIDFOLD_DECLARE_JSON(KernelDecision)
+GRIDFOLD_DECLARE_JSON(ModuleDecisions)
 
 } // namespace gridfold

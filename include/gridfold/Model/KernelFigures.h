@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Model/Interval.h"
+#include "gridfold/Support/JsonFields.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -52,8 +53,7 @@ struct KernelFigures {
   bool operator==(const KernelFigures &) const = default;
 };
 
-llvm::json::Value toJSON(const KernelFigures &K);
-bool fromJSON(const llvm::json::Value &V, KernelFigures &K, llvm::json::Path P);
+GRIDFOLD_DECLARE_JSON(KernelFigures)
 
 /// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
 /// spill no more, lose no occupancy unless it spills less, and cost no more. Both occupancies must

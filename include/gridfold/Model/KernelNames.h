@@ -24,6 +24,11 @@ inline llvm::StringRef sourceName(llvm::StringRef Symbol) {
   return Symbol.split(VariantMarker).first.split(".intern.").first;
 }
 
+std::string withoutUnitTag(llvm::StringRef Symbol);
+
+/// With no control characters.
+std::string printable(std::string Text);
+
 /// Demangled, and safe to print on a terminal.
 std::string displayName(llvm::StringRef Symbol);
 /// As displayName, without the return type and the parameters.
@@ -37,6 +42,7 @@ public:
   static llvm::Expected<KernelFilter> create(llvm::ArrayRef<std::string> Only,
                                              llvm::ArrayRef<std::string> Skip);
   bool allows(llvm::StringRef Symbol) const;
+  bool allowsAll() const { return Only.empty() && Skip.empty(); }
 
 private:
   std::vector<llvm::GlobPattern> Only;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gridfold/Model/LaunchBounds.h"
+#include "gridfold/Support/JsonFields.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -81,17 +82,11 @@ struct LaunchManifest {
   std::vector<LaunchSite> Sites;
 };
 
-llvm::json::Value toJSON(const Interval &V);
-llvm::json::Value toJSON(const ArgumentFact &V);
-llvm::json::Value toJSON(const Launch &V);
-llvm::json::Value toJSON(const LaunchSite &V);
-llvm::json::Value toJSON(const HostKernel &V);
-llvm::json::Value toJSON(const LaunchManifest &V);
-bool fromJSON(const llvm::json::Value &J, Interval &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, ArgumentFact &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, Launch &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, LaunchSite &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, HostKernel &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, LaunchManifest &V, llvm::json::Path P);
+GRIDFOLD_DECLARE_JSON(Interval)
+GRIDFOLD_DECLARE_JSON(ArgumentFact)
+GRIDFOLD_DECLARE_JSON(Launch)
+GRIDFOLD_DECLARE_JSON(LaunchSite)
+GRIDFOLD_DECLARE_JSON(HostKernel)
+GRIDFOLD_DECLARE_JSON(LaunchManifest)
 
 } // namespace gridfold

@@ -5,6 +5,7 @@
 #include "gridfold/Model/Interval.h"
 
 #include <optional>
+#include <string>
 
 namespace gridfold {
 
@@ -22,6 +23,7 @@ struct ClusterDims {
   static ClusterDims bottom() { return {Impossible, {}}; }
   ClusterDims join(const ClusterDims &Other) const;
   ClusterDims meet(const ClusterDims &Other) const;
+  std::string describe() const;
   bool operator==(const ClusterDims &) const = default;
 };
 
@@ -71,5 +73,10 @@ struct LaunchBounds {
   /// is no such launch, because the function is unreached or its facts contradict each other.
   std::optional<LaunchBounds> tightened() const;
 };
+
+/// "4" or "1..8".
+std::string describeValues(uint64_t Min, uint64_t Max);
+/// Such as "1..8 x ? x 1".
+std::string describeBox(const Dim3<Interval> &Box);
 
 } // namespace gridfold

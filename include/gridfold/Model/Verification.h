@@ -4,6 +4,8 @@
 
 #include "llvm/Support/JSON.h"
 
+#include "gridfold/Support/JsonFields.h"
+
 #include <string>
 #include <vector>
 
@@ -55,11 +57,8 @@ inline constexpr llvm::StringLiteral VerificationFile = "/verification";
 /// A unit's "device binary" is this and its number.
 inline constexpr llvm::StringLiteral UnitMarker = "gridfold unit ";
 
-llvm::json::Value toJSON(const KernelVerdict &V);
-llvm::json::Value toJSON(const Verification &V);
-llvm::json::Value toJSON(const VerifySettings &V);
-bool fromJSON(const llvm::json::Value &J, KernelVerdict &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, Verification &V, llvm::json::Path P);
-bool fromJSON(const llvm::json::Value &J, VerifySettings &V, llvm::json::Path P);
+GRIDFOLD_DECLARE_JSON(KernelVerdict)
+GRIDFOLD_DECLARE_JSON(Verification)
+GRIDFOLD_DECLARE_JSON(VerifySettings)
 
 } // namespace gridfold

@@ -3,15 +3,20 @@
 #pragma once
 
 #include "gridfold/Model/Decisions.h"
+#include "gridfold/Report/Report.h"
+
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace gridfold {
 
 struct BuildReport {
   /// If not empty, the compiler ran without gridfold.
-  std::string WhyPlain;
-  std::vector<LaunchSite> Sites;
+  std::string WhyPlain = {};
+  std::vector<LaunchSite> Sites = {};
   /// For each source, the decisions on each architecture.
-  std::vector<std::vector<ModuleDecisions>> Sources;
+  std::vector<std::vector<ModuleDecisions>> Sources = {};
+  /// About the kernels as they are in the output.
+  std::vector<ModuleNotes> Notes = {};
 };
 
 /// The fields of `compare --json`, with the guards, the reasons and the launch sites.
@@ -19,5 +24,12 @@ llvm::json::Value toJSON(const BuildReport &Report);
 void printBuildReport(const BuildReport &Report, llvm::raw_ostream &OS);
 /// One line for each kernel that is left alone, and for each variant.
 void printDecisions(const BuildReport &Report, llvm::StringRef Prefix, llvm::raw_ostream &OS);
+
+Report explanationOf(const BuildReport &Build);
+
+/// As text to "-" or a ".txt" file, as a page to a ".html" file, and else as JSON.
+llvm::Error saveBuildReport(const BuildReport &Build, llvm::StringRef Path);
+/// From the JSON.
+llvm::Expected<Report> readSavedExplanation(std::unique_ptr<llvm::MemoryBuffer> File);
 
 } // namespace gridfold

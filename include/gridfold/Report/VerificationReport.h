@@ -4,6 +4,7 @@
 
 #include "gridfold/Model/Decisions.h"
 #include "gridfold/Model/Verification.h"
+#include "gridfold/Report/Report.h"
 
 namespace gridfold {
 
@@ -17,5 +18,7 @@ struct VerificationReport {
 
 llvm::json::Value toJSON(const VerificationReport &Report);
 void printVerification(const VerificationReport &Report, llvm::raw_ostream &OS);
+
+Report reportOf(const VerificationReport &Verified);
 
 } // namespace gridfold

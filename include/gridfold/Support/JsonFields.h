@@ -12,22 +12,29 @@ namespace gridfold {
 /// `Visit("name", Struct.Field)` for each field.
 template <typename T> struct JsonFields;
 
+/// An enumeration is written as its number, unless it has a toJSON and a fromJSON and says so here.
+template <typename T> inline constexpr bool IsNamedInJson = false;
+
 namespace detail {
 
 template <typename T> llvm::json::Value encode(const T &V) {
-  if constexpr (std::is_enum_v<T>)
+  if constexpr (std::is_enum_v<T> && !IsNamedInJson<T>)
     return static_cast<int64_t>(V);
   else if constexpr (std::is_same_v<T, std::string>)
     return llvm::json::isUTF8(V) ? V : llvm::json::fixUTF8(V);
   else
     return V;
 }
+inline llvm::json::Value encode(const std::vector<std::string> &V) {
+  return llvm::json::Array(llvm::map_range(V, encode<std::string>));
+}
+
 template <typename T, size_t N> llvm::json::Value encode(const std::array<T, N> &V) {
   return llvm::json::Array(V);
 }
 
 template <typename T> bool decode(const llvm::json::Value &J, T &V, llvm::json::Path P) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_enum_v<T> && !IsNamedInJson<T>) {
     int64_t Number = 0;
     const bool IsValid = fromJSON(J, Number, P);
     V = static_cast<T>(Number);
@@ -73,6 +80,10 @@ template <typename T> bool fieldsFromJSON(const llvm::json::Value &J, T &V, llvm
   });
   return IsValid;
 }
+
+#define GRIDFOLD_DECLARE_JSON(Type)                                                                \
+  llvm::json::Value toJSON(const Type &V);                                                         \
+  bool fromJSON(const llvm::json::Value &J, std::type_identity_t<Type> &V, llvm::json::Path P);
 
 /// Defines toJSON and fromJSON for a type that has JsonFields.
 #define GRIDFOLD_DEFINE_JSON(Type)                                                                 \

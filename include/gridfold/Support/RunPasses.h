@@ -9,6 +9,6 @@ namespace gridfold {
 void runPasses(llvm::PassBuilder &Builder, llvm::ModulePassManager Passes, llvm::Module &M);
 
 /// For a pipeline that is a constant of ours, in the syntax of `opt -passes`.
-void runPipeline(llvm::StringRef Pipeline, llvm::Module &M);
+void runPipeline(llvm::StringRef Pipeline, llvm::Module &M, llvm::TargetMachine *Machine = nullptr);
 
 } // namespace gridfold

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
+
+#include "gridfold/Model/KernelFigures.h"
 #include "llvm/MC/TargetRegistry.h"
 
 #include <cstdint>
@@ -32,6 +34,9 @@ struct Processor {
   /// that are safe on any processor.
   static Processor get(llvm::StringRef Name, llvm::StringRef Features = "");
 
+  /// The processor and the mode that \p K was compiled for.
+  static Processor of(const KernelFigures &K);
+
   /// Casts to flat pointers, and tests of them, need no input (gfx9 and later).
   bool HasApertureRegisters = false;
   /// A trap needs no queue pointer (gfx9 and later).
@@ -50,6 +55,15 @@ struct Processor {
   /// The LDS that the work-groups on those execution units share.
   uint32_t LdsBytes = 0;
   uint32_t MaxBarriers = 16;
+  /// The most that one work-item, with its AGPRs if they share the file, and one work-group can
+  /// have.
+  uint32_t MaxVgprs = 256;
+  uint32_t MaxGroupLds = 0;
+
+  /// The waves that each execution unit must hold for one block to start.
+  uint32_t minWavesPerEu(uint32_t BlockSize) const;
+  /// The vector registers that a work-item of such a block can have.
+  uint32_t vgprBudget(uint32_t BlockSize) const;
 
   /// Waves per execution unit that can be resident; 0 if not even one work-group fits.
   uint32_t occupancy(const ResourceUse &Use) const;

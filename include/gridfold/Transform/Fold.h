@@ -7,9 +7,6 @@
 
 namespace gridfold {
 
-/// The name under which remarks appear, as in `-Rpass=gridfold`.
-inline constexpr const char *RemarkPass = "gridfold";
-
 struct FoldResult {
   bool Changed = false;
   /// Calls may have gone, or have fewer targets.

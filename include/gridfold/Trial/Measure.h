@@ -9,8 +9,13 @@
 
 namespace gridfold {
 
-std::unique_ptr<llvm::TargetMachine>
-createTargetMachine(const llvm::Triple &Triple, llvm::StringRef Cpu, llvm::CodeGenOptLevel Level);
+/// For the processor that \p M names.
+std::unique_ptr<llvm::TargetMachine> createTargetMachine(const llvm::Module &M,
+                                                         llvm::CodeGenOptLevel Level);
+
+/// The figures of every kernel, without loop weights. As measureKernels, it ruins \p M.
+llvm::Expected<std::vector<KernelFigures>> compileKernels(llvm::Module &M,
+                                                          llvm::TargetMachine &Machine);
 
 /// A kernel, and the launch at which its occupancy and its loops are judged.
 struct MeasureRequest {

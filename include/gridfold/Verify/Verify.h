@@ -4,6 +4,7 @@
 
 #include "gridfold/Launcher/Launcher.h"
 #include "gridfold/Model/Verification.h"
+#include "gridfold/Report/Report.h"
 
 namespace gridfold {
 
@@ -13,8 +14,8 @@ struct VerifyOptions {
   std::vector<std::string> ProgramArguments;
   std::string Runtime;
   VerifySettings Limits{.Directory = "", .Processor = "", .TimeoutSeconds = 600};
-  /// The program's own standard output then goes to standard error.
-  bool Json = false;
+  /// With JSON, the program's own standard output goes to standard error.
+  OutputOptions Output;
 };
 
 /// Returns 0 if every kernel is the same, 1 if any differs, and otherwise 3.

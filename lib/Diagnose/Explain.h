@@ -1,0 +1,19 @@
+/// \file
+/// The two halves of an explanation.
+#pragma once
+
+#include "gridfold/Analysis/BoundsAnalysis.h"
+#include "gridfold/Analysis/NeedsAnalysis.h"
+#include "gridfold/Model/Notes.h"
+
+namespace gridfold {
+
+/// Nothing if \p F does not need \p I.
+std::optional<Note> explainNeed(const llvm::Function &F, Input I, const NeedsAnalysis &Needed);
+std::optional<Note> explainAgprs(const llvm::Function &F, const NeedsAnalysis &Needed);
+
+/// The facts of \p F, and those of them that its callees lose.
+std::vector<Note> explainBounds(const llvm::Function &F, const CallGraph &Calls,
+                                const BoundsAnalysis &Bounds);
+
+} // namespace gridfold
