@@ -36,3 +36,11 @@ def measure(command: list[str], stack_bytes: int = STACK_BYTES) -> Usage:
         errors.seek(0)
         cpu = used.ru_utime + used.ru_stime
         return Usage(child.returncode, wall, cpu, used.ru_maxrss << 10, errors.read())
+
+
+def least_cpu_seconds(command: list[str], rounds: int = 5) -> float:
+    """Return the least CPU time of several runs of `command`, which must succeed."""
+    runs = [measure(command) for _ in range(rounds)]
+    if any(run.status != 0 for run in runs):
+        raise SystemExit(runs[0].stderr)
+    return min(run.cpu_seconds for run in runs)

@@ -8,3 +8,4 @@ endfunction()
 
 gridfold_fuzzer(binary Report)
 gridfold_fuzzer(report Report)
+gridfold_fuzzer(spirv Spirv)

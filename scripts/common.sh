@@ -28,3 +28,17 @@ install_hip_packages() {
 }
 
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
+# install_program NAME: for what Debian 12 lacks. conda-forge's package has the program's name.
+PATH=$PATH:$PWD/build/programs
+install_program() {
+  command -v "$1" > /dev/null && return
+  if ! command -v micromamba > /dev/null; then
+    echo "$1 is not on PATH, and there is no micromamba to install it from conda-forge." >&2
+    return 1
+  fi
+  echo "Installing $1 from conda-forge into build/conda" >&2
+  micromamba create -q -y -p "$PWD/build/conda/$1" -c conda-forge "$1" >&2 || return
+  mkdir -p build/programs
+  ln -sf "../conda/$1/bin/$1" build/programs/
+}

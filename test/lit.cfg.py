@@ -3,6 +3,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,6 +23,8 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools, os.environ["PATH"]]
 )
+if shutil.which("llvm-spirv-19"):
+    config.available_features.add("translator")
 config.environment["PYTHONPATH"] = str(tests.parent)
 
 plugin = shlex.quote(str(build / "lib" / "GridFold.so"))
@@ -36,6 +39,9 @@ config.substitutions += [
     ("%plugin", plugin),
     # HIP without the real headers or device libraries, and what to link it with.
     ("%mini", shlex.join([toolchain.CLANGXX, *toolchain.MINI_HIP_FLAGS])),
+    ("%spirv_mini", shlex.join([toolchain.CLANGXX, *toolchain.for_spirv(toolchain.MINI_HIP_FLAGS)])),
+    ("%spirv_hip", shlex.join([toolchain.CLANGXX, *toolchain.for_spirv(toolchain.hip_flags())])),
+    ("%device_libs", str(toolchain.DEVICE_LIBS)),
     ("%standin", shlex.join(toolchain.stand_in_flags())),
     ("%hip2", shlex.join([toolchain.CLANGXX, *toolchain.hip_flags("gfx90a", "gfx908")])),
     ("%hip", shlex.join([toolchain.CLANGXX, *toolchain.hip_flags()])),

@@ -11,7 +11,9 @@ def main() -> None:
     unit, lit = (json.loads(Path(name).read_text()) for name in sys.argv[1:])
     codes = Counter(test["code"] for test in lit["tests"])
     skipped = codes.pop("UNSUPPORTED", 0) + codes.pop("EXCLUDED", 0)
-    passed = codes.pop("PASS", 0) + unit["tests"] - unit["failures"]
+    results = [test["result"] for suite in unit["testsuites"] for test in suite["testsuite"]]
+    skipped += results.count("SKIPPED")
+    passed = codes.pop("PASS", 0) + results.count("COMPLETED") - unit["failures"]
     print(f"{passed} passed, {unit['failures'] + codes.total()} failed, {skipped} skipped")
 
 

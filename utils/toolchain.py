@@ -34,18 +34,29 @@ _LIBRARIES = [
 
 
 def hip_flags(*processors: str) -> list[str]:
-    """Return the flags that compile HIP for gfx9 `processors`, by default gfx90a."""
+    """Return the flags that compile HIP for `processors` of one family, by default gfx90a."""
     processors = processors or ("gfx90a",)
-    libraries = [*_LIBRARIES, "oclc_wavefrontsize64_on", f"oclc_isa_version_{processors[0][3:]}"]
+    is_gfx9 = processors[0].startswith("gfx9")
+    # These libraries know nothing newer, so the nearest processor stands in for the rest.
+    libraries = [
+        *_LIBRARIES,
+        "oclc_wavefrontsize64_on" if is_gfx9 else "oclc_wavefrontsize64_off",
+        "oclc_isa_version_90a" if is_gfx9 else "oclc_isa_version_1030",
+    ]
     return [
         "--rocm-path=/usr",
         *_DEVICE_FLAGS,
         *(f"--offload-arch={name}" for name in processors),
         *(f"--hip-device-lib={name}.bc" for name in libraries),
-        "-D__AMDGCN_WAVEFRONT_SIZE=64",
+        f"-D__AMDGCN_WAVEFRONT_SIZE={64 if is_gfx9 else 32}",
         "-include",
         str(ROOT / "utils" / "old_hip_headers.h"),
     ]
+
+
+def for_spirv(flags: list[str]) -> list[str]:
+    """Return HIP `flags` with SPIR-V in place of their processor."""
+    return ["--offload-arch=amdgcnspirv" if "--offload-arch=" in flag else flag for flag in flags]
 
 
 def opencl_flags() -> list[str]:

@@ -4,6 +4,7 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Target/Processor.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
@@ -115,9 +116,37 @@ KernelFigures readFigures(Node Kernel) {
   return K;
 }
 
+/// LLVM's document crashes on a key that is not a scalar, and on a repeated one.
+bool hasPlainKeys(StringRef Note) {
+  struct Open {
+    uint64_t Left;
+    bool IsMap;
+    StringSet<> Keys = {};
+  };
+  constexpr size_t MaxDepth = 16;
+  msgpack::Reader Reader(Note);
+  SmallVector<Open> Stack{{1, false}};
+  while (!Stack.empty()) {
+    if (Stack.back().Left == 0) {
+      Stack.pop_back();
+      continue;
+    }
+    msgpack::Object Item;
+    if (!expectedToOptional(Reader.read(Item)).value_or(false) || Stack.size() > MaxDepth)
+      return false;
+    const bool IsKey = Stack.back().Left-- % 2 == 0 && Stack.back().IsMap;
+    if (IsKey && (Item.Kind != msgpack::Type::String || !Stack.back().Keys.insert(Item.Raw).second))
+      return false;
+    if (const bool IsMap = Item.Kind == msgpack::Type::Map;
+        IsMap || Item.Kind == msgpack::Type::Array)
+      Stack.push_back({Item.Length * (IsMap ? 2 : 1), IsMap});
+  }
+  return true;
+}
+
 Error readNote(StringRef Note, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
   msgpack::Document Document;
-  if (!Document.readFromBlob(Note, /*Multi=*/false))
+  if (!hasPlainKeys(Note) || !Document.readFromBlob(Note, /*Multi=*/false))
     return makeError("the code object's metadata is damaged");
   Node Root(Document.getRoot());
   const std::string Target = Root["amdhsa.target"].text();

@@ -8,7 +8,7 @@
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Object/OffloadBinary.h"
+
 #include "llvm/Object/OffloadBundle.h"
 #include "llvm/Support/DataExtractor.h"
 
@@ -83,14 +83,26 @@ Error visitBundles(StringRef Bytes, Visitor Visit) {
   return Error::success();
 }
 
-Error visitOffloadImages(MemoryBufferRef File, Visitor Visit) {
-  SmallVector<OffloadFile> Images;
-  if (Error E = extractOffloadBinaries(File, Images))
-    return E;
-  for (const OffloadFile &Image : Images)
-    if (const OffloadBinary &Part = *Image.getBinary(); Part.getTriple().contains(AmdTarget))
-      if (Error E = Visit({Part.getImage(), Part.getArch()}))
+/// The new driver's images, each with a header and one entry. LLVM's reader believes their offsets.
+Error visitOffloadImages(StringRef Bytes, Visitor Visit) {
+  constexpr uint64_t SizeOffset = 8;
+  constexpr uint64_t ImageInEntry = 24;
+  while (!(Bytes = Bytes.ltrim('\0')).empty()) {
+    const DataExtractor Data(Bytes, /*IsLittleEndian=*/true, 8);
+    uint64_t At = SizeOffset;
+    const uint64_t Length = Data.getU64(&At);
+    At = Data.getU64(&At) + ImageInEntry;
+    const uint64_t Offset = Data.getU64(&At);
+    const uint64_t Size = Data.getU64(&At);
+    if (identify_magic(Bytes) != file_magic::offload_binary || Size == 0 || Length > Bytes.size() ||
+        Offset > Length || Size > Length - Offset)
+      return makeError("truncated or invalid offload image");
+    // The target's name is among the strings before the image.
+    if (Bytes.take_front(Offset).contains(AmdTarget))
+      if (Error E = Visit({Bytes.substr(Offset, Size), "image"}))
         return E;
+    Bytes = Bytes.drop_front(Length);
+  }
   return Error::success();
 }
 
@@ -110,15 +122,16 @@ Error visitElf(MemoryBufferRef File, Visitor Visit) {
     if (!Name)
       return Name.takeError();
     // With -fgpu-rdc, each driver has its own place for the bitcode that is yet to be linked.
-    if (*Name == ".llvm.offloading")
-      return visitOffloadImages(*Aligned, Visit);
+    const bool HasImages = *Name == ".llvm.offloading";
     const bool IsUnlinked = Name->starts_with(BundleMagic) && Name->contains(AmdTarget);
-    if (*Name != ".hip_fatbin" && !IsUnlinked)
+    if (*Name != ".hip_fatbin" && !IsUnlinked && !HasImages)
       continue;
     Expected<StringRef> Bytes = Section.getContents();
     if (!Bytes)
       return Bytes.takeError();
-    if (Error E = IsUnlinked ? Visit({*Bytes, *Name}) : visitBundles(*Bytes, Visit))
+    if (Error E = HasImages    ? visitOffloadImages(*Bytes, Visit)
+                  : IsUnlinked ? Visit({*Bytes, *Name})
+                               : visitBundles(*Bytes, Visit))
       return E;
   }
   return Error::success();

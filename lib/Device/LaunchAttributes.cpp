@@ -1,4 +1,6 @@
 #include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
@@ -54,20 +56,12 @@ private:
     return std::nullopt;
   }
 
-  /// A list in the back end's grammar: decimal, hexadecimal or octal, with blanks around each.
   std::optional<Numbers> numbers(StringRef Name, size_t AtLeast, size_t AtMost) {
     const Attribute A = F.getFnAttribute(Name);
     if (!A.isValid())
       return std::nullopt;
-    SmallVector<StringRef, NumDims> Parts;
-    A.getValueAsString().split(Parts, ',');
-    if (Parts.size() < AtLeast || Parts.size() > AtMost)
-      return reject(Name, RejectedStatement::Malformed);
-    Numbers Result;
-    for (StringRef Part : Parts)
-      if (Part.trim().getAsInteger(0, Result.emplace_back()))
-        return reject(Name, RejectedStatement::Malformed);
-    return Result;
+    std::optional<Numbers> Result = parseNumbers(A.getValueAsString(), AtLeast, AtMost);
+    return Result ? Result : reject(Name, RejectedStatement::Malformed);
   }
 
   std::optional<Dim3<uint32_t>> triple(StringRef Name) {
@@ -193,11 +187,7 @@ void addClusters(AttrBuilder &Attrs, const ClusterDims &Clusters) {
 bool addRequiredSize(Function &F, const Dim3<Interval> &Shape) {
   if (!isExact(Shape) || F.getMetadata(attr::RequiredSize))
     return false;
-  SmallVector<Metadata *, NumDims> Sizes;
-  for (Interval Size : Shape)
-    Sizes.push_back(
-        ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F.getContext()), Size.Min)));
-  F.setMetadata(attr::RequiredSize, MDNode::get(F.getContext(), Sizes));
+  setSizes(F, attr::RequiredSize, minima(Shape));
   return true;
 }
 
@@ -221,6 +211,35 @@ LaunchBounds statedBounds(const Function &F, const DeviceModule &M,
 
 std::optional<Interval> statedWaves(const Function &F, const DeviceModule &M) {
   return BoundsReader(F, M, nullptr).waves();
+}
+
+std::optional<Numbers> parseNumbers(StringRef Text, size_t AtLeast, size_t AtMost) {
+  SmallVector<StringRef, NumDims> Parts;
+  Text.split(Parts, ',');
+  if (Parts.size() < AtLeast || Parts.size() > AtMost)
+    return std::nullopt;
+  Numbers Result;
+  for (StringRef Part : Parts)
+    if (Part.trim().getAsInteger(0, Result.emplace_back()))
+      return std::nullopt;
+  return Result;
+}
+
+void setSizes(Function &F, StringRef Kind, const Dim3<uint32_t> &Sizes) {
+  SmallVector<Metadata *, NumDims> Operands;
+  for (uint32_t Size : Sizes)
+    Operands.push_back(
+        ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F.getContext()), Size)));
+  F.setMetadata(Kind, MDNode::get(F.getContext(), Operands));
+}
+
+Error checkStatedBounds(const Function &F, const DeviceModule &M) {
+  SmallVector<RejectedStatement> Rejected;
+  const bool CanHold = statedBounds(F, M, &Rejected).tightened().has_value();
+  const std::string Name = "kernel '" + functionName(F.getName()) + "' has ";
+  if (!Rejected.empty())
+    return makeError(Name + "an invalid " + Rejected.front().Name);
+  return CanHold ? Error::success() : makeError(Name + "bounds that contradict each other");
 }
 
 bool writeBounds(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) {

@@ -54,8 +54,9 @@ Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
   ParserCallbacks Callbacks;
   Callbacks.DataLayout = [](StringRef TripleName, StringRef Layout) {
     const Triple Target(TripleName.empty() ? StringRef(HsaTriple) : TripleName);
-    return Layout.empty() && Target.isAMDGCN() ? std::optional(Target.computeDataLayout())
-                                               : std::nullopt;
+    return Layout.empty() && (Target.isAMDGCN() || Target.isSPIRV())
+               ? std::optional(Target.computeDataLayout())
+               : std::nullopt;
   };
   SMDiagnostic Problem;
   std::unique_ptr<Module> M;
@@ -116,6 +117,11 @@ Expected<std::unique_ptr<Module>> parseModule(std::unique_ptr<MemoryBuffer> File
   const std::string Name = File->getBufferIdentifier().str();
   auto Clean = cleaned(std::move(File), Name);
   return Clean ? parse(Name, **Clean, Context) : Clean.takeError();
+}
+
+Expected<std::unique_ptr<Module>> readModule(StringRef Path, LLVMContext &Context) {
+  auto File = readFile(Path);
+  return File ? parseModule(std::move(*File), Context) : File.takeError();
 }
 
 Expected<std::unique_ptr<Module>> readDeviceModule(StringRef Path, StringRef Cpu,

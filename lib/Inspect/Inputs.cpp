@@ -3,6 +3,7 @@
 #include "gridfold/Binary/CodeObject.h"
 #include "gridfold/Device/DeviceModule.h"
 #include "gridfold/Device/ModuleFile.h"
+#include "gridfold/Passes/Optimize.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Isolated.h"
@@ -36,6 +37,16 @@ struct BackEndErrors : DiagnosticHandler {
 Error visitPart(std::unique_ptr<MemoryBuffer> Part, const InspectOptions &Options,
                 const InputVisitor &Visitor) {
   LLVMContext Context;
+  if (isSpirvBinary(Part->getBuffer())) {
+    ImportOptions Import = Options.Import;
+    Import.Cpu = Options.Cpu;
+    auto M = importSpirv(*Part, Import, Context);
+    if (!M)
+      return M.takeError();
+    // SPIR-V comes from clang unoptimised, and whoever finishes it will optimise it.
+    optimizeModule(**M, /*Level=*/3, {});
+    return Visitor.OnModule(**M);
+  }
   auto M = parseDeviceModule(std::move(Part), Options.Cpu, Context);
   return M ? Visitor.OnModule(**M) : M.takeError();
 }

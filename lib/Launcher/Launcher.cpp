@@ -1,6 +1,7 @@
 #include "gridfold/Launcher/Launcher.h"
 
 #include "gridfold/Launcher/Hints.h"
+#include "gridfold/Launcher/SpirvSource.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
@@ -54,7 +55,7 @@ public:
   Expected<int> compile(const Plan &P) {
     Expected<BuildReport> Report = compileWithPlugin(P);
     if (!Report)
-      return compilePlainly(toString(Report.takeError()));
+      return compilePlainly(toString(Report.takeError()), P);
     // The output was held back until we knew that a plain compile would not repeat it.
     outs() << contentsOrEmpty(Space.path("stdout"));
     outs().flush();
@@ -101,8 +102,7 @@ private:
       return Error::success();
     const std::string Errors = contentsOrEmpty(Run.Errors);
     const StringRef Ours = StringRef(Errors).split("gridfold: ").second.split('\n').first;
-    return makeError(Ours.empty() ? "the compiler failed with the plugin"
-                                  : Ours.split('\x1b').first);
+    return makeError(Ours.empty() ? StringRef(PluginFailure) : Ours.split('\x1b').first);
   }
 
   /// The host job needs the device jobs' decisions, so where it comes first they run once before.
@@ -122,6 +122,10 @@ private:
       return Files.takeError();
     if (Error E = startReadingLaunches(P.Units, *Files, Space))
       return E;
+    // The driver writes a file for that link which its listing does not show.
+    if (P.CompilesToSpirv && !P.BinaryObject.empty())
+      return makeError("launch facts reach SPIR-V with -fgpu-rdc only if compiling (-c) and "
+                       "linking are separate commands");
     for (const SourceUnit &Unit : P.Units)
       if (Error E = Unit.HostComesFirst ? rehearse(Unit) : Error::success())
         return E;
@@ -131,7 +135,8 @@ private:
       Command = withFlags(Command, {cacheKeyFlag()});
     if (P.CompilesDeviceCode && needsColourFlag(Options.Command))
       Command = withFlags(Command, {"-fcolor-diagnostics"});
-    if (Error E = runCaptured(Command))
+    if (Error E = P.CompilesToSpirv ? runJobsWithSpirv(captured(Command), Options, P, *Files, Space)
+                                    : runCaptured(Command))
       return E;
     return collect(*Files);
   }
@@ -158,9 +163,13 @@ private:
   }
 
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.
-  Expected<int> compilePlainly(const std::string &Failure) {
-    if (const int Status = Space.run({Options.Command, {}, "", ""}))
+  Expected<int> compilePlainly(const std::string &Failure, const Plan &P) {
+    if (const int Status = Space.run({Options.Command})) {
+      // Without gridfold, SPIR-V often fails for another reason than it did with it.
+      if (P.CompilesToSpirv && Failure != PluginFailure)
+        errs() << "gridfold: note: " << Failure << '\n';
       return Status;
+    }
     if (Options.Strict)
       return makeError(Failure);
     errs() << "gridfold: warning: " << Failure << "; compiled plainly\n";

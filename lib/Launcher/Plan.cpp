@@ -26,6 +26,8 @@ public:
     Words.assign(Tokens.begin(), Tokens.end());
   }
 
+  explicit Job(CommandLine Words) : Words(std::move(Words)) {}
+
   const CommandLine &words() const { return Words; }
   bool has(StringRef Flag) const { return is_contained(Words, Flag); }
   StringRef valueOf(StringRef Flag) const {
@@ -38,10 +40,15 @@ public:
   bool makesCode() const {
     return has("-emit-obj") || has("-S") || has("-emit-llvm") || has("-emit-llvm-bc");
   }
+  bool compilesToSpirv() const {
+    return isFrontEnd() && triple().isSPIRV() && triple().getVendor() == Triple::AMD &&
+           makesCode() && valueOf("-x").starts_with("hip");
+  }
   bool optimizes() const {
     const auto Levels = reverse(Words);
     const auto Last = find_if(Levels, [](StringRef Word) { return Word.starts_with("-O"); });
-    return Last != Levels.end() && *Last != "-O0" && !has("-disable-llvm-passes");
+    return Last != Levels.end() && *Last != "-O0" &&
+           (compilesToSpirv() || !has("-disable-llvm-passes"));
   }
   bool isDeviceLink() const {
     return has("elf64_amdgpu") || sys::path::filename(Words.front()).contains("linker-wrapper");
@@ -68,9 +75,10 @@ std::string whyNotOurClang(StringRef Listing) {
 std::string whyNoVariants(ArrayRef<const Job *> Jobs) {
   SmallVector<const Job *> Host;
   for (const Job *J : Jobs) {
+    if (J->compilesToSpirv())
+      continue;
     if (!J->makesCode() || J->has("-disable-llvm-passes"))
-      return J->triple().isSPIRV() ? "it is compiled to SPIR-V"
-                                   : "it is compiled in separate steps";
+      return "it is compiled in separate steps";
     if (!J->has("-fcuda-is-device"))
       Host.push_back(J);
     else if (!J->triple().isAMDGCN())
@@ -142,11 +150,11 @@ Plan askDriver(ArrayRef<std::string> Command, Workspace &Space) {
   return planFromListing(Space.run(Ask) == 0 ? contentsOrEmpty(Ask.Errors) : "");
 }
 
-std::string driverComplaints(const Workspace &Space) {
+std::string driverComplaints(const Workspace &Space, StringRef Kind) {
   std::string Lines;
   const std::string Listing = contentsOrEmpty(Space.path("jobs"));
   for (StringRef Line : split(Listing, '\n'))
-    if (Line.contains("error: "))
+    if (Line.contains(Kind) && !Line.starts_with(" \""))
       Lines += (Line + "\n").str();
   return Lines;
 }
@@ -163,6 +171,8 @@ Plan planFromListing(StringRef Listing) {
 
   bool SeesWholeProgram = false;
   for (const Job &J : Jobs) {
+    P.Jobs.push_back(J.words());
+    P.CompilesToSpirv |= J.compilesToSpirv();
     if (J.isFrontEnd() && J.triple().isAMDGCN() && J.makesCode()) {
       P.CompilesDeviceCode = true;
       // Without -fgpu-rdc a HIP link brings nothing together that the compile had not seen.
@@ -170,10 +180,10 @@ Plan planFromListing(StringRef Listing) {
     }
   }
   P.LinksDeviceCode = !SeesWholeProgram && any_of(Jobs, std::mem_fn(&Job::isDeviceLink));
+  // The host's job needs the plugin for its guards.
+  P.CompilesDeviceCode |= P.CompilesToSpirv;
   if (!P.CompilesDeviceCode && !P.LinksDeviceCode)
-    P.WhyPlain = any_of(Jobs, [](const Job &J) { return J.triple().isSPIRV(); })
-                     ? "the command compiles to SPIR-V"
-                     : "the command generates no AMD GPU code";
+    P.WhyPlain = "the command generates no AMD GPU code";
   else
     findUnits(Jobs, P);
   return P;
@@ -221,6 +231,25 @@ CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
 std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
   const auto It = find(Job, Flag);
   return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
+}
+
+bool isAmdgcnFrontEnd(const CommandLine &Words) {
+  const Job J(Words);
+  return J.isFrontEnd() && J.triple().isAMDGCN();
+}
+
+bool isSpirvFrontEnd(const CommandLine &Words) { return Job(Words).compilesToSpirv(); }
+
+CommandLine withoutOptions(CommandLine Job, ArrayRef<StringRef> Options) {
+  for (auto It = Job.begin(); It != Job.end();)
+    It = is_contained(Options, *It) && It + 1 != Job.end() ? Job.erase(It, It + 2) : It + 1;
+  return Job;
+}
+
+CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
+  Job.back() = Bitcode;
+  replaceValue(Job, "-x", "ir");
+  return withoutOptions(std::move(Job), {"-mlink-builtin-bitcode", "-mlink-bitcode-file"});
 }
 
 } // namespace gridfold

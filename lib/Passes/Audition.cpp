@@ -3,11 +3,10 @@
 #include "gridfold/Device/LaunchAttributes.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Model/VariantPlan.h"
-#include "gridfold/Transform/Fold.h"
+
 #include "gridfold/Transform/Variant.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
 
@@ -289,33 +288,10 @@ private:
   ModuleDecisions Result;
 };
 
-template <typename Remark> void remark(Function &F, StringRef Name, const Twine &Text) {
-  OptimizationRemarkEmitter(&F, nullptr).emit([&] {
-    return Remark(RemarkPass, Name, &F) << ore::NV("Function", &F) << Text.str();
-  });
-}
-
 } // namespace
 
 ModuleDecisions audition(Module &M, const RestOfCompile &Rest, const AuditionInput &Input) {
   return Audition(M, Rest, Input).run();
-}
-
-void applyDecisions(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag) {
-  for (auto [F, Kernel] : zip(kernelsOf(M), Decisions.Kernels)) {
-    if (!Kernel.WhyLeftAlone.empty()) {
-      F->addFnAttr(attr::Skip);
-      remark<OptimizationRemarkMissed>(*F, "LeftAlone", " is left alone: " + Kernel.WhyLeftAlone);
-    }
-    for (const VariantDecision &Variant : Kernel.Variants) {
-      if (Variant.Status != VariantDecision::Declined)
-        createVariant(*F, Variant.Guard, variantSuffix(UnitTag, Variant.Slot));
-      if (Variant.Status == VariantDecision::Pays)
-        remark<OptimizationRemark>(*F, "Variant", " has a variant for " + Variant.Guard.describe());
-      else
-        remark<OptimizationRemarkMissed>(*F, "Variant", " has a variant declined: " + Variant.Why);
-    }
-  }
 }
 
 } // namespace gridfold

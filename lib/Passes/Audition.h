@@ -17,7 +17,4 @@ struct AuditionInput {
 /// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.
 ModuleDecisions audition(llvm::Module &M, const RestOfCompile &Rest, const AuditionInput &Input);
 
-/// Marks the kernels to leave alone, adds the variants, and emits remarks about both.
-void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
-
 } // namespace gridfold

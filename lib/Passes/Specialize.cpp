@@ -7,6 +7,7 @@
 #include "gridfold/Host/HostCode.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Model/VariantPlan.h"
+#include "gridfold/Transform/Variant.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -77,7 +77,7 @@ ArgumentLayout::ArgumentLayout(const Function &Kernel) {
 }
 
 AbiVersion codeObjectVersion(const Module &M) {
-  const Metadata *Flag = M.getModuleFlag("amdhsa_code_object_version");
+  const Metadata *Flag = M.getModuleFlag(CodeObjectVersionFlag);
   if (!Flag)
     return AbiVersion::V5;
   const auto *Number = mdconst::dyn_extract<ConstantInt>(Flag);

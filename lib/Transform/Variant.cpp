@@ -135,7 +135,8 @@ Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix)
   if (const auto Bounds = declaredBounds(Kernel, M).meet(Guard.bounds()).tightened())
     promiseBounds(*Variant, *Bounds, M.processor(Kernel));
   for (const ArgumentFact &Fact : Guard.Arguments)
-    assumeArgument(*Variant->getArg(Fact.Index), Fact);
+    if (fitsParameter(Fact, Kernel))
+      assumeArgument(*Variant->getArg(Fact.Index), Fact);
   return Variant;
 }
 

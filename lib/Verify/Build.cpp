@@ -2,8 +2,12 @@
 
 #include "Link.h"
 
+#include "gridfold/Device/ModuleFile.h"
 #include "gridfold/Exec/Program.h"
 #include "gridfold/Launcher/Hints.h"
+#include "gridfold/Launcher/SpirvSource.h"
+#include "gridfold/Passes/Optimize.h"
+#include "gridfold/Spirv/Spirv.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 
@@ -21,16 +25,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// \p Job, reading \p Bitcode that already has the device libraries in it.
-CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
-  Job.back() = Bitcode;
-  replaceValue(Job, "-x", "ir");
-  for (auto It = Job.begin(); It != Job.end();)
-    It = *It == "-mlink-builtin-bitcode" || *It == "-mlink-bitcode-file" ? Job.erase(It, It + 2)
-                                                                         : It + 1;
-  return Job;
-}
-
 class Builder {
 public:
   Builder(const Plan &P, const VerifyOptions &Options, Workspace &Space)
@@ -46,7 +40,7 @@ public:
     if (Error E = startReadingLaunches(P.Units, *Files, Space))
       return E;
     for (const auto &[Index, Unit] : enumerate(P.Units))
-      if (Error E = compileUnit(Unit, Index))
+      if (Error E = compileUnit(Unit, Index, *Files))
         return fileError(Unit.Source, std::move(E));
     for (const CommandLine &Job : P.OtherCompileJobs)
       if (Error E = compileHost(Job))
@@ -73,31 +67,72 @@ private:
 
   static Error divertPrintfIn(const std::string &Path) {
     LLVMContext Context;
-    SMDiagnostic Problem;
-    const std::unique_ptr<Module> M = parseIRFile(Path, Problem, Context);
+    auto M = readModule(Path, Context);
     if (!M)
-      return makeError(Problem.getMessage());
-    divertPrintf(*M);
+      return M.takeError();
+    divertPrintf(**M);
     return writeFile(Path, [&](raw_ostream &OS) {
-      WriteBitcodeToFile(*M, OS, /*ShouldPreserveUseListOrder=*/true);
+      WriteBitcodeToFile(**M, OS, /*ShouldPreserveUseListOrder=*/true);
     });
   }
 
-  Error compileUnit(const SourceUnit &Unit, size_t Index) {
+  /// \p Job would compile the source, and \p Bitcode is what its front end made.
+  Error optimizeStock(const CommandLine &Job, const std::string &Bitcode, const std::string &Stem) {
+    if (Error E = divertPrintfIn(Bitcode))
+      return E;
+    return run(asBitcodeJob(fromBitcode(Job, Bitcode), Stem + ".stock.bc"), "optimising");
+  }
+
+  Error compileDevice(const CommandLine &Job, const std::string &Stem) {
+    const std::string Bitcode = Stem + ".bc";
+    if (Error E = run(
+            withFlags(asBitcodeJob(Job, Bitcode), {"-disable-llvm-passes", "-emit-llvm-uselists"}),
+            "compiling"))
+      return E;
+    if (Error E = optimizeStock(Job, Bitcode, Stem))
+      return E;
+    return run(withFlags(asBitcodeJob(fromBitcode(Job, Bitcode), Stem + ".gridfold.bc"),
+                         {"-fpass-plugin=" + Options.Build.Plugin}),
+               "optimising with gridfold");
+  }
+
+  /// Stock is the direct build for the proxy, and gridfold's is the trip through SPIR-V to it.
+  Error compileThroughSpirv(const CommandLine &Job, const std::string &Stem,
+                            const Exchange &Files) {
+    SpirvSource Source(Job, Options.Build, P, Space);
+    if (Error E = run(asBitcodeJob(Job, Stem + ".bc"), "compiling"))
+      return E;
+    if (Error E = Source.addFactsAndVariants(Stem + ".bc", Files))
+      return E;
+    // A source without kernels is never loaded.
+    if (Source.proxyJob().empty())
+      return Error::success();
+    if (Error E = optimizeStock(Source.proxyJob(), Source.proxyBitcode(), Stem))
+      return E;
+    if (Error E = exportSpirv(Stem + ".bc", Stem + ".spv"))
+      return E;
+    ImportOptions Import;
+    for (const auto &[Flag, Value] : zip(Source.proxyJob(), drop_begin(Source.proxyJob()))) {
+      if (Flag == "-target-cpu")
+        Import.Cpu = Value;
+      else if (Flag == "-mlink-builtin-bitcode")
+        Import.Libraries.push_back(Value);
+    }
+    LLVMContext Context;
+    auto M = importSpirv({contentsOrEmpty(Stem + ".spv"), "SPIR-V"}, Import, Context);
+    if (!M)
+      return M.takeError();
+    divertPrintf(**M);
+    optimizeModule(**M, /*Level=*/3, {});
+    return writeModule(**M, Stem + ".gridfold.bc");
+  }
+
+  Error compileUnit(const SourceUnit &Unit, size_t Index, const Exchange &Files) {
     const std::string Stem = Space.path(Twine(Index));
     const std::string Plugin = "-fpass-plugin=" + Options.Build.Plugin;
     const CommandLine &Device = Unit.DeviceJobs.front();
-    const CommandLine Optimize = fromBitcode(Device, Stem + ".bc");
-    if (Error E = run(withFlags(asBitcodeJob(Device, Stem + ".bc"),
-                                {"-disable-llvm-passes", "-emit-llvm-uselists"}),
-                      "compiling"))
-      return E;
-    if (Error E = divertPrintfIn(Stem + ".bc"))
-      return E;
-    if (Error E = run(asBitcodeJob(Optimize, Stem + ".stock.bc"), "optimising"))
-      return E;
-    if (Error E = run(withFlags(asBitcodeJob(Optimize, Stem + ".gridfold.bc"), {Plugin}),
-                      "optimising with gridfold"))
+    if (Error E = isSpirvFrontEnd(Device) ? compileThroughSpirv(Device, Stem, Files)
+                                          : compileDevice(Device, Stem))
       return E;
     if (Error E = writeFile(Stem + ".binary",
                             [&](raw_ostream &OS) { OS << UnitMarker << Index << '\0'; }))

@@ -20,6 +20,8 @@ Error checkPlan(const Plan &P) {
     return makeError("cannot verify: " + P.WhyPlain);
   if (P.Units.empty())
     return makeError("cannot verify: the command compiles no HIP source for both host and device");
+  if (P.CompilesToSpirv && !P.BinaryObject.empty())
+    return makeError("cannot verify: SPIR-V with -fgpu-rdc");
   if (P.LinkJob.empty())
     return makeError("cannot verify: the command must link a program");
   return Error::success();
@@ -32,8 +34,11 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
     return E;
   VerifySettings Settings = Options.Limits;
   Settings.Directory = Space.directory();
-  if (!Report.Decisions.empty())
-    Settings.Processor = StringRef(Report.Decisions.front().Processor).split(':').first;
+  for (const ModuleDecisions &Module : Report.Decisions)
+    if (!Module.Kernels.empty() && Module.Kernels.front().Before)
+      Settings.Processor = StringRef(Module.Kernels.front().Before->Processor).split(':').first;
+    else if (Settings.Processor.empty())
+      Settings.Processor = StringRef(Module.Processor).split(':').first;
   ProgramRun Run{{Space.path("program")},
                  {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}},
                  "",

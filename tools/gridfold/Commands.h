@@ -23,6 +23,8 @@ struct OptArguments {
 };
 llvm::Expected<int> runOpt(const OptArguments &Arguments);
 
+llvm::Expected<int> runImport(const OptArguments &Arguments, ImportOptions Options);
+
 struct CompareArguments {
   std::string Before;
   std::string After;

@@ -109,22 +109,67 @@ void addVerify(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std
   });
 }
 
+void addModuleOptions(CLI::App &Command, OptArguments &Arguments) {
+  Command.add_option("IN", Arguments.Input, "The file; - is standard input")->required();
+  Command
+      .add_option("-o,--output", Arguments.Output,
+                  "Text if it ends in .ll, else bitcode; - is standard output")
+      ->required();
+  Command.add_option("--mcpu", Arguments.Cpu,
+                     "Processor for functions that name none, such as gfx90a");
+  Command
+      .add_option("-O", Arguments.Level,
+                  "The level of LLVM's pipeline, as in -O3; 0 runs gridfold's passes alone")
+      ->check(CLI::Range(0, 3))
+      ->capture_default_str();
+  Command.add_flag("-S", Arguments.Text, "Write text whatever the output is called");
+}
+
 void addOpt(CLI::App &App, Action &Chosen) {
   auto Arguments = std::make_shared<OptArguments>();
   CLI::App *Command = App.add_subcommand("opt", "Optimise AMDGPU IR");
-  Command->add_option("IN", Arguments->Input, "Text or bitcode; - is standard input")->required();
-  Command
-      ->add_option("-o,--output", Arguments->Output,
-                   "Text if it ends in .ll, else bitcode; - is standard output")
-      ->required();
-  Command->add_option("--mcpu", Arguments->Cpu,
-                      "Processor for functions that name none, such as gfx90a");
-  Command->add_option("-O", Arguments->Level, "Also run LLVM's pipeline at this level, as in -O3")
-      ->check(CLI::Range(0, 3));
-  Command->add_flag("-S", Arguments->Text, "Write text whatever the output is called");
+  addModuleOptions(*Command, *Arguments);
   Command->add_flag("--no-trials", Arguments->NoTrials,
                     "With -O, do not check that each kernel gains");
   Command->callback([=, &Chosen] { Chosen = [=] { return runOpt(*Arguments); }; });
+}
+
+void addImportOptions(CLI::App &Command, ImportOptions &Options) {
+  Command
+      .add_option("--device-lib,--rocm-device-lib-path", Options.Libraries,
+                  "For SPIR-V: bitcode to link, or the directory of ROCm's device libraries")
+      ->allow_extra_args(false);
+  Command.add_option("--translator", Options.Translator, "For SPIR-V: the llvm-spirv program");
+  Command.add_flag("--wave64", Options.Wave64, "For SPIR-V: waves of 64 on gfx10 and later");
+  Command.add_option("--code-object-version", Options.CodeObjectVersion, "For SPIR-V: 5 or 6")
+      ->check(CLI::Range(5, 6))
+      ->capture_default_str();
+}
+
+void addSpirv(CLI::App &App, Action &Chosen) {
+  CLI::App *Spirv =
+      App.add_subcommand("spirv", "Carry launch facts into SPIR-V and back")->require_subcommand(1);
+  auto Arguments = std::make_shared<OptArguments>();
+  CLI::App *Export = Spirv->add_subcommand("export", "Write SPIR-V-targeted IR as SPIR-V");
+  Export->add_option("IN", Arguments->Input, "Text or bitcode; - is standard input")->required();
+  Export->add_option("-o,--output", Arguments->Output, "The binary; - is standard output")
+      ->required();
+  Export->callback([=, &Chosen] {
+    Chosen = [=]() -> llvm::Expected<int> {
+      if (llvm::Error E = exportSpirv(Arguments->Input, Arguments->Output))
+        return E;
+      return 0;
+    };
+  });
+
+  auto Options = std::make_shared<ImportOptions>();
+  Arguments->Level = 3;
+  Arguments->NoTrials = true;
+  CLI::App *Import = Spirv->add_subcommand("import", "Turn SPIR-V into optimised AMDGPU IR");
+  addModuleOptions(*Import, *Arguments);
+  Import->get_option("--mcpu")->required();
+  addImportOptions(*Import, *Options);
+  Import->callback([=, &Chosen] { Chosen = [=] { return runImport(*Arguments, *Options); }; });
 }
 
 void addCompare(CLI::App &App, Action &Chosen) {
@@ -146,6 +191,7 @@ CLI::App *addInspection(CLI::App &App, const std::string &Name, const std::strin
       ->allow_extra_args(false);
   Command->add_option("--mcpu", Arguments.Options.Cpu,
                       "Processor for code that names none, such as gfx90a");
+  addImportOptions(*Command, Arguments.Options.Import);
   addOutputs(*Command, Arguments.Output);
   return Command;
 }
@@ -196,6 +242,7 @@ int main(int Argc, char **Argv) try {
   addCompare(App, Chosen);
   addExplain(App, Chosen);
   addCheck(App, Chosen);
+  addSpirv(App, Chosen);
   try {
     App.parse(std::vector(Words.rbegin(), Words.rend()));
   } catch (const CLI::Success &Done) {

@@ -1,24 +1,27 @@
+/// \file
+/// The commands that write a module.
 #include "Commands.h"
+
+#include "gridfold/Binary/CodeObject.h"
 #include "gridfold/Device/ModuleFile.h"
-#include "gridfold/Passes/Pipeline.h"
+#include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Trial/Measure.h"
 
-#include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace llvm;
 
 namespace gridfold {
+
 namespace {
 
 /// Prints LLVM's warnings and errors with the file's name.
 struct FileDiagnostics : DiagnosticHandler {
   explicit FileDiagnostics(StringRef File) : File(File) {}
+
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
     if (Info.getSeverity() == DS_Error || Info.getSeverity() == DS_Warning) {
       DiagnosticPrinterRawOStream Printer(errs());
@@ -29,48 +32,26 @@ struct FileDiagnostics : DiagnosticHandler {
     }
     return true;
   }
+
   StringRef File;
 };
 
-void optimizeWithLLVM(Module &M, const OptArguments &Arguments) {
-  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, CodeGenOptLevel::Default);
-  PassInstrumentationCallbacks Callbacks;
-  OptNoneInstrumentation OptNone(/*DebugLogging=*/false);
-  OptNone.registerCallbacks(Callbacks);
-  PipelineTuningOptions Tuning;
-  Tuning.LoopVectorization = Tuning.SLPVectorization = Arguments.Level > 1;
-  PassBuilder Builder(Machine.get(), Tuning, std::nullopt, &Callbacks);
-  PipelineOptions Options;
-  Options.RunTrials = !Arguments.NoTrials;
-  registerInDefaultPipelines(Builder, Options);
-  const std::array Levels{OptimizationLevel::O1, OptimizationLevel::O2, OptimizationLevel::O3};
-  runPasses(Builder, Builder.buildPerModuleDefaultPipeline(Levels[Arguments.Level - 1]), M);
-}
+using Loader = function_ref<Expected<std::unique_ptr<Module>>(LLVMContext &)>;
 
-void optimizeAlone(Module &M) {
-  PassBuilder Builder;
-  ModulePassManager Passes;
-  addGridfoldPasses(Passes);
-  runPasses(Builder, std::move(Passes), M);
-}
-
-} // namespace
-
-Expected<int> runOpt(const OptArguments &Arguments) {
+Expected<int> optimizeAndWrite(const OptArguments &Arguments, Loader Load) {
   const StringRef Name = inputName(Arguments.Input);
   // Freeing a large module piece by piece takes longer than optimising it.
   auto *Context = new LLVMContext;
   BuryPointer(Context);
   Context->setDiagnosticHandler(std::make_unique<FileDiagnostics>(Name));
-  auto Loaded = readDeviceModule(Arguments.Input, Arguments.Cpu, *Context);
+  auto Loaded = Load(*Context);
   if (!Loaded)
     return Loaded.takeError();
   Module &M = *Loaded->release();
 
-  if (Arguments.Level == 0)
-    optimizeAlone(M);
-  else
-    optimizeWithLLVM(M, Arguments);
+  PipelineOptions Options;
+  Options.RunTrials = !Arguments.NoTrials;
+  optimizeModule(M, Arguments.Level, Options);
   if (Context->getDiagHandlerPtr()->HasErrors)
     return BadUsageOrInput;
   if (Error E = verify(M))
@@ -79,6 +60,40 @@ Expected<int> runOpt(const OptArguments &Arguments) {
   if (Error E = writeModule(M, Arguments.Output, Arguments.Text || ToTerminal))
     return E;
   return 0;
+}
+
+/// The file itself, or the one SPIR-V module that it embeds.
+Expected<std::unique_ptr<MemoryBuffer>> readSpirv(StringRef Path) {
+  auto File = readFile(Path);
+  if (!File || !isContainer((*File)->getBuffer()))
+    return File;
+  std::vector<std::unique_ptr<MemoryBuffer>> Found;
+  if (Error E = forEachCodeObject(**File, [&](MemoryBufferRef Part) {
+        if (isSpirvBinary(Part.getBuffer()))
+          Found.push_back(MemoryBuffer::getMemBufferCopy(Part.getBuffer(), inputName(Path)));
+        return Error::success();
+      }))
+    return fileError(inputName(Path), std::move(E));
+  if (Found.size() != 1)
+    return fileError(inputName(Path),
+                     "it embeds " + Twine(Found.size()) + " SPIR-V modules, and not one");
+  return std::move(Found.front());
+}
+
+} // namespace
+
+Expected<int> runOpt(const OptArguments &Arguments) {
+  return optimizeAndWrite(Arguments, [&](LLVMContext &Context) {
+    return readDeviceModule(Arguments.Input, Arguments.Cpu, Context);
+  });
+}
+
+Expected<int> runImport(const OptArguments &Arguments, ImportOptions Options) {
+  Options.Cpu = Arguments.Cpu;
+  return optimizeAndWrite(Arguments, [&](LLVMContext &Context) {
+    auto File = readSpirv(Arguments.Input);
+    return File ? importSpirv(**File, Options, Context) : File.takeError();
+  });
 }
 
 } // namespace gridfold

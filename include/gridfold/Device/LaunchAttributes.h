@@ -50,6 +50,15 @@ LaunchBounds statedBounds(const llvm::Function &F, const DeviceModule &M,
 /// The request as it is written, even if it is impossible.
 std::optional<Interval> statedWaves(const llvm::Function &F, const DeviceModule &M);
 
+/// An error if any of them is invalid, or if they contradict each other.
+llvm::Error checkStatedBounds(const llvm::Function &F, const DeviceModule &M);
+
+/// A list in the back end's grammar: decimal, hexadecimal or octal, with blanks around each.
+std::optional<llvm::SmallVector<uint32_t, NumDims>> parseNumbers(llvm::StringRef Text,
+                                                                 size_t AtLeast, size_t AtMost);
+/// Sets metadata of three sizes, such as attr::RequiredSize.
+void setSizes(llvm::Function &F, llvm::StringRef Kind, const Dim3<uint32_t> &Sizes);
+
 /// States \p Bounds on \p F as far as LLVM's attributes can. Returns whether that changed \p F.
 bool writeBounds(llvm::Function &F, const LaunchBounds &Bounds, const Processor &Cpu);
 

@@ -24,6 +24,9 @@ parseDeviceModule(std::unique_ptr<llvm::MemoryBuffer> File, llvm::StringRef Cpu,
 llvm::Expected<std::unique_ptr<llvm::Module>> parseModule(std::unique_ptr<llvm::MemoryBuffer> File,
                                                           llvm::LLVMContext &Context);
 
+llvm::Expected<std::unique_ptr<llvm::Module>> readModule(llvm::StringRef Path,
+                                                         llvm::LLVMContext &Context);
+
 /// Text if \p Path ends in ".ll", else bitcode.
 llvm::Error writeModule(const llvm::Module &M, llvm::StringRef Path, bool ForceText = false);
 

@@ -31,6 +31,9 @@ struct Plan {
   /// Device code is compiled, or linked from bitcode.
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
+  bool CompilesToSpirv = false;
+  /// All that the driver would run, in order.
+  std::vector<CommandLine> Jobs;
   std::vector<SourceUnit> Units;
   /// The compiles of sources that are not HIP, and the host's link, if there is one.
   std::vector<CommandLine> OtherCompileJobs;
@@ -49,8 +52,8 @@ inline constexpr llvm::StringLiteral RejectedCommand =
     "the compiler is not clang, or it rejects the command";
 
 Plan askDriver(llvm::ArrayRef<std::string> Command, Workspace &Space);
-/// The error lines that the driver printed when it was last asked.
-std::string driverComplaints(const Workspace &Space);
+/// The lines with \p Kind in them that the driver printed when it was last asked.
+std::string driverComplaints(const Workspace &Space, llvm::StringRef Kind = "error: ");
 
 /// \p Listing is what the command printed with `-###`.
 Plan planFromListing(llvm::StringRef Listing);
@@ -60,6 +63,15 @@ CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm:
 
 /// \p Command with \p Flags added before any `--`.
 CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
+
+bool isAmdgcnFrontEnd(const CommandLine &Job);
+/// It compiles HIP to IR for AMD's flavour of SPIR-V.
+bool isSpirvFrontEnd(const CommandLine &Job);
+
+/// \p Job without the given options, each of which has one value.
+CommandLine withoutOptions(CommandLine Job, llvm::ArrayRef<llvm::StringRef> Options);
+/// \p Job, reading \p Bitcode that already has the device libraries in it.
+CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode);
 
 /// Gives \p Flag a new value, and returns the old one.
 std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);

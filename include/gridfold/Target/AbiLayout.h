@@ -6,6 +6,7 @@
 #include "gridfold/Model/Inputs.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <optional>
 #include <vector>
@@ -20,6 +21,8 @@ namespace gridfold {
 /// Versions 5 and 6 have the same layouts. Other is any other version or operating system: we
 /// know no layout there.
 enum class AbiVersion : uint8_t { Other, V4, V5 };
+
+inline constexpr llvm::StringLiteral CodeObjectVersionFlag = "amdhsa_code_object_version";
 
 /// A module that does not say is of the newest version.
 AbiVersion codeObjectVersion(const llvm::Module &M);

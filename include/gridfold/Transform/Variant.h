@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Device/DeviceModule.h"
+#include "gridfold/Model/Decisions.h"
 #include "gridfold/Model/Launch.h"
 
 namespace gridfold {
@@ -20,5 +21,8 @@ bool usesModuleState(const llvm::Function &Kernel);
 /// Soundness: the copy computes what the original does for every launch that passes the guard. The
 /// host must send it no other.
 llvm::Function *createVariant(llvm::Function &Kernel, const Launch &Guard, llvm::StringRef Suffix);
+
+/// Marks the kernels to leave alone, adds the variants, and emits remarks about both.
+void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
 
 } // namespace gridfold
