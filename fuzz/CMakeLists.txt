@@ -7,5 +7,6 @@ function(gridfold_fuzzer name component)
 endfunction()
 
 gridfold_fuzzer(binary Report)
+gridfold_fuzzer(facts Facts)
 gridfold_fuzzer(report Report)
 gridfold_fuzzer(spirv Spirv)

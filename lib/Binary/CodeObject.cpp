@@ -2,6 +2,7 @@
 
 #include "MachineCode.h"
 #include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
 #include "gridfold/Target/Processor.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -144,11 +145,7 @@ bool hasPlainKeys(StringRef Note) {
   return true;
 }
 
-Error readNote(StringRef Note, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
-  msgpack::Document Document;
-  if (!hasPlainKeys(Note) || !Document.readFromBlob(Note, /*Multi=*/false))
-    return makeError("the code object's metadata is damaged");
-  Node Root(Document.getRoot());
+Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
     return makeError("code object versions before 4 are not supported");
@@ -179,7 +176,8 @@ Error readNote(StringRef Note, const ELF64LEObjectFile &Object, std::vector<Kern
 
 } // namespace
 
-Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
+static Error forEachNote(MemoryBufferRef Bytes,
+                         function_ref<Error(Node, const ELF64LEObjectFile &)> Visit) {
   if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode)
     return makeError("its device code is not linked yet (-fgpu-rdc) and is still LLVM bitcode; "
                      "give the linked program");
@@ -194,11 +192,47 @@ Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
   auto Notes = metadataNotes(Object->getELFFile());
   if (!Notes)
     return Notes.takeError();
-  std::vector<KernelFigures> Kernels;
-  for (StringRef Note : *Notes)
-    if (Error E = readNote(Note, *Object, Kernels))
+  for (StringRef Note : *Notes) {
+    msgpack::Document Document;
+    if (!hasPlainKeys(Note) || !Document.readFromBlob(Note, /*Multi=*/false))
+      return makeError("the code object's metadata is damaged");
+    if (Error E = Visit(Node(Document.getRoot()), *Object))
       return E;
+  }
+  return Error::success();
+}
+
+Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
+  std::vector<KernelFigures> Kernels;
+  if (Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
+        return readNote(Root, Object, Kernels);
+      }))
+    return E;
   return Kernels;
+}
+
+Expected<ScalarArguments> readScalarArguments(StringRef Path) {
+  auto File = readFile(Path);
+  if (!File)
+    return File.takeError();
+  ScalarArguments All;
+  auto AddKernels = [&](Node Root, const ELF64LEObjectFile &) {
+    for (Node Kernel : Root["amdhsa.kernels"].items()) {
+      ScalarArguments::mapped_type Own;
+      for (auto [Index, Argument] : enumerate(Kernel[".args"].items()))
+        if (const uint64_t Size = Argument[".size"].number();
+            Argument[".value_kind"].text() == "by_value" && is_contained({1, 2, 4, 8}, Size))
+          Own.emplace_back(Index, Size);
+      auto &Common = All.try_emplace(Kernel[".name"].text(), Own).first->second;
+      erase_if(Common, [&](const auto &Scalar) { return !is_contained(Own, Scalar); });
+    }
+    return Error::success();
+  };
+  if (Error E = forEachCodeObject(**File, [&](MemoryBufferRef Part) {
+        return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels) : Error::success();
+      }))
+    return E;
+  return All;
 }
 
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize) {

@@ -24,8 +24,11 @@ MachineCode::MachineCode(StringRef Cpu, unsigned WaveSize)
       Opcodes(amdgcnTarget().createMCInstrInfo()),
       Context(Triple(HsaTriple), AsmInfo.get(), Registers.get(), Subtarget.get()) {
   // LLVM aborts when asked to disassemble anything older.
-  if (Processor::get(Cpu).Major >= 8)
-    Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
+  if (Processor::get(Cpu).Major < 8)
+    return;
+  Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
+  // It writes its complaints about an operand there, whether or not there is a stream.
+  Disassembler->CommentStream = &nulls();
 }
 
 Error MachineCode::load(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {

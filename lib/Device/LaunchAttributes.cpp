@@ -271,4 +271,13 @@ void promiseBounds(Function &Kernel, const LaunchBounds &Bounds, const Processor
   Kernel.addFnAttrs(Attrs);
 }
 
+Coverage promisedCoverage(const Argument &Parameter) {
+  const Function &F = *Parameter.getParent();
+  if (!isKernel(F) || !Parameter.getType()->isIntegerTy() ||
+      Parameter.getType()->getIntegerBitWidth() < 32)
+    return Coverage::None;
+  return coverageNamed(
+      F.getAttributes().getParamAttr(Parameter.getArgNo(), attr::Covered).getValueAsString());
+}
+
 } // namespace gridfold

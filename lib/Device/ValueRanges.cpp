@@ -89,15 +89,37 @@ struct ValueRanges::Analyses {
 ValueRanges::ValueRanges() = default;
 ValueRanges::~ValueRanges() = default;
 
+ValueRanges::Analyses &ValueRanges::analysesOf(Function &F) {
+  if (!Current || &Current->F != &F)
+    Current = std::make_unique<Analyses>(F);
+  return *Current;
+}
+
+ConstantRange ValueRanges::rangeAt(Value &V, Instruction &At) {
+  Analyses &A = analysesOf(*At.getFunction());
+  if (!A.Dominators.isReachableFromEntry(At.getParent()))
+    return ConstantRange::getFull(V.getType()->getIntegerBitWidth());
+  ConstantRange Range = A.Lazy.getConstantRange(&V, &At, /*UndefAllowed=*/false);
+  if (A.ForLoops && isa<PHINode>(V)) {
+    const SCEV *Steps = A.ForLoops->Evolution.getSCEV(&V);
+    Range =
+        Range.intersectWith(A.ForLoops->Evolution.getSignedRange(Steps), ConstantRange::Unsigned)
+            .intersectWith(A.ForLoops->Evolution.getUnsignedRange(Steps), ConstantRange::Unsigned);
+  }
+  return Range;
+}
+
 ConstantRange ValueRanges::rangeAt(const Use &U) {
   if (const auto *C = dyn_cast<ConstantInt>(U.get()))
     return {C->getValue()};
   auto *User = cast<Instruction>(U.getUser());
-  if (!Current || &Current->F != User->getFunction())
-    Current = std::make_unique<Analyses>(*User->getFunction());
-  if (!Current->Dominators.isReachableFromEntry(User->getParent()))
+  if (!analysesOf(*User->getFunction()).Dominators.isReachableFromEntry(User->getParent()))
     return ConstantRange::getFull(U->getType()->getIntegerBitWidth());
 
+  // The value need not be available in a phi's own block.
+  if (auto *Phi = dyn_cast<PHINode>(User))
+    return Current->Lazy.getConstantRangeOnEdge(U.get(), Phi->getIncomingBlock(U),
+                                                Phi->getParent());
   ConstantRange Range = Current->Lazy.getConstantRangeAtUse(U, /*UndefAllowed=*/false)
                             .intersectWith(computeConstantRange(U.get(), /*ForSigned=*/false));
   if (std::optional<LoopAnalyses> &ForLoops = Current->ForLoops)

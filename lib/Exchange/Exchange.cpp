@@ -32,6 +32,8 @@ template <> struct JsonFields<ExchangeSettings> {
     Visit("skip", V.Skip);
     Visit("units", V.Units);
     Visit("wants_notes", V.WantsNotes);
+    Visit("facts_name", V.FactsName);
+    Visit("facts_copy", V.FactsCopy);
   }
 };
 GRIDFOLD_DEFINE_JSON(ExchangeSettings)

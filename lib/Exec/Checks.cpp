@@ -54,6 +54,17 @@ void checkRange(MachineBuilder &B, Value &V, ArrayRef<ConstantRange> Ranges) {
   B.violationIf(V.getType()->isVectorTy() ? B.CreateOrReduce(Outside) : Outside, Why);
 }
 
+void checkCoverage(MachineBuilder &B, Argument &A) {
+  const StringRef Promise =
+      A.getParent()->getAttributes().getParamAttr(A.getArgNo(), "gridfold-grid").getValueAsString();
+  if (Promise.empty() || !A.getType()->isIntegerTy())
+    return;
+  Value *Given = B.CreateZExtOrTrunc(&A, B.getInt64Ty());
+  Value *Items = B.CreateZExt(B.read(Machine::get().ItemsInX), B.getInt64Ty());
+  B.violationIf(Promise == "equals" ? B.CreateICmpNE(Given, Items) : B.CreateICmpUGT(Given, Items),
+                "it is not true that the grid " + Promise + " argument " + Twine(A.getArgNo()));
+}
+
 void checkRangesOf(Instruction &I) {
   MachineBuilder B(I.getNextNode());
   SmallVector<ConstantRange> Pieces;
@@ -165,6 +176,7 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
       if (const std::optional<ConstantRange> Range = A.getRange())
         checkRange(Entry, A, *Range);
       A.removeAttr(Attribute::Range);
+      checkCoverage(Entry, A);
     }
   } else {
     // The caller restores the register.

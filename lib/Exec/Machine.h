@@ -46,6 +46,7 @@ struct Machine {
   Dim3<uint32_t> Group{};
   Dim3<uint32_t> Cluster{};
   Dim3<uint32_t> GroupInCluster{};
+  uint32_t ItemsInX = 0;
   uint64_t Operations = 0;
   const uint8_t *Arguments = nullptr;
   const uint8_t *Hidden = nullptr;

@@ -206,6 +206,7 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
   M.Arguments = Segment.data();
   M.Hidden = &Segment[Kernel.HiddenOffset];
   M.UnfilledSlots = Kernel.Denied;
+  M.ItemsInX = Launch.Grid[0];
   M.Operations = 0;
   M.Result = &Result;
   // So that a kernel which reads LDS that it never wrote does the same every time.

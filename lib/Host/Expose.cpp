@@ -45,10 +45,11 @@ void forceInlining(Function &F) {
 /// A stub takes the configuration that its caller pushed, and launches with it.
 void markLaunches(Module &M) {
   SmallPtrSet<Function *, 16> Stubs;
-  for (CallBase *Pop : callsOf(M.getFunction("__hipPopCallConfiguration"))) {
+  for (CallBase *Pop : callsOf(M.getFunction("__hipPopCallConfiguration")))
     Stubs.insert(Pop->getFunction());
-    forceInlining(*Pop->getFunction());
-  }
+  Stubs.insert_range(defineForeignStubs(M));
+  for (Function *Stub : Stubs)
+    forceInlining(*Stub);
   for (CallBase *Launch : launchCalls(M)) {
     Launch->addFnAttr(Attribute::NoMerge);
     if (!Stubs.contains(Launch->getFunction()))

@@ -13,4 +13,7 @@ enum MarkerOperand : uint8_t { MarkerGrid = 0, MarkerBlock = 3, MarkerSharedByte
 /// Returns the function that the markers call, or null if none is left.
 llvm::Function *exposeLaunches(llvm::Module &M);
 
+/// Gives a body to the stub of each kernel that is only declared here, as its own file would.
+llvm::SmallVector<llvm::Function *> defineForeignStubs(llvm::Module &M);
+
 } // namespace gridfold

@@ -140,9 +140,17 @@ private:
           B.CreateTrunc(B.CreateLShr(Packed, 32), B.getInt32Ty()), B.function()->getArg(Z)};
       for (auto [Size, Allowed] : zip_equal(Sizes, Box))
         B.requireWithin(Size, Allowed.Min, Allowed.Max, Otherwise);
+      return Sizes;
     };
-    RequireBox(BlockXY, BlockZ, Guard.Block);
-    RequireBox(GridXY, GridZ, Guard.Grid);
+    auto Wide = [&](Value *V) { return B.CreateZExt(V, B.getInt64Ty()); };
+    const auto Block = RequireBox(BlockXY, BlockZ, Guard.Block);
+    const auto Grid = RequireBox(GridXY, GridZ, Guard.Grid);
+    // The first test keeps the second product from wrapping.
+    if (Guard.MaxThreads != MaxFlatSize) {
+      Value *Area = B.CreateMul(Wide(Block[0]), Wide(Block[1]));
+      B.requireWithin(Area, 0, Guard.MaxThreads, Otherwise);
+      B.requireWithin(B.CreateMul(Area, Wide(Block[2])), 0, Guard.MaxThreads, Otherwise);
+    }
     B.requireWithin(B.function()->getArg(SharedBytes), 0,
                     Guard.MayUseDynamicLds ? PlainDynamicLds : 0, Otherwise);
 
@@ -156,6 +164,10 @@ private:
       Value *Bits =
           B.CreateFreeze(B.CreateAlignedLoad(B.getIntNTy(A.Bytes * 8), Address, Align(1)));
       B.requireWithin(Bits, A.Min, A.Max, Otherwise);
+      if (A.Covered != Coverage::None)
+        B.require(B.CreateICmp(A.Covered == Coverage::Equals ? CmpInst::ICMP_EQ : CmpInst::ICMP_ULE,
+                               Wide(Bits), B.CreateMul(Wide(Block[0]), Wide(Grid[0]))),
+                  Otherwise);
     }
   }
 

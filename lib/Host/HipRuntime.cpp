@@ -43,7 +43,7 @@ SmallVector<CallBase *> callsOf(Function *F) {
 }
 
 SmallVector<CallBase *> launchCalls(Module &M) {
-  SmallVector<CallBase *> Calls = callsOf(M.getFunction("hipLaunchKernel"));
+  SmallVector<CallBase *> Calls = callsOf(M.getFunction(PlainLaunch));
   Calls.append(callsOf(M.getFunction(PerThreadLaunch)));
   erase_if(Calls, [](const CallBase *Call) { return !hasLaunchSignature(*Call); });
   return Calls;

@@ -20,6 +20,8 @@ enum LaunchOperand : uint8_t {
   Stream
 };
 
+inline constexpr llvm::StringLiteral PlainLaunch = "hipLaunchKernel";
+
 /// The calls of hipLaunchKernel, and of its form for per-thread default streams.
 llvm::SmallVector<llvm::CallBase *> launchCalls(llvm::Module &M);
 bool usesPerThreadStream(const llvm::CallBase &Launch);

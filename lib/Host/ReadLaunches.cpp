@@ -1,5 +1,7 @@
 #include "Evaluator.h"
+
 #include "Expose.h"
+#include "GridCoverage.h"
 #include "HipRuntime.h"
 #include "gridfold/Host/HostCode.h"
 #include "gridfold/Model/KernelNames.h"
@@ -148,11 +150,16 @@ private:
       return ArgumentFact{Index, Bits / 8, Known->getZExtValue(), Known->getZExtValue()};
     if (!Scalar.V->getType()->isIntegerTy())
       return std::nullopt;
-    const ConstantRange Range = Values.rangeOf(Scalar, C);
+    const Coverage Covered = Bits < 32 ? Coverage::None
+                                       : coverageOf(Scalar.V, Marker.getArgOperand(MarkerGrid),
+                                                    Marker.getArgOperand(MarkerBlock));
+    ConstantRange Range = Values.rangeOf(Scalar, C);
     if (Range.isEmptySet() || !Range.isAllNonNegative())
+      Range = ConstantRange::getFull(Range.getBitWidth());
+    if (Range.isFullSet() && Covered == Coverage::None)
       return std::nullopt;
     return ArgumentFact{Index, Bits / 8, Range.getUnsignedMin().getZExtValue(),
-                        Range.getUnsignedMax().getZExtValue()};
+                        Range.getUnsignedMax().getZExtValue(), Covered};
   }
 
   Launch launchIn(const Case &C, ArrayRef<ValueAt> Scalars) {
@@ -232,12 +239,15 @@ LaunchManifest readLaunches(Module &M) {
     SiteReader Reader(Values, *Configuration, *Call);
     const size_t First = Manifest.Sites.size();
     for (const Case &Caller : Reader.callers()) {
-      const auto *Kernel = Registered.find(dyn_cast_or_null<GlobalVariable>(
-          Values.evaluate(Call->getArgOperand(Handle), Caller).Known));
-      if (Kernel == Registered.end())
+      auto *Launched = dyn_cast_or_null<GlobalVariable>(
+          Values.evaluate(Call->getArgOperand(Handle), Caller).Known);
+      const auto *Kernel = Registered.find(Launched);
+      // The handle of another file's kernel has the kernel's name.
+      if (Kernel == Registered.end() && !(Launched && Launched->isDeclaration()))
         continue;
       LaunchSite Site = Reader.read(Caller);
-      Site.Kernel = sourceName(Kernel->second.DeviceName);
+      Site.Kernel =
+          sourceName(Kernel == Registered.end() ? Launched->getName() : Kernel->second.DeviceName);
       if (!Site.Launches.empty() && !is_contained(drop_begin(Manifest.Sites, First), Site))
         Manifest.Sites.push_back(std::move(Site));
     }

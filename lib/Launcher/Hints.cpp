@@ -1,4 +1,4 @@
-#include "gridfold/Launcher/Hints.h"
+#include "Hints.h"
 
 #include "gridfold/Host/HostCode.h"
 #include "gridfold/Support/Error.h"

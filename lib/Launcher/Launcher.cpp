@@ -1,6 +1,7 @@
 #include "gridfold/Launcher/Launcher.h"
 
-#include "gridfold/Launcher/Hints.h"
+#include "Rehearse.h"
+
 #include "gridfold/Launcher/SpirvSource.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/BuildReport.h"
@@ -78,9 +79,10 @@ public:
 
 private:
   /// Clang ignores this flag. It lets a compiler cache see what else decides the output.
-  std::string cacheKeyFlag() const {
+  std::string cacheKeyFlag(const Exchange &Files) const {
     const std::string Key = contentsOrEmpty(Options.Plugin) + "\n" + join(Options.Only, "\n") +
-                            "\n\n" + join(Options.Skip, "\n");
+                            "\n\n" + join(Options.Skip, "\n") + "\n\n" +
+                            contentsOrEmpty(Files.settings().FactsCopy);
     return "-frandom-seed=gridfold-" + utohexstr(xxh3_64bits(Key));
   }
 
@@ -105,61 +107,31 @@ private:
     return makeError(Ours.empty() ? StringRef(PluginFailure) : Ours.split('\x1b').first);
   }
 
-  /// The host job needs the device jobs' decisions, so where it comes first they run once before.
-  Error rehearse(const SourceUnit &Unit) {
-    for (const CommandLine &Job : Unit.DeviceJobs)
-      if (Error E = runCaptured(withFlags(asBitcodeJob(Job, Space.path("device.bc")),
-                                          {"-fpass-plugin=" + Options.Plugin})))
-        return E;
-    return Error::success();
-  }
-
   Expected<BuildReport> compileWithPlugin(const Plan &P) {
-    if (!sys::fs::exists(Options.Plugin))
-      return makeError("the plugin " + Options.Plugin + " is missing");
-    auto Files = Exchange::create(Space.directory(), exchangeSettings(Options, P));
+    auto Files = openExchange(Options, P, Space);
     if (!Files)
       return Files.takeError();
-    if (Error E = startReadingLaunches(P.Units, *Files, Space))
-      return E;
     // The driver writes a file for that link which its listing does not show.
     if (P.CompilesToSpirv && !P.BinaryObject.empty())
       return makeError("launch facts reach SPIR-V with -fgpu-rdc only if compiling (-c) and "
                        "linking are separate commands");
+    // The host job needs the device jobs' decisions, so where it comes first they run once before.
     for (const SourceUnit &Unit : P.Units)
-      if (Error E = Unit.HostComesFirst ? rehearse(Unit) : Error::success())
+      if (Error E = Unit.HostComesFirst ? rehearseJobs(Unit.DeviceJobs, Options, P, *Files, Space)
+                                        : Error::success())
         return E;
 
     CommandLine Command = withPlugin(Options.Command, P, Options.Plugin);
     if (P.CompilesDeviceCode)
-      Command = withFlags(Command, {cacheKeyFlag()});
+      Command = withFlags(Command, {cacheKeyFlag(*Files)});
+    if (P.CompilesDeviceCode && sys::fs::is_regular_file(Options.Facts))
+      Command = withFlags(Command, {"-Xclang", "-fdepfile-entry=" + Options.Facts});
     if (P.CompilesDeviceCode && needsColourFlag(Options.Command))
       Command = withFlags(Command, {"-fcolor-diagnostics"});
     if (Error E = P.CompilesToSpirv ? runJobsWithSpirv(captured(Command), Options, P, *Files, Space)
                                     : runCaptured(Command))
       return E;
-    return collect(*Files);
-  }
-
-  static Expected<BuildReport> collect(const Exchange &Files) {
-    auto All = Files.decisions("");
-    if (!All)
-      return All.takeError();
-    BuildReport Report;
-    if (Error E = Files.notes().moveInto(Report.Notes))
-      return E;
-    for (ModuleDecisions &Module : *All) {
-      if (!Module.Failure.empty())
-        return makeError("a trial compile failed: " + StringRef(Module.Failure).split('\n').first);
-      if (Report.Sources.empty() || Report.Sources.back().front().Source != Module.Source) {
-        Report.Sources.emplace_back();
-        if (Files.unit(Module.Source))
-          if (auto Launches = expectedToOptional(Files.launches(Module.Source)))
-            append_range(Report.Sites, Launches->Sites);
-      }
-      Report.Sources.back().push_back(std::move(Module));
-    }
-    return Report;
+    return collectReport(*Files);
   }
 
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.
@@ -198,6 +170,9 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
       return Space.takeError();
     if (Space) {
       const Plan P = askDriver(Options.Command, **Space);
+      // A build has many commands without device code, and they need not read the facts.
+      if (Error E = P.WhyPlain.empty() ? checkOptions(Options).takeError() : Error::success())
+        return E;
       if (P.WhyPlain.empty())
         return Launcher(Options, **Space).compile(P);
       WhyPlain = P.WhyPlain;
@@ -211,19 +186,6 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
   if (Error E = saveReport(Options, {WhyPlain}))
     return E;
   return replaceProcess(Options.Command);
-}
-
-ExchangeSettings exchangeSettings(const LauncherOptions &Options, const Plan &P) {
-  ExchangeSettings Settings{Options.Only, Options.Skip, {}, !Options.Report.empty()};
-  for (const SourceUnit &Unit : P.Units) {
-    SmallString<128> Path;
-    if (sys::fs::real_path(Unit.Source, Path))
-      Path = Unit.Source;
-    const uint64_t Tag = xxh3_64bits((Path + join(Options.Command, " ")).str()) | 1;
-    Settings.Units.push_back(
-        {Unit.Source, Unit.DeviceJobs.size(), is_contained(Unit.HostJob, "-fgpu-rdc") ? Tag : 0});
-  }
-  return Settings;
 }
 
 } // namespace gridfold

@@ -18,14 +18,6 @@ namespace {
 
 class Job {
 public:
-  explicit Job(StringRef Line) {
-    BumpPtrAllocator Memory;
-    StringSaver Saver(Memory);
-    SmallVector<const char *> Tokens;
-    cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
-    Words.assign(Tokens.begin(), Tokens.end());
-  }
-
   explicit Job(CommandLine Words) : Words(std::move(Words)) {}
 
   const CommandLine &words() const { return Words; }
@@ -167,7 +159,7 @@ Plan planFromListing(StringRef Listing) {
   std::vector<Job> Jobs;
   for (StringRef Line : split(Listing, '\n'))
     if (Line.starts_with(" \""))
-      Jobs.emplace_back(Line);
+      Jobs.emplace_back(splitCommand(Line));
 
   bool SeesWholeProgram = false;
   for (const Job &J : Jobs) {
@@ -250,6 +242,14 @@ CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
   Job.back() = Bitcode;
   replaceValue(Job, "-x", "ir");
   return withoutOptions(std::move(Job), {"-mlink-builtin-bitcode", "-mlink-bitcode-file"});
+}
+
+CommandLine splitCommand(StringRef Line) {
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> Tokens;
+  cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
+  return {Tokens.begin(), Tokens.end()};
 }
 
 } // namespace gridfold

@@ -21,12 +21,10 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         Tally &T =
             Tallies.insert({{Kernel.Name, Variant.Slot}, {{Kernel.Name, Variant.Slot, {}, false}}})
                 .first->second;
-        // The guards are steps of one chain, so the narrowest implies the rest.
-        if (Variant.Status == VariantDecision::Declined ||
-            !(T.Agreed.Guard.contains(Variant.Guard) || Variant.Guard.contains(T.Agreed.Guard)))
+        const std::optional<Launch> Both = T.Agreed.Guard.meet(Variant.Guard);
+        if (Variant.Status == VariantDecision::Declined || !Both)
           continue;
-        if (T.Agreed.Guard.contains(Variant.Guard))
-          T.Agreed.Guard = Variant.Guard;
+        T.Agreed.Guard = *Both;
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
         T.Pays |= Variant.Status == VariantDecision::Pays;
         ++T.Holders;
@@ -77,6 +75,7 @@ template <> struct JsonFields<ModuleDecisions> {
     Visit("processor", V.Processor);
     Visit("failure", V.Failure);
     Visit("warnings", V.Warnings);
+    Visit("given_sites", V.GivenSites);
     Visit("kernels", V.Kernels);
   }
 };

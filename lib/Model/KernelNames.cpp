@@ -44,6 +44,19 @@ std::string functionName(StringRef Symbol) {
   return printable(partOf(Symbol, &ItaniumPartialDemangler::getFunctionName));
 }
 
+std::vector<std::string> namesOf(StringRef Symbol) {
+  const std::string Base = partOf(Symbol, &ItaniumPartialDemangler::getFunctionBaseName);
+  const std::string Scope = partOf(Symbol, &ItaniumPartialDemangler::getFunctionDeclContextName);
+  const std::string Signature = displayName(sourceName(Symbol));
+  StringRef WithoutResult = Signature;
+  WithoutResult.consume_front("void ");
+  std::vector<std::string> Names{sourceName(Symbol).str(), Signature, WithoutResult.str(),
+                                 functionName(Symbol), Base};
+  if (Scope != Base)
+    Names.push_back(Scope + "::" + Base);
+  return Names;
+}
+
 Expected<KernelFilter> KernelFilter::create(ArrayRef<std::string> Only,
                                             ArrayRef<std::string> Skip) {
   KernelFilter Filter;
@@ -55,10 +68,7 @@ Expected<KernelFilter> KernelFilter::create(ArrayRef<std::string> Only,
 bool KernelFilter::allows(StringRef Symbol) const {
   if (allowsAll())
     return true;
-  const std::string Base = partOf(Symbol, &ItaniumPartialDemangler::getFunctionBaseName);
-  const std::string Scope = partOf(Symbol, &ItaniumPartialDemangler::getFunctionDeclContextName);
-  const std::array Names{sourceName(Symbol).str(), displayName(sourceName(Symbol)),
-                         functionName(Symbol), Base, Scope + "::" + Base};
+  const std::vector<std::string> Names = namesOf(Symbol);
   auto Matches = [&](const GlobPattern &Pattern) {
     return any_of(Names, [&](StringRef Name) { return Pattern.match(Name); });
   };

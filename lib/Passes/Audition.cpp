@@ -16,6 +16,8 @@ namespace {
 /// In instructions of IR, against the original's machine instructions.
 constexpr uint64_t SizeAlwaysAllowed = 4000;
 constexpr uint64_t MaxGrowth = 6;
+/// A block of this size has all the registers that a work-item can have.
+constexpr uint32_t SmallBlock = 256;
 
 /// A variant whose fate is still open.
 struct Candidate {
@@ -25,8 +27,17 @@ struct Candidate {
   ExampleLaunch Example;
   /// The original at that launch, as it will be compiled.
   KernelFigures ToBeat;
-  /// The guard is still the one that the host code gave.
-  bool IsFirstTry = true;
+  /// The next guard to try, before the usual ranges are added.
+  Launch Plain = {};
+  RangeUses Uses = {};
+  /// For a kernel that spills in blocks of unknown size: the bound to try with those ranges.
+  uint64_t MaxThreads = MaxFlatSize;
+
+  Launch ranged() const {
+    Launch Bounded = Plain;
+    Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
+    return withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Uses);
+  }
 };
 
 std::string whyNoVariants(const Function &Kernel, const HostKernel *Host) {
@@ -76,9 +87,9 @@ private:
   }
 
   void proposeVariants() {
-    StringMap<std::vector<Launch>> Launches;
+    StringMap<std::vector<LaunchSite>> Launches;
     for (const LaunchSite &Site : Input.Hints.Sites)
-      append_range(Launches[Site.Kernel], Site.Launches);
+      Launches[Site.Kernel].push_back(Site);
 
     for (const HostKernel &Host : Input.Hints.Kernels)
       if (Launches.contains(Host.Name))
@@ -141,9 +152,16 @@ private:
       Variant.Before = Stock[Request].Figures;
       C.ToBeat = (Result.Kernels[C.Kernel].WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
       const ApproximationSources &Approximations = Stock[Request].Approximations;
+      C.Uses = Stock[Request].Uses;
       erase_if(Variant.Guard.Arguments, [&](const ArgumentFact &A) {
-        return A.isExact() && is_contained(Approximations.Arguments, A.Index);
+        return (A.isExact() && is_contained(Approximations.Arguments, A.Index)) ||
+               is_contained(C.Uses.Unused, A.Index);
       });
+      C.Plain = Variant.Guard;
+      const uint32_t Threads =
+          std::min<uint64_t>(C.Plain.bounds().tightened()->Flat.Max, C.ToBeat.MaxBlockSize);
+      if (C.ToBeat.VgprSpills != 0 && !isExact(C.Plain.Block) && Threads > SmallBlock)
+        C.MaxThreads = Threads > 2 * SmallBlock ? 2 * SmallBlock : SmallBlock;
       if (Approximations.Launch)
         giveUp(Variant, "constants could change the result of an approximate math function");
     }
@@ -170,65 +188,94 @@ private:
     Variant.After.reset();
   }
 
-  /// The originals are left out of this trial. They share nothing with the variants.
-  void keepOnlyVariants() {
-    for (const Candidate &C : Open)
-      limitSize(*createVariant(*Kernels[C.Kernel], decisionOf(C).Guard,
-                               variantSuffix(0, decisionOf(C).Slot)),
-                SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
-    for (Function *F : Kernels) {
-      if (F->use_empty())
-        F->eraseFromParent();
-    }
-  }
-
-  /// Fewer facts can undo a loss. Where there was neither loss nor gain, ranges are worth a try:
-  /// a launch that fails them has lost nothing.
-  std::optional<Launch> nextGuard(const Candidate &C, const TrialResult &Measured) {
-    const Launch &Guard = decisionOf(C).Guard;
-    if (Measured.WasAbandoned || !whyWorse(C.ToBeat, Measured.Figures).empty())
-      return weaken(Guard);
-    if (!C.IsFirstTry)
-      return std::nullopt;
-    SmallVector<uint64_t> Integers;
-    for (const Argument &A : Kernels[C.Kernel]->args())
-      if (A.getType()->isIntegerTy(32))
-        Integers.push_back(A.getArgNo());
-    return withUsualRanges(Guard, Integers);
-  }
-
-  Error judgeVariants() {
+  /// Starts a trial of the guards that \p GuardOf gives. The originals are left out of it, since
+  /// they share nothing with the variants. Null if there is nothing to try.
+  std::unique_ptr<TrialRun>
+  startTrial(function_ref<std::optional<Launch>(const Candidate &)> GuardOf) {
     std::vector<MeasureRequest> Requests;
-    Requests.reserve(Open.size());
     for (const Candidate &C : Open)
-      Requests.push_back(
-          {(Kernels[C.Kernel]->getName() + variantSuffix(0, decisionOf(C).Slot)).str(), C.Example});
-    auto Results = TrialRun(M, Rest, Requests, [&] { keepOnlyVariants(); }).results();
-    if (!Results)
-      return Results.takeError();
+      if (GuardOf(C))
+        Requests.push_back(
+            {(Kernels[C.Kernel]->getName() + variantSuffix(0, decisionOf(C).Slot)).str(),
+             C.Example});
+    if (Requests.empty())
+      return nullptr;
+    return std::make_unique<TrialRun>(M, Rest, Requests, [&] {
+      for (const Candidate &C : Open)
+        if (const std::optional<Launch> Guard = GuardOf(C))
+          limitSize(
+              *createVariant(*Kernels[C.Kernel], *Guard, variantSuffix(0, decisionOf(C).Slot)),
+              SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
+      for (Function *F : Kernels)
+        if (F->use_empty())
+          F->eraseFromParent();
+    });
+  }
 
-    std::vector<Candidate> StillOpen;
-    for (auto [C, Measured] : zip_equal(Open, *Results)) {
-      VariantDecision &Variant = decisionOf(C);
-      Variant.After = Measured.Figures;
-      std::string Why =
-          Measured.WasAbandoned ? "it grows too large" : whyNoGain(C.ToBeat, Measured.Figures);
-      if (Why.empty())
-        Why = whyWorse(Variant.Before.value_or(C.ToBeat), Measured.Figures);
-      if (Why.empty()) {
-        Variant.Status = VariantDecision::Pays;
-        continue;
-      }
-      const std::optional<Launch> Next = nextGuard(C, Measured);
-      if (!Next || any_of(Result.Kernels[C.Kernel].Variants,
-                          [&](const VariantDecision &Other) { return Other.Guard == *Next; })) {
-        giveUp(Variant, std::move(Why));
-        continue;
-      }
+  /// Takes \p Guard if it beats the original and any guard that was taken before.
+  void consider(const Candidate &C, const Launch &Guard, const TrialResult &Measured) {
+    VariantDecision &Variant = decisionOf(C);
+    const bool HasRival = Variant.Status == VariantDecision::Pays;
+    std::string Why =
+        Measured.WasAbandoned ? "it grows too large" : whyNoGain(C.ToBeat, Measured.Figures);
+    if (Why.empty())
+      Why = whyWorse(*Variant.Before, Measured.Figures);
+    if (Why.empty() && any_of(Result.Kernels[C.Kernel].Variants, [&](const VariantDecision &Other) {
+          return Other.Status == VariantDecision::Pays && Other.Guard == Guard;
+        }))
+      Why = "another variant has the same guard";
+    if (HasRival && (!Why.empty() || !whyNoGain(*Variant.After, Measured.Figures).empty()))
+      return;
+    Variant.Guard = Guard;
+    Variant.After = Measured.Figures;
+    if (Why.empty())
+      Variant.Status = VariantDecision::Pays;
+    else
       Variant.Why = std::move(Why);
-      Variant.Guard = *Next;
-      C.IsFirstTry = false;
-      StillOpen.push_back(C);
+  }
+
+  /// Each guard is tried as it is and with the usual ranges, which stay only if they gain. Where
+  /// neither pays and something got worse, fewer facts may undo that.
+  Error judgeVariants() {
+    auto PlainGuard = [&](const Candidate &C) {
+      return decisionOf(C).Status == VariantDecision::Pays || C.Plain == Launch()
+                 ? std::nullopt
+                 : std::optional(C.Plain);
+    };
+    auto RangedGuard = [](const Candidate &C) {
+      return C.ranged() == C.Plain ? std::nullopt : std::optional(C.ranged());
+    };
+    std::array Trials{startTrial(PlainGuard), startTrial(RangedGuard)};
+    std::array<std::vector<TrialResult>, 2> Results;
+    for (auto [Trial, Into] : zip_equal(Trials, Results))
+      if (Error E = Trial ? Trial->results().moveInto(Into) : Error::success())
+        return E;
+
+    ArrayRef<TrialResult> Plain = Results[0];
+    ArrayRef<TrialResult> Ranged = Results[1];
+    std::vector<Candidate> StillOpen;
+    for (Candidate &C : Open) {
+      bool GotWorse = false;
+      for (auto [Guard, Queue] :
+           {std::pair(PlainGuard(C), &Plain), std::pair(RangedGuard(C), &Ranged)}) {
+        if (!Guard)
+          continue;
+        const TrialResult &Measured = Queue->consume_front();
+        GotWorse |= Measured.WasAbandoned || !whyWorse(C.ToBeat, Measured.Figures).empty();
+        consider(C, *Guard, Measured);
+      }
+      VariantDecision &Variant = decisionOf(C);
+      const bool Pays = Variant.Status == VariantDecision::Pays;
+      const std::optional<Launch> Weaker = GotWorse && !Pays ? weaken(C.Plain) : std::nullopt;
+      if (C.MaxThreads == 2 * SmallBlock && Variant.After->VgprSpills != 0) {
+        C.MaxThreads = SmallBlock;
+        StillOpen.push_back(C);
+      } else if (Weaker) {
+        C.Plain = *Weaker;
+        StillOpen.push_back(C);
+      } else if (!Pays) {
+        giveUp(Variant, Variant.Why);
+      }
     }
     Open = std::move(StillOpen);
     return Error::success();

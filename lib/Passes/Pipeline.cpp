@@ -27,6 +27,10 @@ ModuleStage foldStage(LinkScope Scope) {
   return {[=](Module &M, ModuleAnalysisManager &) { return foldModule(M, Scope); }};
 }
 
+ModuleStage narrowStage() {
+  return {[](Module &M, ModuleAnalysisManager &) { return narrowModule(M); }};
+}
+
 ModuleStage annotateStage(LinkScope Scope) {
   return {[=](Module &M, ModuleAnalysisManager &) { return annotateModule(M, Scope); }};
 }
@@ -103,6 +107,7 @@ private:
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
   Passes.addPass(validateStage());
   Passes.addPass(foldStage(Scope));
+  Passes.addPass(narrowStage());
   Passes.addPass(annotateStage(Scope));
   Passes.addPass(explainStage({Scope, /*RunTrials=*/false, ""}));
 }
@@ -118,6 +123,8 @@ void registerPassNames(PassBuilder &Builder) {
           Passes.addPass(validateStage());
         else if (Name == "gridfold-fold")
           Passes.addPass(foldStage(Scope));
+        else if (Name == "gridfold-narrow")
+          Passes.addPass(narrowStage());
         else if (Name == "gridfold-annotate")
           Passes.addPass(annotateStage(Scope));
         else if (Name == "print<gridfold>")
@@ -158,7 +165,9 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
           Passes.addPass(foldAndSimplifyStage(Scope));
       });
   Builder.registerOptimizerLastEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(narrowStage());
         Passes.addPass(annotateStage(Scope));
         Trials->addExplanation(Passes);
         Passes.addPass(ModuleStage{
@@ -175,8 +184,10 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
+        if (Level != OptimizationLevel::O0) {
           Passes.addPass(foldAndSimplifyStage(LinkScope::Open));
+          Passes.addPass(narrowStage());
+        }
         Passes.addPass(annotateStage(LinkScope::Open));
         Trials->addExplanation(Passes);
       });

@@ -7,6 +7,7 @@
 #include "gridfold/Host/HostCode.h"
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Model/VariantPlan.h"
+#include "gridfold/Transform/ApplyFacts.h"
 #include "gridfold/Transform/Variant.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -63,12 +64,27 @@ Error decideWithLauncher(Module &M, const RestOfCompile *Rest, const Exchange &F
       return E;
   }
 
+  std::vector<LaunchSite> Given;
+  std::vector<std::string> Problems;
+  if (const std::string &Name = Files.settings().FactsName; Unit && !Name.empty()) {
+    auto Known = readFacts(Files.settings().FactsCopy);
+    if (!Known)
+      return Known.takeError();
+    Given = hintsFrom(*Known, M, Problems);
+    append_range(Hints.Sites, Given);
+  }
+
   ModuleDecisions Decided;
   if (canJudge(M, Rest))
     Decided = audition(M, *Rest, {Hints, Unit && Unit->Architectures > 1});
   Decided.Source = Source;
   Decided.Processor = Target;
+  Decided.GivenSites = std::move(Given);
+  for (LaunchSite &Site : Decided.GivenSites)
+    Site.File = Files.settings().FactsName;
   Decided.Warnings = boundWarnings(M, Hints);
+  for (const std::string &Problem : Problems)
+    Decided.Warnings.push_back("gridfold: warning: " + Files.settings().FactsName + ": " + Problem);
   applyDecisions(M, Decided, Unit ? Unit->Tag : 0);
   return Files.putDecisions(Decided);
 }

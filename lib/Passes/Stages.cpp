@@ -5,6 +5,7 @@
 #include "gridfold/Device/LaunchAttributes.h"
 #include "gridfold/Device/NeedAttributes.h"
 #include "gridfold/Transform/Fold.h"
+#include "gridfold/Transform/Narrow.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 
@@ -139,6 +140,16 @@ bool foldKernel(Function &F) {
   if (Result.AddedHiddenReads)
     retractUnused(F, {Input::ImplicitArgPtr});
   return Result.Changed;
+}
+
+bool narrowModule(Module &M) {
+  if (!isDeviceModule(M))
+    return false;
+  const DeviceModule Device(M);
+  bool Changed = false;
+  for (Function *Kernel : kernelsOf(M))
+    Changed |= narrowKernel(*Kernel, Device);
+  return Changed;
 }
 
 bool annotateModule(Module &M, LinkScope Scope) {

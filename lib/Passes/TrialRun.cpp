@@ -17,6 +17,9 @@ namespace gridfold {
 template <> struct JsonFields<TrialResult> {
   static void visit(auto &V, auto Visit) {
     Visit("figures", V.Figures);
+    Visit("sizes", V.Uses.Sizes);
+    Visit("unused", V.Uses.Unused);
+    Visit("dimensions", V.Uses.Dimensions);
     Visit("was_abandoned", V.WasAbandoned);
     Visit("uses_module_state", V.UsesModuleState);
     Visit("approximated_arguments", V.Approximations.Arguments);
@@ -73,6 +76,7 @@ TrialRun::TrialRun(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest
           if (const Function *Kernel = M.getFunction(Request.Kernel))
             Result = {{},
                       findApproximationSources(*Kernel),
+                      findRangeUses(*Kernel),
                       usesModuleState(*Kernel),
                       Kernel->hasFnAttribute(AbandonedAttr)};
         auto Figures = measureKernels(M, Rest.Level, Requests);

@@ -5,6 +5,7 @@
 #include "gridfold/Support/Isolated.h"
 #include "gridfold/Trial/Approximations.h"
 #include "gridfold/Trial/Measure.h"
+#include "gridfold/Trial/RangeUses.h"
 
 namespace gridfold {
 
@@ -16,8 +17,9 @@ struct RestOfCompile {
 
 struct TrialResult {
   KernelFigures Figures;
-  /// These two are read from the optimised kernel, which no longer mentions what it does not use.
+  /// These three are read from the optimised kernel, which no longer mentions what it does not use.
   ApproximationSources Approximations;
+  RangeUses Uses;
   bool UsesModuleState = false;
   /// The kernel outgrew its limit, so the figures mean nothing.
   bool WasAbandoned = false;

@@ -13,6 +13,8 @@ struct BuildEntry {
   const VariantDecision *Variant = nullptr;
   /// The guard that the host tests, if launches can take the variant.
   std::optional<Launch> Guard;
+  /// Those of a facts file's counted launches that take it.
+  uint64_t Launches = 0;
 
   /// Only for what is in the output, and has been measured.
   std::optional<ComparedKernel> row() const {

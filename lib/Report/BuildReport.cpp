@@ -5,12 +5,21 @@
 #include "gridfold/Model/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
+
+/// The first variant whose guard holds all of \p L, or else the original.
+BuildEntry &taken(MutableArrayRef<BuildEntry> OfKernel, const Launch &L) {
+  auto *Found =
+      find_if(OfKernel, [&](const BuildEntry &E) { return E.Guard && E.Guard->meet(L) == L; });
+  return Found == OfKernel.end() ? OfKernel.front() : *Found;
+}
 
 Comparison rowsOf(ArrayRef<BuildEntry> Entries) {
   Comparison Rows;
@@ -29,6 +38,9 @@ json::Value toJSON(const BuildReport &Report) {
   for (const BuildEntry &E : Entries) {
     if (const std::optional<ComparedKernel> Row = E.row()) {
       json::Object Object = toJSON(*Row);
+      Object["source"] = json::fixUTF8(E.Module->Source);
+      if (E.Launches != 0)
+        Object["recorded_launches"] = E.Launches;
       if (E.Variant)
         Object["guard"] = E.Guard;
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
@@ -97,17 +109,46 @@ std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
     for (const Route &R : agreeOnRoutes(Architectures))
       Guards[{R.Kernel, R.Slot}] = R.Guard;
     for (const ModuleDecisions &Module : Architectures) {
+      StringMap<std::vector<const LaunchSite *>> Counted;
+      for (const LaunchSite &Site : Module.GivenSites)
+        Counted[Site.Kernel].push_back(&Site);
       for (const KernelDecision &Kernel : Module.Kernels) {
+        const size_t Original = Entries.size();
         Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
         for (const VariantDecision &Variant : Kernel.Variants) {
           const auto It = Guards.find({Kernel.Name, Variant.Slot});
           Entries.push_back({&Module, &Kernel, &Variant,
                              It == Guards.end() ? std::nullopt : std::optional(It->second)});
         }
+        for (const LaunchSite *Site : Counted.lookup(Kernel.Name))
+          taken(MutableArrayRef(Entries).drop_front(Original), Site->Launches.front()).Launches +=
+              Site->Count;
       }
     }
   }
   return Entries;
+}
+
+void printGains(const BuildReport &Report, raw_ostream &OS) {
+  const std::vector<BuildEntry> Entries = entriesOf(Report);
+  DenseSet<const KernelDecision *> HaveVariants;
+  for (const BuildEntry &E : Entries)
+    if (E.Variant && E.row())
+      HaveVariants.insert(E.Kernel);
+  MapVector<StringRef, std::vector<BuildEntry>> BySource;
+  std::vector<BuildEntry> Reached;
+  for (const BuildEntry &E : Entries) {
+    if (!E.Variant && HaveVariants.contains(E.Kernel))
+      continue;
+    BySource[E.Module->Source].push_back(E);
+    Reached.push_back(E);
+  }
+  for (const auto &[Source, Own] : BySource) {
+    OS << printable(Source.str()) << '\n';
+    printComparison(rowsOf(Own), OS);
+    OS << '\n';
+  }
+  printSummary(rowsOf(Reached), OS << "In all, ");
 }
 
 } // namespace gridfold

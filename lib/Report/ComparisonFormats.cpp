@@ -145,6 +145,10 @@ void printComparison(const Comparison &Rows, raw_ostream &OS) {
     OS << "  " << Line.back() << '\n';
   }
 
+  printSummary(Rows, OS);
+}
+
+void printSummary(const Comparison &Rows, raw_ostream &OS) {
   OS << Rows.size() << (Rows.size() == 1 ? " kernel" : " kernels");
   ListSeparator Separator(", ", ": ");
   for (Verdict V : allVerdicts())

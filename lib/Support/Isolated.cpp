@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -44,6 +45,7 @@ void detachFromParent(int Pipe) {
   setrlimit(RLIMIT_CORE, &NoCore);
 
   dup2(Pipe, ReplyFD);
+  fcntl(ReplyFD, F_SETFD, FD_CLOEXEC);
   closefrom(ReplyFD + 1);
   const int Null = open("/dev/null", O_RDWR);
   for (int Standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -101,6 +103,18 @@ Expected<std::string> IsolatedTask::wait() {
   if (Reply.pop_back_val() != Succeeded)
     return makeError(Reply);
   return std::string(Reply);
+}
+
+std::optional<size_t> IsolatedTask::waitForAny(ArrayRef<std::unique_ptr<IsolatedTask>> Tasks) {
+  std::vector<pollfd> Pipes;
+  for (const auto &[Index, Task] : enumerate(Tasks)) {
+    if (Task->StartError)
+      return Index;
+    Pipes.push_back({Task->Pipe, POLLIN, 0});
+  }
+  poll(Pipes.data(), Pipes.size(), /*timeout=*/1000);
+  const auto Ready = find_if(Pipes, [](const pollfd &P) { return P.revents != 0; });
+  return Ready == Pipes.end() ? std::nullopt : std::optional<size_t>(Ready - Pipes.begin());
 }
 
 } // namespace gridfold

@@ -124,8 +124,14 @@ int Workspace::run(const ProgramRun &Run) {
   ForegroundGroup = 0;
   if (Interrupted != 0)
     finish();
+  return shellStatus(Status);
+}
+
+int Workspace::shellStatus(int Status) {
   return WIFSIGNALED(Status) ? SignalStatus + WTERMSIG(Status) : WEXITSTATUS(Status);
 }
+
+bool Workspace::isInterrupted() const { return Interrupted != 0; }
 
 void Workspace::inBackground(function_ref<void()> Work) {
   const int Child = forkGroup();

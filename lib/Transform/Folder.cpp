@@ -93,6 +93,7 @@ FoldResult foldFunction(Function &F, const LaunchBounds &Bounds, const DeviceMod
   // Each round that goes on has replaced a value that no rule makes again, so the loop ends.
   // Relations come first, since they are hard to see once their terms are constants.
   while (true) {
+    foldCoverage(Fold);
     if (Fold.values().hasLoads()) {
       foldGridArithmetic(Fold);
       foldOrderings(Fold);

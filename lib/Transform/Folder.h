@@ -48,6 +48,7 @@ private:
 // The rules, one family in each file.
 void foldGridArithmetic(Folder &Fold);
 void foldOrderings(Folder &Fold);
+void foldCoverage(Folder &Fold);
 void foldLoads(Folder &Fold);
 void foldIds(Folder &Fold);
 void foldComparisonsByRange(Folder &Fold);

@@ -89,6 +89,8 @@ void assumeArgument(Argument &Parameter, const ArgumentFact &Fact) {
         ConstantExpr::getBitCast(ConstantInt::get(T->getContext(), APInt(Bits, Fact.Min)), T));
     return;
   }
+  if (Fact.Covered != Coverage::None)
+    Parameter.addAttr(Attribute::get(T->getContext(), attr::Covered, coverageName(Fact.Covered)));
   const ConstantRange Range =
       ConstantRange::getNonEmpty(APInt(Bits, Fact.Min), APInt(Bits, Fact.Max) + 1);
   if (T->isIntegerTy() && !Range.isFullSet() && !Parameter.hasAttribute(Attribute::Range))
@@ -117,6 +119,14 @@ bool usesModuleState(const Function &Kernel) {
   });
 }
 
+void assumeLaunches(Function &Kernel, const LaunchBounds &Bounds,
+                    ArrayRef<ArgumentFact> Arguments) {
+  promiseBounds(Kernel, Bounds, DeviceModule(*Kernel.getParent()).processor(Kernel));
+  for (const ArgumentFact &Fact : Arguments)
+    if (fitsParameter(Fact, Kernel))
+      assumeArgument(*Kernel.getArg(Fact.Index), Fact);
+}
+
 Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix) {
   ValueToValueMapTy Map;
   Function *Variant = CloneFunction(&Kernel, Map);
@@ -133,10 +143,7 @@ Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix)
   Variant->removeFnAttr(attr::Skip);
   const DeviceModule M(*Kernel.getParent());
   if (const auto Bounds = declaredBounds(Kernel, M).meet(Guard.bounds()).tightened())
-    promiseBounds(*Variant, *Bounds, M.processor(Kernel));
-  for (const ArgumentFact &Fact : Guard.Arguments)
-    if (fitsParameter(Fact, Kernel))
-      assumeArgument(*Variant->getArg(Fact.Index), Fact);
+    assumeLaunches(*Variant, *Bounds, Guard.Arguments);
   return Variant;
 }
 

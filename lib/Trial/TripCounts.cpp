@@ -227,7 +227,10 @@ ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<Argumen
                                Bounds.Shape[0].Max);
   Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
   for (const ArgumentFact &Fact : Facts)
-    Launch.Arguments[Fact.Index] = std::clamp(TypicalArgument, Fact.Min, Fact.Max);
+    Launch.Arguments[Fact.Index] =
+        std::clamp(Fact.Covered == Coverage::None ? TypicalArgument
+                                                  : uint64_t{Launch.Shape[0]} * Launch.Groups[0],
+                   Fact.Min, Fact.Max);
   return Launch;
 }
 

@@ -4,7 +4,7 @@
 
 #include "gridfold/Device/ModuleFile.h"
 #include "gridfold/Exec/Program.h"
-#include "gridfold/Launcher/Hints.h"
+
 #include "gridfold/Launcher/SpirvSource.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Spirv/Spirv.h"
@@ -31,14 +31,13 @@ public:
       : P(P), Options(Options), Space(Space), Link(P.LinkJob) {}
 
   Expected<std::vector<ModuleDecisions>> build() {
-    ExchangeSettings Settings = exchangeSettings(Options.Build, P);
-    for (UnitSettings &Unit : Settings.Units)
-      Unit.Architectures = 1;
-    auto Files = Exchange::create(Space.directory(), Settings);
+    Plan FirstArchitecture = P;
+    for (SourceUnit &Unit : FirstArchitecture.Units)
+      Unit.DeviceJobs.resize(1);
+    auto Files = openExchange(Options.Build, FirstArchitecture, Space);
     if (!Files)
       return Files.takeError();
-    if (Error E = startReadingLaunches(P.Units, *Files, Space))
-      return E;
+
     for (const auto &[Index, Unit] : enumerate(P.Units))
       if (Error E = compileUnit(Unit, Index, *Files))
         return fileError(Unit.Source, std::move(E));

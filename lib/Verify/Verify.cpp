@@ -68,6 +68,8 @@ Expected<int> runVerify(const VerifyOptions &Options) {
     return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...]");
   if (!sys::fs::exists(Options.Runtime))
     return fileError(Options.Runtime, "missing; build gridfold where HIP's headers are installed");
+  if (Error E = checkOptions(Options.Build).takeError())
+    return E;
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();

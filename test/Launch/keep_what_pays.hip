@@ -23,7 +23,7 @@ __global__ void unrolled(float *p, int n) {
 __global__ void indifferent(float *p) { *p = 1; }
 
 // Its block is of no use to it, but a divisor that is not negative is.
-// CHECK-DAG: ranged on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..2147483647
+// CHECK-DAG: ranged on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..268435456
 __global__ void ranged(int *p, int n) { p[threadX()] = int(threadX()) / n; }
 
 // Folded on the host, the logarithm could differ from the GPU's in its last bit.

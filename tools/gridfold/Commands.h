@@ -16,6 +16,7 @@ struct OptArguments {
   std::string Input;
   std::string Output;
   std::string Cpu;
+  std::string Facts;
   /// 0 runs gridfold's own pipeline only.
   unsigned Level = 0;
   bool Text = false;

@@ -3,6 +3,8 @@
 
 #include "Commands.h"
 #include "gridfold/Launcher/Launcher.h"
+#include "gridfold/Record/Record.h"
+#include "gridfold/Survey/Survey.h"
 #include "gridfold/Verify/Verify.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -20,6 +22,12 @@ namespace {
 constexpr llvm::StringLiteral PluginFile = "GridFold.so";
 
 using Action = std::function<llvm::Expected<int>()>;
+
+llvm::Expected<int> statusOf(llvm::Error E) {
+  if (E)
+    return E;
+  return 0;
+}
 
 /// Our libraries are in lib/, beside the bin/ that holds this program.
 std::string findLibrary(const char *Argv0, llvm::StringRef Name) {
@@ -44,7 +52,8 @@ std::vector<std::string> takeCompilerCommand(std::vector<std::string> &Words, co
   return Command;
 }
 
-void addKernelPatterns(CLI::App &Command, LauncherOptions &Options) {
+void addBuildOptions(CLI::App &Command, LauncherOptions &Options) {
+  Command.add_option("--facts", Options.Facts, "Also make variants for the launches in this file");
   Command.add_option("--only", Options.Only, "Touch only the kernels that match this glob")
       ->allow_extra_args(false);
   Command.add_option("--skip", Options.Skip, "Leave alone the kernels that match this glob")
@@ -61,7 +70,7 @@ void addCc(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::st
   CLI::App *Command = App.add_subcommand(
       "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
 
-  addKernelPatterns(*Command, *Options);
+  addBuildOptions(*Command, *Options);
   Command->add_option("--report", Options->Report,
                       "Save a report: text to - or a .txt file, a page to a .html file, JSON to "
                       "any other file or into a directory");
@@ -81,7 +90,7 @@ void addVerify(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std
   CLI::App *Command = App.add_subcommand(
       "verify", "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
                 "COMPILER ARGS... [-- PROGRAM ARGS...]");
-  addKernelPatterns(*Command, Options->Build);
+  addBuildOptions(*Command, Options->Build);
   Command
       ->add_option("--max-groups", Options->Limits.MaxGroups,
                    "Run only this many groups of each launch")
@@ -109,6 +118,39 @@ void addVerify(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std
   });
 }
 
+void addSurvey(CLI::App &App, Action &Chosen, const char *Argv0) {
+  auto Options = std::make_shared<SurveyOptions>();
+  CLI::App *Command = App.add_subcommand("survey", "Say what a whole project would gain");
+  Command->add_option("-p", Options->Database, "compile_commands.json, or its directory")
+      ->required();
+  Command->add_option("--facts-out", Options->FactsOut,
+                      "Write the launches of every file to this facts file");
+  Command->add_option("-j,--jobs", Options->Jobs, "Files at a time; by default one for each core");
+  addBuildOptions(*Command, Options->Build);
+  addOutputs(*Command, Options->Output);
+  Command->callback([=, &Chosen] {
+    Options->Build.Plugin = findLibrary(Argv0, PluginFile);
+    Chosen = [=] { return statusOf(runSurvey(*Options)); };
+  });
+}
+
+void addRecord(CLI::App &App, Action &Chosen, const char *Argv0, std::vector<std::string> &Words) {
+  auto Options = std::make_shared<RecordOptions>();
+  CLI::App *Command = App.add_subcommand(
+      "record", "Note the launches of a real run: gridfold record -o FILE -- PROGRAM ARGS...");
+  Command
+      ->add_option("-o,--output", Options->Output,
+                   "The facts file; launches are added to those in it")
+      ->required();
+  Command->add_flag("--replace", Options->Replace, "Drop the launches that the file has");
+  if (!Words.empty() && Words.front() == "record")
+    Options->Command = takeCompilerCommand(Words, *Command);
+  Command->callback([=, &Chosen] {
+    Options->Recorder = findLibrary(Argv0, "libGridFoldRecorder.so");
+    Chosen = [=] { return runRecord(*Options); };
+  });
+}
+
 void addModuleOptions(CLI::App &Command, OptArguments &Arguments) {
   Command.add_option("IN", Arguments.Input, "The file; - is standard input")->required();
   Command
@@ -122,6 +164,8 @@ void addModuleOptions(CLI::App &Command, OptArguments &Arguments) {
                   "The level of LLVM's pipeline, as in -O3; 0 runs gridfold's passes alone")
       ->check(CLI::Range(0, 3))
       ->capture_default_str();
+  Command.add_option("--facts", Arguments.Facts,
+                     "Promise that kernels have only the launches in this file");
   Command.add_flag("-S", Arguments.Text, "Write text whatever the output is called");
 }
 
@@ -155,11 +199,7 @@ void addSpirv(CLI::App &App, Action &Chosen) {
   Export->add_option("-o,--output", Arguments->Output, "The binary; - is standard output")
       ->required();
   Export->callback([=, &Chosen] {
-    Chosen = [=]() -> llvm::Expected<int> {
-      if (llvm::Error E = exportSpirv(Arguments->Input, Arguments->Output))
-        return E;
-      return 0;
-    };
+    Chosen = [=] { return statusOf(exportSpirv(Arguments->Input, Arguments->Output)); };
   });
 
   auto Options = std::make_shared<ImportOptions>();
@@ -238,6 +278,8 @@ int main(int Argc, char **Argv) try {
   std::vector<std::string> Words(Argv + 1, Argv + Argc);
   addCc(App, Chosen, Argv[0], Words);
   addVerify(App, Chosen, Argv[0], Words);
+  addSurvey(App, Chosen, Argv[0]);
+  addRecord(App, Chosen, Argv[0], Words);
   addOpt(App, Chosen);
   addCompare(App, Chosen);
   addExplain(App, Chosen);

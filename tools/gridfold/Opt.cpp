@@ -7,6 +7,7 @@
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Transform/ApplyFacts.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -36,6 +37,19 @@ struct FileDiagnostics : DiagnosticHandler {
   StringRef File;
 };
 
+Error promiseFactsIn(StringRef Path, Module &M) {
+  auto Known = readFacts(Path);
+  if (!Known)
+    return Known.takeError();
+  for (const std::string &Warning : Known->Warnings)
+    errs() << "gridfold: warning: " << Warning << '\n';
+  std::vector<std::string> Warnings;
+  Error E = promiseFacts(*Known, M, Warnings);
+  for (const std::string &Warning : Warnings)
+    errs() << "gridfold: warning: " << Path << ": " << Warning << '\n';
+  return E ? fileError(Path, std::move(E)) : Error::success();
+}
+
 using Loader = function_ref<Expected<std::unique_ptr<Module>>(LLVMContext &)>;
 
 Expected<int> optimizeAndWrite(const OptArguments &Arguments, Loader Load) {
@@ -49,6 +63,8 @@ Expected<int> optimizeAndWrite(const OptArguments &Arguments, Loader Load) {
     return Loaded.takeError();
   Module &M = *Loaded->release();
 
+  if (Error E = Arguments.Facts.empty() ? Error::success() : promiseFactsIn(Arguments.Facts, M))
+    return E;
   PipelineOptions Options;
   Options.RunTrials = !Arguments.NoTrials;
   optimizeModule(M, Arguments.Level, Options);

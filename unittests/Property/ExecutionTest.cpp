@@ -9,6 +9,7 @@
 #include "llvm/Support/SourceMgr.h"
 
 #include <gtest/gtest.h>
+#include <numeric>
 
 using namespace llvm;
 using namespace gridfold;
@@ -34,9 +35,15 @@ std::unique_ptr<Program> load(StringRef Text, bool Optimize) {
 }
 
 LaunchComparison compare(Program &Stock, Program &Other, StringRef Kernel, Dispatch Launch,
-                         uint32_t Number) {
+                         uint32_t Number, uint64_t Size = 0) {
   static void *Output = DeviceMemory::get().allocate(RandomKernelOutput);
-  const std::array<void *, 2> Arguments{static_cast<void *>(&Output), &Number};
+  static void *Input = [] {
+    auto *Words = static_cast<uint32_t *>(DeviceMemory::get().allocate(RandomKernelInput));
+    std::iota(Words, Words + RandomKernelInput / sizeof *Words, 0);
+    return Words;
+  }();
+  const std::array<void *, 4> Arguments{static_cast<void *>(&Output), &Number,
+                                        static_cast<void *>(&Input), &Size};
   Launch.Arguments = Arguments.data();
   return compareRuns({Stock, Kernel}, {Other, Kernel}, Launch);
 }
@@ -53,7 +60,8 @@ TEST(Execution, GridfoldChangesNoResult) {
     const auto Folded = load(Module.Text, true);
     for (const RandomKernel &Kernel : Module.Kernels) {
       for (const Dispatch &Launch : Kernel.Launches) {
-        const LaunchComparison Result = compare(*Stock, *Folded, Kernel.Name, Launch, ++Cases);
+        const LaunchComparison Result = compare(*Stock, *Folded, Kernel.Name, Launch, ++Cases,
+                                                Launch.Grid[0] - Kernel.Shortfall);
         ASSERT_EQ(Result.Verdict, Sameness::Same)
             << Result.Why << "\nseed " << Seed << ", " << Kernel.Name << ", grid "
             << testing::PrintToString(Launch.Grid) << ", block "

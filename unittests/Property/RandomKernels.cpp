@@ -24,6 +24,10 @@ public:
       Dim = R.below(NumDims);
       record(HasClusters && R.oneIn(8) ? field(false, 12 + 4 * dim(), 32) : expression());
     }
+    if (IsKernel && R.oneIn(2))
+      record(indexed());
+    if (IsKernel && !HasClusters && R.oneIn(3))
+      strideLoop();
     for (const std::string &Callee : Callees)
       call(Callee);
     return Text + "ret void\n}\n";
@@ -169,6 +173,70 @@ private:
     }
   }
 
+  Name cast(const Name &V) { return emit("{0} i32 {1} to i64", R.pick({"zext", "sext"}), V); }
+
+  /// Sums and products of sizes, in 32 and 64 bits, which may or may not fit in fewer.
+  Name wideIndex(unsigned Depth) {
+    if (Depth == 0) {
+      const Name Narrow = R.oneIn(3) ? binary(R.pick({"add", "sub", "mul"}), leaf(), id("workitem"))
+                          : R.oneIn(2) ? id("workitem")
+                                       : leaf();
+      return R.oneIn(6) ? "%size" : cast(Narrow);
+    }
+    const Name Left = wideIndex(Depth - 1);
+    if (R.oneIn(3))
+      return emit("{0} i64 {1}, {2}", R.pick({"shl", "mul", "add"}), Left, R.pick({1, 3, 24, 31}));
+    return binary(R.pick({"add", "add", "sub", "mul"}), Left, wideIndex(Depth - 1), 64);
+  }
+
+  /// Reads memory that holds its own offsets, so the result shows which address was used.
+  Name indexed() {
+    Dim = 0;
+    const Name Index = wideIndex(R.below(3));
+    if (R.oneIn(4))
+      return widen(
+          emit("icmp {0} i64 {1}, {2}", R.pick({"ult", "slt", "sge", "eq"}), Index, wideIndex(1)));
+    if (R.oneIn(4))
+      return emit("trunc i64 {0} to i32",
+                  emit("{0} i64 {1}, 7", R.pick({"sdiv", "udiv", "srem"}), Index));
+    const std::string Label = std::to_string(++Names);
+    const int Reach = RandomKernelInput / 8;
+    const Name Within =
+        emit("icmp ult i64 {0}, {1}",
+             R.oneIn(2) ? Index : emit("add i64 {0}, {1}", Index, Reach / 2), Reach / 2);
+    Text += formatv(
+        "br label %from{1}\nfrom{1}:\nbr i1 {0}, label %read{1}, label %next{1}\nread{1}:\n",
+        Within, Label);
+    const Name Middle =
+        emit("getelementptr i8, ptr addrspace(1) %in, i64 {0}", RandomKernelInput / 2);
+    const Name Read = emit("load i32, ptr addrspace(1) {0}",
+                           emit("getelementptr i32, ptr addrspace(1) {0}, i64 {1}", Middle, Index));
+    Text += formatv("br label %next{0}\nnext{0}:\n", Label);
+    return emit("phi i32 [{0}, %read{1}], [0, %from{1}]", Read, Label);
+  }
+
+  /// A grid-stride loop, or nearly one, for at most a few trips.
+  void strideLoop() {
+    Dim = 0;
+    const Name Size = emit("trunc i64 %size to i32");
+    const Name Start = binary("add", binary("mul", id("workgroup"), size()), id("workitem"));
+    const Name Step = R.oneIn(4) ? size() : binary("mul", count(), size());
+    record(widen(compare(Start, Size)));
+    const std::string Label = std::to_string(++Names);
+    Text += formatv("br label %from{0}\nfrom{0}:\nbr label %loop{0}\nloop{0}:\n"
+                    "%index{0} = phi i32 [{1}, %from{0}], [%step{0}, %again{0}]\n"
+                    "%trips{0} = phi i32 [0, %from{0}], [%more{0}, %again{0}]\n"
+                    "%more{0} = add i32 %trips{0}, 1\n%step{0} = add i32 %index{0}, {2}\n",
+                    Label, Start, Step);
+    record(widen(emit("icmp slt i64 {0}, 5", cast("%index" + Label))));
+    Text += formatv("br i1 {0}, label %again{1}, label %next{1}\nagain{1}:\n",
+                    emit("icmp ult i32 %trips{0}, 3", Label), Label);
+    Text += formatv(
+        "br i1 {0}, label %loop{1}, label %next{1}\nnext{1}:\n",
+        emit("icmp {0} i32 %step{1}, {2}", R.pick({"slt", "ult", "ult", "sle", "ne"}), Label, Size),
+        Label);
+  }
+
   Name expression() {
     switch (R.below(9)) {
     case 0:
@@ -310,6 +378,10 @@ define internal void @idle({2}, ptr addrspace(4) %hidden) #0 {{ ret void }
     RandomKernel &Kernel = Kernels.emplace_back();
     Kernel.Name = "k" + std::to_string(Index);
     const std::string Promises = planLaunches(R, HasClusters, Kernel.Launches);
+    Kernel.Shortfall = R.pick({0U, 0U, 1U});
+    const char *Coverage = R.oneIn(4)                             ? ""
+                           : Kernel.Shortfall == 0 && !R.oneIn(3) ? R"("gridfold-grid"="equals")"
+                                                                  : R"("gridfold-grid"="covers")";
     if (R.oneIn(2)) {
       const std::string Helper = "@h" + std::to_string(Index);
       Text += formatv("define {0} void {1}({2}, ptr addrspace(4) %hidden) #0 {{\n",
@@ -319,9 +391,10 @@ define internal void @idle({2}, ptr addrspace(4) %hidden) #0 {{ ret void }
                   .write(SomeCallees(), false);
       Helpers.push_back(Helper);
     }
-    Text += formatv("define amdgpu_kernel void @{0}({1}) #0 {2} {{\n"
-                    "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()\n",
-                    Kernel.Name, Parameters, Promises);
+    Text += formatv(
+        "define amdgpu_kernel void @{0}({1}, ptr addrspace(1) %in, i64 {3} %size) #0 {2} {{\n"
+        "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()\n",
+        Kernel.Name, Parameters, Promises, Coverage);
     Text += BodyWriter(R, Version == 400, HasClusters, Kernel.Launches.front())
                 .write(SomeCallees(), true);
   }

@@ -10,9 +10,12 @@ namespace gridfold {
 struct RandomKernel {
   std::string Name;
   std::vector<Dispatch> Launches;
+  /// Its last argument is this much less than the work-items in x.
+  uint32_t Shortfall = 0;
 };
 
-/// Each kernel takes a pointer to this many bytes, and a 32-bit number.
+/// Each kernel takes a pointer to its output, a 32-bit number, a pointer to its input, and a size.
+inline constexpr size_t RandomKernelInput = 4096;
 inline constexpr size_t RandomKernelOutput = 64;
 
 struct RandomKernels {

@@ -4,6 +4,7 @@
 
 #include "gridfold/Model/KernelFigures.h"
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace gridfold {
@@ -26,5 +27,11 @@ llvm::Expected<std::vector<KernelFigures>> readKernels(llvm::StringRef Path);
 
 /// \p K, with its occupancy worked out for blocks of \p BlockSize work-items.
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize);
+
+/// By kernel, the position and the bytes of each argument that is passed by value in one word.
+using ScalarArguments = llvm::StringMap<std::vector<std::pair<uint64_t, uint64_t>>>;
+
+/// Where kernels of one name differ, only what they have in common is listed.
+llvm::Expected<ScalarArguments> readScalarArguments(llvm::StringRef Path);
 
 } // namespace gridfold

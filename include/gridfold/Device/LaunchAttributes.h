@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Device/DeviceModule.h"
+#include "gridfold/Model/Launch.h"
 #include "gridfold/Model/LaunchBounds.h"
 
 #include "llvm/ADT/SmallVector.h"
@@ -21,6 +22,8 @@ inline constexpr llvm::StringLiteral RequiredSize = "reqd_work_group_size";
 /// Ours, for bounds that LLVM has no attribute for. Both are "x,y,z".
 inline constexpr llvm::StringLiteral MinGroups = "gridfold-min-num-workgroups";
 inline constexpr llvm::StringLiteral MaxShape = "gridfold-max-work-group-shape";
+/// On a kernel's parameter: its coverageName.
+inline constexpr llvm::StringLiteral Covered = "gridfold-grid";
 /// On a kernel: leave it, and all that it calls, as LLVM would compile it.
 inline constexpr llvm::StringLiteral Skip = "gridfold-skip";
 } // namespace attr
@@ -58,6 +61,8 @@ std::optional<llvm::SmallVector<uint32_t, NumDims>> parseNumbers(llvm::StringRef
                                                                  size_t AtLeast, size_t AtMost);
 /// Sets metadata of three sizes, such as attr::RequiredSize.
 void setSizes(llvm::Function &F, llvm::StringRef Kind, const Dim3<uint32_t> &Sizes);
+
+Coverage promisedCoverage(const llvm::Argument &Parameter);
 
 /// States \p Bounds on \p F as far as LLVM's attributes can. Returns whether that changed \p F.
 bool writeBounds(llvm::Function &F, const LaunchBounds &Bounds, const Processor &Cpu);

@@ -10,6 +10,7 @@
 
 namespace llvm {
 class Function;
+class Instruction;
 } // namespace llvm
 
 namespace gridfold {
@@ -25,11 +26,15 @@ public:
   /// For an integer operand of an instruction, given the branches and loops around it.
   llvm::ConstantRange rangeAt(const llvm::Use &U);
 
+  /// The same for any value that is available at \p At.
+  llvm::ConstantRange rangeAt(llvm::Value &V, llvm::Instruction &At);
+
   /// Every signed value that the operand can have, or nothing if there may be more than \p Limit.
   std::optional<llvm::SmallVector<int64_t>> enumerate(const llvm::Use &U, unsigned Limit);
 
 private:
   struct Analyses;
+  Analyses &analysesOf(llvm::Function &F);
   std::unique_ptr<Analyses> Current;
 };
 

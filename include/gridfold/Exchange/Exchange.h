@@ -30,6 +30,9 @@ struct ExchangeSettings {
   std::vector<UnitSettings> Units;
   /// Each device job also leaves its notes.
   bool WantsNotes = false;
+  /// The facts file as the user named it, or empty; and where its copy is.
+  std::string FactsName = {};
+  std::string FactsCopy = {};
 };
 
 class Exchange {

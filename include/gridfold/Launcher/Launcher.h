@@ -5,7 +5,9 @@
 #include "llvm/Support/Error.h"
 
 #include "gridfold/Exchange/Exchange.h"
+#include "gridfold/Facts/Facts.h"
 #include "gridfold/Launcher/Plan.h"
+#include "gridfold/Report/BuildReport.h"
 
 #include <string>
 #include <vector>
@@ -21,6 +23,8 @@ struct LauncherOptions {
   std::vector<std::string> Skip;
   /// A file or a directory for the BuildReport.
   std::string Report;
+  /// A facts file, whose launches are hints.
+  std::string Facts;
   bool Verbose = false;
   bool Strict = false;
 };
@@ -28,7 +32,16 @@ struct LauncherOptions {
 /// Returns the compiler's exit status.
 llvm::Expected<int> runLauncher(const LauncherOptions &Options);
 
-/// What the plugin must know about the command.
-ExchangeSettings exchangeSettings(const LauncherOptions &Options, const Plan &P);
+/// Checks the patterns, and reads the facts file if there is one. Prints its warnings.
+llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
+
+/// Leaves what the plugin must know in the workspace, and starts reading the launches.
+llvm::Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P,
+                                      Workspace &Space);
+
+enum class Rehearsal : uint8_t { Launches, Decisions };
+
+/// What the command would report, up to \p Depth. It writes no file outside a workspace.
+llvm::Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal Depth);
 
 } // namespace gridfold

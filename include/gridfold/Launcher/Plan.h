@@ -64,6 +64,9 @@ CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm:
 /// \p Command with \p Flags added before any `--`.
 CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
 
+/// As a shell would, without expanding anything.
+CommandLine splitCommand(llvm::StringRef Line);
+
 bool isAmdgcnFrontEnd(const CommandLine &Job);
 /// It compiles HIP to IR for AMD's flavour of SPIR-V.
 bool isSpirvFrontEnd(const CommandLine &Job);

@@ -49,6 +49,8 @@ struct ModuleDecisions {
   /// Whole lines, as a compiler would print them.
   std::vector<std::string> Warnings;
   std::vector<KernelDecision> Kernels;
+  /// The launches of its kernels that a facts file gave.
+  std::vector<LaunchSite> GivenSites;
 };
 
 /// A variant that launches may take.

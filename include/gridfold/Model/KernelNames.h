@@ -34,8 +34,11 @@ std::string displayName(llvm::StringRef Symbol);
 /// As displayName, without the return type and the parameters.
 std::string functionName(llvm::StringRef Symbol);
 
-/// Chooses kernels by glob patterns. A pattern may match the symbol, the demangled signature, or
-/// the function's name with or without its scope and template arguments.
+/// What people may call a kernel: its symbol, its demangled signature, or its name with or without
+/// its scope and template arguments.
+std::vector<std::string> namesOf(llvm::StringRef Symbol);
+
+/// Chooses kernels by glob patterns, which may match any of those names.
 class KernelFilter {
 public:
   /// An empty \p Only allows every kernel. The patterns must outlive the filter.

@@ -13,12 +13,25 @@
 
 namespace gridfold {
 
+/// How an integer argument relates to the number of work-items in the grid's x.
+enum class Coverage : uint8_t {
+  None,
+  /// It is no more than that.
+  Covers,
+  Equals,
+};
+template <> inline constexpr bool IsNamedInJson<Coverage> = true;
+
+llvm::StringRef coverageName(Coverage C);
+Coverage coverageNamed(llvm::StringRef Name);
+
 /// A scalar argument whose bits, as an unsigned number, lie between Min and Max.
 struct ArgumentFact {
   uint64_t Index = 0;
   uint64_t Bytes = 0;
   uint64_t Min = 0;
   uint64_t Max = 0;
+  Coverage Covered = Coverage::None;
 
   bool isExact() const { return Min == Max; }
   bool operator==(const ArgumentFact &) const = default;
@@ -31,9 +44,14 @@ struct Launch {
   /// In order of index.
   std::vector<ArgumentFact> Arguments;
   bool MayUseDynamicLds = true;
+  /// In a block, whatever its shape.
+  uint64_t MaxThreads = MaxFlatSize;
 
   /// The smallest such set that holds both.
   Launch join(const Launch &Other) const;
+  /// The launches that are in both, if there are any.
+  std::optional<Launch> meet(const Launch &Other) const;
+  void sortArguments();
   bool contains(const Launch &Other) const { return join(Other) == *this; }
   /// What a kernel may assume of these launches. HIP's are always uniform.
   LaunchBounds bounds() const;
@@ -52,6 +70,8 @@ struct LaunchSite {
   std::vector<Launch> Launches;
   /// False if they rest on a guess, such as that no other file changes a global variable.
   bool IsCertain = true;
+  /// How often a run made them; 0 if they were not counted.
+  uint64_t Count = 0;
 
   bool operator==(const LaunchSite &) const = default;
 };
@@ -83,6 +103,7 @@ struct LaunchManifest {
 };
 
 GRIDFOLD_DECLARE_JSON(Interval)
+GRIDFOLD_DECLARE_JSON(Coverage)
 GRIDFOLD_DECLARE_JSON(ArgumentFact)
 GRIDFOLD_DECLARE_JSON(Launch)
 GRIDFOLD_DECLARE_JSON(LaunchSite)

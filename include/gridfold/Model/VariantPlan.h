@@ -8,13 +8,22 @@ namespace gridfold {
 
 inline constexpr size_t MaxVariants = 4;
 
-/// At most MaxVariants guards that together hold every valid launch in \p Launches. A guard comes
-/// before any that contains it. Block shapes are kept apart first, and then constant arguments.
-std::vector<Launch> planVariants(llvm::ArrayRef<Launch> Launches);
+/// At most MaxVariants guards. Those for the common cases of counted launches come first, and the
+/// rest together hold every other valid launch. A guard comes before any that contains it. Block
+/// shapes are kept apart first, and then constant arguments.
+std::vector<Launch> planVariants(llvm::ArrayRef<LaunchSite> Sites);
 
-/// \p Guard, narrowed to what nearly every launch satisfies: an index over the grid fits in 31
-/// bits, and the arguments \p Integers, of four bytes each, are not negative.
-Launch withUsualRanges(Launch Guard, llvm::ArrayRef<uint64_t> Integers);
+/// What a kernel does with its launch.
+struct RangeUses {
+  /// The integer arguments that are used as sizes or offsets, by index and width alone.
+  std::vector<ArgumentFact> Sizes;
+  std::vector<uint64_t> Unused;
+  /// It reads no id of a higher dimension.
+  uint64_t Dimensions = 1;
+};
+
+/// \p Guard, narrowed where it is silent to what nearly every launch satisfies.
+Launch withUsualRanges(Launch Guard, const RangeUses &Uses);
 
 /// The next guard to try when a variant for \p Guard does not pay: it holds more launches.
 std::optional<Launch> weaken(Launch Guard);

@@ -17,11 +17,11 @@ struct PipelineOptions {
   std::string ExchangeDirectory;
 };
 
-/// The `gridfold` pipeline: validate, fold, annotate. It inlines nothing.
+/// The `gridfold` pipeline: validate, fold, narrow, annotate. It inlines nothing.
 void addGridfoldPasses(llvm::ModulePassManager &Passes, LinkScope Scope = LinkScope::Open);
 
-/// Offers `gridfold`, `gridfold-validate`, `gridfold-fold`, `gridfold-annotate` and
-/// `print<gridfold>` as module passes, and `gridfold-fold-kernel` as a function pass.
+/// Offers `gridfold`, `gridfold-validate`, `gridfold-fold`, `gridfold-narrow`, `gridfold-annotate`
+/// and `print<gridfold>` as module passes, and `gridfold-fold-kernel` as a function pass.
 void registerPassNames(llvm::PassBuilder &Builder);
 
 /// Hooks the stages into the default and LTO pipelines. \p Builder must outlive their runs.

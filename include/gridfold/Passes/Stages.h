@@ -19,6 +19,9 @@ bool foldModule(llvm::Module &M, LinkScope Scope,
 /// Folds a kernel with its own promises alone. It needs no call graph, so it can follow inlining.
 bool foldKernel(llvm::Function &F);
 
+/// Narrows the index arithmetic of each kernel whose grid is bounded.
+bool narrowModule(llvm::Module &M);
+
 /// Infers launch bounds and needs, and writes both as attributes.
 bool annotateModule(llvm::Module &M, LinkScope Scope);
 

@@ -19,9 +19,21 @@ struct BuildReport {
   std::vector<ModuleNotes> Notes = {};
 };
 
+/// The form in which one process hands it to another.
+template <> struct JsonFields<BuildReport> {
+  static void visit(auto &V, auto Visit) {
+    Visit("why_plain", V.WhyPlain);
+    Visit("sites", V.Sites);
+    Visit("sources", V.Sources);
+    Visit("notes", V.Notes);
+  }
+};
+
 /// The fields of `compare --json`, with the guards, the reasons and the launch sites.
 llvm::json::Value toJSON(const BuildReport &Report);
 void printBuildReport(const BuildReport &Report, llvm::raw_ostream &OS);
+/// The table of each source, with each kernel as its launches would get it.
+void printGains(const BuildReport &Report, llvm::raw_ostream &OS);
 /// One line for each kernel that is left alone, and for each variant.
 void printDecisions(const BuildReport &Report, llvm::StringRef Prefix, llvm::raw_ostream &OS);
 

@@ -42,4 +42,7 @@ llvm::json::Object summaryJSON(const Comparison &Rows);
 llvm::json::Object comparisonJSON(const Comparison &Rows);
 void printComparison(const Comparison &Rows, llvm::raw_ostream &OS);
 
+/// The last line of that.
+void printSummary(const Comparison &Rows, llvm::raw_ostream &OS);
+
 } // namespace gridfold

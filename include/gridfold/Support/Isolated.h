@@ -2,6 +2,7 @@
 /// Work that may crash or abort, done in a forked copy of this process.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 
@@ -21,6 +22,9 @@ public:
 
   /// The result, or what went wrong in the child. Call it once.
   llvm::Expected<std::string> wait();
+
+  /// The index of a task that is ending. Nothing if a signal, or a second, comes first.
+  static std::optional<size_t> waitForAny(llvm::ArrayRef<std::unique_ptr<IsolatedTask>> Tasks);
 
 private:
   int Child = -1;

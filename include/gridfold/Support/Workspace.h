@@ -44,9 +44,15 @@ public:
   /// ended by the time that the workspace does.
   void inBackground(llvm::function_ref<void()> Work);
 
+  bool isInterrupted() const;
+  /// Cleans up now. If there was an interrupt, this does not return.
+  void finish();
+
+  /// For a status from `waitpid`.
+  static int shellStatus(int Status);
+
 private:
   explicit Workspace(std::string Directory);
-  void finish();
 
   std::string Directory;
   std::vector<int> Background;

@@ -15,6 +15,11 @@ bool fitsParameter(const ArgumentFact &Fact, const llvm::Function &Kernel);
 /// those.
 bool usesModuleState(const llvm::Function &Kernel);
 
+/// Makes \p Kernel promise that every launch satisfies the bounds, which must be tightened, and the
+/// facts.
+void assumeLaunches(llvm::Function &Kernel, const LaunchBounds &Bounds,
+                    llvm::ArrayRef<ArgumentFact> Arguments);
+
 /// Adds a copy of \p Kernel, named with \p Suffix, that promises what \p Guard says. It has its own
 /// copies of its callees and of their LDS, so the original is optimised as if it were not there.
 ///

@@ -1,0 +1,93 @@
+/// \file
+/// The memory that `gridfold record` shares with every process of the program. Its size is fixed,
+/// and what a process has counted stays there however that process ends.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <pthread.h>
+
+namespace gridfold {
+
+namespace recording {
+
+/// The environment variable that names the file to map.
+inline constexpr const char *TableVariable = "GRIDFOLD_RECORDING";
+
+inline constexpr unsigned MaxKernels = 16384;
+inline constexpr unsigned MaxScalars = 32;
+inline constexpr unsigned MaxName = 8192;
+inline constexpr unsigned MaxPath = 4096;
+/// A kernel's first launches that differ are counted exactly. Later ones are widened into one
+/// range for each block shape, and the last range takes any further shapes too.
+inline constexpr unsigned ExactCases = 8;
+inline constexpr unsigned MaxCases = 24;
+
+/// It passes to the next process if its owner dies.
+struct SharedMutex {
+  pthread_mutex_t Handle;
+
+  void initialize() {
+    pthread_mutexattr_t Kind;
+    pthread_mutexattr_init(&Kind);
+    pthread_mutexattr_setpshared(&Kind, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&Kind, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&Handle, &Kind);
+  }
+  void lock() {
+    if (pthread_mutex_lock(&Handle) == EOWNERDEAD)
+      pthread_mutex_consistent(&Handle);
+  }
+  void unlock() { pthread_mutex_unlock(&Handle); }
+};
+
+/// The block's sizes, the grid's, and then the scalars' bits.
+inline constexpr unsigned FirstScalar = 6;
+using Values = std::array<uint64_t, FirstScalar + MaxScalars>;
+
+struct Case {
+  uint64_t Count;
+  /// A bit for each scalar that has always been in the grid's last block, or at its very end.
+  uint32_t Covered;
+  uint32_t Equal;
+  bool UsesDynamicLds;
+  Values Min;
+  Values Max;
+};
+
+struct Scalar {
+  uint16_t Index;
+  uint16_t Bytes;
+};
+
+struct Kernel {
+  SharedMutex Lock;
+  /// `gridfold record` reads the scalars from the code object in Path, and then sets this.
+  std::atomic<bool> IsDescribed;
+  uint32_t NumScalars;
+  std::array<Scalar, MaxScalars> Scalars;
+  /// A bit for each scalar that was seen to hold an address.
+  uint32_t Addresses;
+  uint32_t NumExact;
+  uint32_t NumRanges;
+  std::array<Case, MaxCases> Cases;
+  std::array<char, MaxName> Name;
+  std::array<char, MaxPath> Path;
+};
+
+struct Table {
+  SharedMutex Lock;
+  /// The process that describes kernels.
+  int Owner;
+  std::atomic<uint32_t> NumKernels;
+  /// Launches for which there was no room.
+  std::atomic<uint64_t> Lost;
+  std::array<uint64_t, MaxKernels> Hashes;
+  std::array<Kernel, MaxKernels> Kernels;
+};
+
+} // namespace recording
+
+} // namespace gridfold
