@@ -15,8 +15,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# The empty expression keeps a generator from adding a directory for each configuration.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin$<0:>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib$<0:>)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 include(cmake/Components.cmake)
@@ -25,6 +27,15 @@ add_subdirectory(lib)
 add_subdirectory(tools)
 add_subdirectory(runtime)
 add_subdirectory(recorder)
+
+include(cmake/GridFoldEnable.cmake)
+set_property(GLOBAL PROPERTY GRIDFOLD_PROGRAM ${PROJECT_BINARY_DIR}/bin/gridfold)
+# Ninja compiles a target's sources without waiting for a program that it depends on, but it does
+# wait for a custom target.
+add_custom_target(GridFoldReady DEPENDS gridfold)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 if(GRIDFOLD_FUZZERS)
   add_subdirectory(fuzz)
 endif()

@@ -1,7 +1,9 @@
 # Shared compile settings, and the function that declares one folder of lib/ as a library.
 
 add_library(GridFoldSettings INTERFACE)
-target_include_directories(GridFoldSettings INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(GridFoldSettings INTERFACE cxx_std_20)
+target_include_directories(GridFoldSettings INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_include_directories(GridFoldSettings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(GridFoldSettings INTERFACE GRIDFOLD_VERSION="${PROJECT_VERSION}")
 if(NOT LLVM_ENABLE_RTTI)

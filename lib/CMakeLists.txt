@@ -24,3 +24,11 @@ gridfold_component(Launcher USES Host Spirv Transform Exchange Report)
 gridfold_component(Survey USES Launcher)
 gridfold_component(Record USES Binary Facts)
 gridfold_component(Verify USES Launcher Passes Exec)
+
+# The C++ library: the analysis, the passes, and all that they use.
+set(GRIDFOLD_PUBLIC_COMPONENTS
+  Support Model Facts Solver Target Device Binary Analysis Diagnose Transform Trial Spirv Host
+  Exchange Passes PARENT_SCOPE)
+add_library(GridFold INTERFACE)
+add_library(GridFold::GridFold ALIAS GridFold)
+target_link_libraries(GridFold INTERFACE GridFoldPasses GridFoldSpirv LLVM)

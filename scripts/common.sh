@@ -27,6 +27,16 @@ install_hip_packages() {
   install_packages libamdhip64-dev rocm-device-libs librocprim-dev librocrand-dev python3
 }
 
+preset=${GRIDFOLD_PRESET:-default}
+tree=build
+if [[ $preset != default ]]; then
+  tree=build/$preset-tree
+  # LLVM's library is not instrumented, so it does not unpoison what its inline allocators poison,
+  # and compilers free nothing when they exit.
+  export ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0:alloc_dealloc_mismatch=0
+  LD_LIBRARY_PATH=$(dirname "$(clang-22 -print-file-name=libclang_rt.asan-x86_64.so)")
+  export LD_LIBRARY_PATH
+fi
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 # install_program NAME: for what Debian 12 lacks. conda-forge's package has the program's name.

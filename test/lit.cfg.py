@@ -4,6 +4,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,9 +12,10 @@ import lit.formats
 
 tests = Path(__file__).parent
 sys.path.insert(0, str(tests.parent))
-from utils import toolchain  # noqa: E402
-
 build = Path(config.gridfold_build)
+os.environ["GRIDFOLD_BUILD"] = config.environment["GRIDFOLD_BUILD"] = str(build)
+
+from utils import toolchain  # noqa: E402
 config.name = "gridfold"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".ll", ".hip", ".cl", ".c", ".test"]
@@ -23,6 +25,15 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools, os.environ["PATH"]]
 )
+if lit_config.params.get("slow"):
+    config.available_features.add("slow")
+if build.name == "sanitize-tree":
+    # The plugin and the stand-in are loaded into programs that were built without the sanitizer.
+    config.available_features.add("sanitizers")
+    config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
+    config.environment["LD_PRELOAD"] = os.environ["LD_LIBRARY_PATH"] + "/libclang_rt.asan-x86_64.so"
+if subprocess.run("unshare -rm mount -t tmpfs none /mnt", shell=True, capture_output=True).returncode == 0:
+    config.available_features.add("tmpfs")
 if shutil.which("llvm-spirv-19"):
     config.available_features.add("translator")
 config.environment["PYTHONPATH"] = str(tests.parent)
@@ -34,7 +45,7 @@ config.substitutions += [
     ("%facts", f"{opt} -passes=gridfold -S"),
     ("%summarize", summarize),
     # Debian's packages of Python libraries are for its own interpreter.
-    ("%debian_python", "/usr/bin/python3"),
+    ("%debian_python", "env -u LD_PRELOAD /usr/bin/python3"),
     ("%opt", opt),
     ("%plugin", plugin),
     # HIP without the real headers or device libraries, and what to link it with.

@@ -13,3 +13,14 @@ target_link_libraries(gridfold PRIVATE GridFoldInspect GridFoldRecord GridFoldSu
 gridfold_use_precompiled_header(gridfold)
 gridfold_enable_warnings(gridfold)
 add_dependencies(gridfold GridFoldPlugin)
+add_executable(GridFold::gridfold ALIAS gridfold)
+add_library(GridFold::GridFoldPlugin ALIAS GridFoldPlugin)
+
+set(share ${PROJECT_BINARY_DIR}/share)
+file(MAKE_DIRECTORY ${share}/man/man1 ${share}/bash-completion/completions)
+foreach(file debian12.cfg debian12.h)
+  configure_file(${PROJECT_SOURCE_DIR}/share/gridfold/${file} ${share}/gridfold/${file} COPYONLY)
+endforeach()
+add_custom_command(TARGET gridfold POST_BUILD VERBATIM
+  COMMAND gridfold --manual-page > ${share}/man/man1/gridfold.1
+  COMMAND gridfold --completion > ${share}/bash-completion/completions/gridfold)

@@ -1,12 +1,13 @@
 """Command lines for Debian's HIP headers and device libraries, which predate clang 22."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+BUILD = Path(os.environ.get("GRIDFOLD_BUILD", ROOT / "build"))
 GRIDFOLD = str(BUILD / "bin" / "gridfold")
 PLUGIN = str(BUILD / "lib" / "GridFold.so")
 CLANG = "clang-22"
@@ -20,38 +21,25 @@ MINI_HIP_FLAGS = [
     f"-I{ROOT / 'test' / 'Inputs'}",
 ]
 
-_DEVICE_FLAGS = [f"--rocm-device-lib-path={DEVICE_LIBS}", "-mcode-object-version=5"]
-_LIBRARIES = [
-    "hip",
-    "ocml",
-    "ockl",
-    "oclc_daz_opt_off",
-    "oclc_unsafe_math_off",
-    "oclc_finite_only_off",
-    "oclc_correctly_rounded_sqrt_on",
-    "oclc_abi_version_500",
+_CONFIG = ROOT / "share" / "gridfold" / "debian12.cfg"
+_HIP_FLAGS = [
+    line.replace("<CFGDIR>", str(_CONFIG.parent))
+    for line in _CONFIG.read_text().splitlines()
+    if not line.startswith("#")
 ]
+_DEVICE_FLAGS = [f"--rocm-device-lib-path={DEVICE_LIBS}", "-mcode-object-version=5"]
+# These libraries know nothing newer, so the nearest processor stands in for the rest.
+_FOR_WAVES_OF_32 = {"wavefrontsize64_on": "wavefrontsize64_off", "_90a": "_1030", "=64": "=32"}
 
 
 def hip_flags(*processors: str) -> list[str]:
     """Return the flags that compile HIP for `processors` of one family, by default gfx90a."""
     processors = processors or ("gfx90a",)
-    is_gfx9 = processors[0].startswith("gfx9")
-    # These libraries know nothing newer, so the nearest processor stands in for the rest.
-    libraries = [
-        *_LIBRARIES,
-        "oclc_wavefrontsize64_on" if is_gfx9 else "oclc_wavefrontsize64_off",
-        "oclc_isa_version_90a" if is_gfx9 else "oclc_isa_version_1030",
-    ]
-    return [
-        "--rocm-path=/usr",
-        *_DEVICE_FLAGS,
-        *(f"--offload-arch={name}" for name in processors),
-        *(f"--hip-device-lib={name}.bc" for name in libraries),
-        f"-D__AMDGCN_WAVEFRONT_SIZE={64 if is_gfx9 else 32}",
-        "-include",
-        str(ROOT / "utils" / "old_hip_headers.h"),
-    ]
+    flags = _HIP_FLAGS
+    if not processors[0].startswith("gfx9"):
+        for old, new in _FOR_WAVES_OF_32.items():
+            flags = [flag.replace(old, new) for flag in flags]
+    return [*flags, *(f"--offload-arch={name}" for name in processors)]
 
 
 def for_spirv(flags: list[str]) -> list[str]:

@@ -78,9 +78,9 @@ void readServices(Node Kernel, StringRef Descriptor, KernelFigures &K) {
     if (!Name.consume_front("hidden_"))
       continue;
     K.HasHiddenArguments = true;
-    if (is_contained({"hostcall_buffer", "printf_buffer", "heap_v1", "multigrid_sync_arg",
-                      "default_queue", "completion_action", "queue_ptr"},
-                     Name))
+    if (is_contained<StringRef>({HostcallService, "printf_buffer", "heap_v1", "multigrid_sync_arg",
+                                 "default_queue", "completion_action", "queue_ptr"},
+                                Name))
       K.Services.push_back(Name.str());
   }
   const uint16_t Properties =

@@ -41,7 +41,7 @@ AbiLayout DeviceModule::layout() const {
 
 Processor DeviceModule::processor(const Function &F) const {
   const Attribute Cpu = F.getFnAttribute(TargetCpuAttr);
-  const Attribute Features = F.getFnAttribute("target-features");
+  const Attribute Features = F.getFnAttribute(TargetFeaturesAttr);
   auto [It, IsNew] = Processors.try_emplace({Cpu.getRawPointer(), Features.getRawPointer()});
   if (IsNew)
     It->second = Processor::get(Cpu.getValueAsString(), Features.getValueAsString());
@@ -74,7 +74,7 @@ std::string targetOf(const Module &M) {
   if (It == Named.end() && (It = Named.begin()) == Named.end())
     return "";
   std::string Target = It->getFnAttribute(TargetCpuAttr).getValueAsString().str();
-  for (StringRef Feature : split(It->getFnAttribute("target-features").getValueAsString(), ','))
+  for (StringRef Feature : split(It->getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))
     if (Feature.substr(1) == "sramecc" || Feature.substr(1) == "xnack")
       Target += (":" + Feature.substr(1) + Feature.take_front()).str();
   return Target;

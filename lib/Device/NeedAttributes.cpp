@@ -7,7 +7,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr StringLiteral UnusedPrefix = "amdgpu-no-";
 constexpr StringLiteral AgprAttr = "amdgpu-agpr-alloc";
 
 /// The minimum of "min" or "min,max".

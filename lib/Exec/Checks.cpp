@@ -155,7 +155,7 @@ uint32_t deniedBy(AttributeSet Attributes) {
   InputSet Denied;
   for (const Attribute &A : Attributes)
     if (StringRef Name = A.isStringAttribute() ? A.getKindAsString() : "";
-        Name.consume_front("amdgpu-no-"))
+        Name.consume_front(UnusedPrefix))
       if (const std::optional<Input> I = inputNamed(Name))
         Denied.add({*I});
   return Denied.bits();

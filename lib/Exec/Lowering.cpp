@@ -184,8 +184,8 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
   if (Kernels.empty())
     return makeError("the module has no kernel");
   const uint32_t WaveSize =
-      Processor::get(Kernels.front()->getFnAttribute("target-cpu").getValueAsString(),
-                     Kernels.front()->getFnAttribute("target-features").getValueAsString())
+      Processor::get(Kernels.front()->getFnAttribute(TargetCpuAttr).getValueAsString(),
+                     Kernels.front()->getFnAttribute(TargetFeaturesAttr).getValueAsString())
           .WaveSize;
 
   IntrinsicLowering Intrinsics(WaveSize);

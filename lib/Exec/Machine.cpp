@@ -92,7 +92,7 @@ std::string StatedBounds::violationBy(const Dispatch &Launch) const {
     if (Uniform && Launch.Grid[D] % Launch.Block[D] != 0)
       return "the grid has a partial group, but '" + Function + "' is uniform";
   }
-  constexpr Dim3<uint32_t> AnyShape{1024, 1024, 1024};
+  constexpr Dim3<uint32_t> AnyShape{MaxFlatSize, MaxFlatSize, MaxFlatSize};
   if (Cluster && (*Cluster == AnyShape ? Launch.Cluster[0] == 0 : *Cluster != Launch.Cluster))
     return "the clusters are not those that '" + Function + "' states";
   return "";

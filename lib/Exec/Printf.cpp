@@ -85,7 +85,7 @@ Value *callOut(IRBuilder<> &B, StringRef Name, SmallVector<Value *> Operands) {
   FunctionCallee Callee = B.GetInsertBlock()->getModule()->getOrInsertFunction(
       Name, FunctionType::get(B.getInt64Ty(), Types, false));
   for (Input I : allInputs())
-    cast<Function>(Callee.getCallee())->addFnAttr(("amdgpu-no-" + inputName(I)).str());
+    cast<Function>(Callee.getCallee())->addFnAttr((UnusedPrefix + inputName(I)).str());
   return B.CreateCall(Callee, Operands);
 }
 

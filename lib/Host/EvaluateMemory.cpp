@@ -13,8 +13,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr unsigned MaxFrames = 8;
-
 Value *baseOf(Value *Pointer, int64_t &Offset, const DataLayout &DL) {
   APInt Delta(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
   Value *Base = Pointer->stripAndAccumulateConstantOffsets(DL, Delta, /*AllowNonInbounds=*/true);

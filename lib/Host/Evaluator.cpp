@@ -19,7 +19,6 @@ namespace {
 constexpr unsigned MaxDepth = 64;
 constexpr unsigned MaxSteps = 2000;
 constexpr unsigned MaxBranchesChecked = 32;
-constexpr unsigned MaxFrames = 8;
 
 std::optional<unsigned> chosen(const Case &C, Value *Choice) {
   const auto *It = C.find(Choice);

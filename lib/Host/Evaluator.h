@@ -55,6 +55,9 @@ public:
   const llvm::DominatorTree &dominatorsOf(llvm::Function &F) { return factsOf(F).Dominators; }
 
 private:
+  /// The most callers that a value is followed through.
+  static constexpr unsigned MaxFrames = 8;
+
   struct FunctionFacts {
     explicit FunctionFacts(llvm::Function &F);
     llvm::DominatorTree Dominators;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t MaxCallers = 32;
 constexpr size_t MaxCases = 16;
-constexpr unsigned MaxFrames = 4;
+constexpr unsigned MaxCallDepth = 4;
 constexpr unsigned MaxArguments = 256;
 
 /// The bits of an integer or a floating-point constant.
@@ -36,7 +36,7 @@ public:
   /// One case for each chain of calls that leads here, as far as there are not too many.
   std::vector<Case> callers() {
     std::vector<std::pair<Case, Function *>> Chains{{{}, Call.getFunction()}};
-    for (unsigned Frame = 0; Frame < MaxFrames; ++Frame) {
+    for (unsigned Frame = 0; Frame < MaxCallDepth; ++Frame) {
       decltype(Chains) Longer;
       for (const auto &[C, Top] : Chains) {
         const ArrayRef<CallBase *> Callers =
@@ -222,8 +222,7 @@ SmallPtrSet<const Value *, 4> configuredHandles(Module &M, Evaluator &Values) {
 
 LaunchManifest readLaunches(Module &M) {
   const Function *Marker = exposeLaunches(M);
-  if (!Marker)
-    return {};
+
   LaunchManifest Manifest;
   Evaluator Values;
   const auto Registered = registeredKernels(M);
@@ -232,7 +231,7 @@ LaunchManifest readLaunches(Module &M) {
     Manifest.Kernels.push_back({sourceName(Kernel.DeviceName).str(), sharingOf(*Handle),
                                 Configured.contains(Handle) || Configured.contains(nullptr)});
 
-  for (CallBase *Call : launchCalls(M)) {
+  for (CallBase *Call : Marker ? launchCalls(M) : SmallVector<CallBase *>()) {
     CallBase *Configuration = markerOf(*Call, Marker, Values.dominatorsOf(*Call->getFunction()));
     if (!Configuration)
       continue;

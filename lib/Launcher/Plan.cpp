@@ -5,10 +5,8 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/StringSaver.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
@@ -181,12 +179,6 @@ Plan planFromListing(StringRef Listing) {
   return P;
 }
 
-CommandLine withFlags(ArrayRef<std::string> Command, ArrayRef<std::string> Flags) {
-  CommandLine Result(Command);
-  Result.insert(find(Result, "--"), Flags.begin(), Flags.end());
-  return Result;
-}
-
 CommandLine withPlugin(ArrayRef<std::string> Command, const Plan &P, StringRef Plugin) {
   CommandLine Flags;
   if (P.CompilesDeviceCode)
@@ -198,58 +190,11 @@ CommandLine withPlugin(ArrayRef<std::string> Command, const Plan &P, StringRef P
   return withFlags(Command, Flags);
 }
 
-CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
-  static constexpr auto DropWithValue = std::to_array<StringLiteral>(
-      {"-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
-       "-fcuda-include-gpubinary", "-split-dwarf-file", "-split-dwarf-output", "-opt-record-file",
-       "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
-       "-diagnostic-log-file", "-stack-usage-file"});
-  static constexpr auto DropByPrefix = std::to_array<StringLiteral>(
-      {"-fembed-offload-object=", "-ftime-trace", "-stats-file=", "-coverage-notes-file=",
-       "-coverage-data-file=", "-flto", "-fthin-link-bitcode=", "-fwhole-program-vtables"});
-  CommandLine Result;
-  for (size_t I = 0; I < Job.size(); ++I) {
-    const StringRef Word = Job[I];
-    if (is_contained(DropWithValue, Word))
-      ++I;
-    else if (!is_contained({"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"}, Word) &&
-             none_of(DropByPrefix, [&](StringRef Prefix) { return Word.starts_with(Prefix); }))
-      Result.push_back(Word.str());
-  }
-  append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
-  return Result;
-}
-
-std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
-  const auto It = find(Job, Flag);
-  return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
-}
-
 bool isAmdgcnFrontEnd(const CommandLine &Words) {
   const Job J(Words);
   return J.isFrontEnd() && J.triple().isAMDGCN();
 }
 
 bool isSpirvFrontEnd(const CommandLine &Words) { return Job(Words).compilesToSpirv(); }
-
-CommandLine withoutOptions(CommandLine Job, ArrayRef<StringRef> Options) {
-  for (auto It = Job.begin(); It != Job.end();)
-    It = is_contained(Options, *It) && It + 1 != Job.end() ? Job.erase(It, It + 2) : It + 1;
-  return Job;
-}
-
-CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
-  Job.back() = Bitcode;
-  replaceValue(Job, "-x", "ir");
-  return withoutOptions(std::move(Job), {"-mlink-builtin-bitcode", "-mlink-bitcode-file"});
-}
-
-CommandLine splitCommand(StringRef Line) {
-  BumpPtrAllocator Memory;
-  StringSaver Saver(Memory);
-  SmallVector<const char *> Tokens;
-  cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
-  return {Tokens.begin(), Tokens.end()};
-}
 
 } // namespace gridfold

@@ -10,13 +10,6 @@ using namespace llvm;
 
 namespace gridfold {
 
-static std::string firstError(StringRef Diagnostics) {
-  for (StringRef Line : split(Diagnostics, '\n'))
-    if (Line.contains("error: "))
-      return Line.str();
-  return PluginFailure.str();
-}
-
 Error rehearseJobs(ArrayRef<CommandLine> Jobs, const LauncherOptions &Options, const Plan &P,
                    const Exchange &Files, Workspace &Space) {
   const std::string Bitcode = Space.path("device.bc");
@@ -26,7 +19,7 @@ Error rehearseJobs(ArrayRef<CommandLine> Jobs, const LauncherOptions &Options, c
                          "/dev/null",
                          Space.path("stderr")};
     if (Space.run(Run) != 0)
-      return makeError(firstError(contentsOrEmpty(Run.Errors)));
+      return makeError(firstError(contentsOrEmpty(Run.Errors)).value_or(PluginFailure.str()));
     if (isSpirvFrontEnd(Job))
       if (Error E = SpirvSource(Job, Options, P, Space).addFactsAndVariants(Bitcode, Files))
         return E;
@@ -66,7 +59,7 @@ Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal 
   if (const std::string Complaints = driverComplaints(**Space);
       P.WhyPlain == RejectedCommand &&
       (Complaints.starts_with("clang") || Complaints.starts_with("gridfold")))
-    return makeError(firstError(Complaints));
+    return makeError(firstError(Complaints).value_or(Complaints));
   if (!P.WhyPlain.empty())
     return BuildReport{P.WhyPlain};
   auto Files = openExchange(Options, P, **Space);

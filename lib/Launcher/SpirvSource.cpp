@@ -18,7 +18,6 @@ namespace gridfold {
 
 namespace {
 
-constexpr StringLiteral DefaultProxy = "--offload-arch=gfx90a";
 constexpr StringLiteral SpirvProcessor = "amdgcnspirv";
 
 /// Without the libraries, a trial cannot see what a constant argument would do to their results.
@@ -46,7 +45,7 @@ void SpirvSource::findProxy() {
   };
   FindIn(P);
   const CommandLine Command =
-      withFlags(Options.Command, {"--no-offload-arch=all", DefaultProxy.str()});
+      withFlags(Options.Command, {"--no-offload-arch=all", DefaultArchitectureFlag.str()});
   if (Proxy.empty())
     FindIn(askDriver(Command, Space));
   if (Proxy.empty())
@@ -80,7 +79,7 @@ Error SpirvSource::recoverFacts(const Function &AnyKernel, std::string &WhyNoVar
   WhyNoVariants = "it uses built-ins that the processor which would judge them lacks";
   CommandLine Features;
   for (StringRef Feature :
-       split(AnyKernel.getFnAttribute("target-features").getValueAsString(), ','))
+       split(AnyKernel.getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))
     if (!Feature.empty() && !Feature.contains("wavefrontsize"))
       append_values(Features, "-target-feature", Feature.str());
   if (!Proxy.empty() && (compileProxy(BareBound, Features) || compileProxy({}, Features)))

@@ -42,7 +42,7 @@ std::vector<Note> checkFigures(const KernelFigures &K) {
            formatv("it spills {0} vector registers, because the default bound of {1} threads "
                    "allows it {2}; blocks of 256 threads could have {3}",
                    K.VgprSpills, MaxFlatSize, Cpu.vgprBudget(Block), Cpu.vgprBudget(256)));
-  if (is_contained(K.Services, "hostcall_buffer"))
+  if (is_contained(K.Services, HostcallService))
     Report(rules::Hostcall, 90,
            "it needs the hostcall buffer, so it will not launch without PCIe atomics; `gridfold "
            "explain` on its IR shows why");

@@ -19,21 +19,6 @@ namespace gridfold {
 
 namespace {
 
-/// Earlier translators cannot read what LLVM 22 writes.
-Expected<std::string> findTranslator(StringRef Given) {
-  if (!Given.empty()) {
-    if (auto Path = sys::findProgramByName(Given); Path && sys::fs::can_execute(*Path))
-      return *Path;
-    return makeError("the translator '" + Given + "' cannot be run");
-  }
-  for (StringRef Name :
-       {"llvm-spirv-19", "llvm-spirv-20", "llvm-spirv-21", "llvm-spirv-22", "llvm-spirv"})
-    if (auto Path = sys::findProgramByName(Name))
-      return *Path;
-  return makeError("reading SPIR-V needs the Khronos translator, version 19 or later; install "
-                   "conda-forge's llvm-spirv-19, and put it on PATH or name it with --translator");
-}
-
 Expected<std::unique_ptr<MemoryBuffer>> translate(StringRef Bytes, StringRef Given) {
   constexpr unsigned MaxSeconds = 600;
   Expected<std::string> Translator = findTranslator(Given);
@@ -88,8 +73,8 @@ void finishForProcessor(Module &M, const ImportOptions &Options) {
     if (!F.isIntrinsic() && !Options.Cpu.empty())
       F.addFnAttr(TargetCpuAttr, Options.Cpu);
     if (!F.isIntrinsic() && Options.Wave64) {
-      const StringRef Features = F.getFnAttribute("target-features").getValueAsString();
-      F.addFnAttr("target-features",
+      const StringRef Features = F.getFnAttribute(TargetFeaturesAttr).getValueAsString();
+      F.addFnAttr(TargetFeaturesAttr,
                   (Features + (Features.empty() ? "" : ",") + "+wavefrontsize64").str());
     }
     if (!F.isDeclaration() && !isKernel(F))
@@ -145,6 +130,21 @@ Expected<std::unique_ptr<Module>> importSpirv(MemoryBufferRef File, const Import
   if (!M)
     return fileError(File.getBufferIdentifier(), M.takeError());
   return M;
+}
+
+// Earlier translators cannot read what LLVM 22 writes.
+Expected<std::string> findTranslator(StringRef Given) {
+  if (!Given.empty()) {
+    if (auto Path = sys::findProgramByName(Given); Path && sys::fs::can_execute(*Path))
+      return *Path;
+    return makeError("the translator '" + Given + "' cannot be run");
+  }
+  for (StringRef Name :
+       {"llvm-spirv-19", "llvm-spirv-20", "llvm-spirv-21", "llvm-spirv-22", "llvm-spirv"})
+    if (auto Path = sys::findProgramByName(Name))
+      return *Path;
+  return makeError("reading SPIR-V needs the Khronos translator, version 19 or later; install "
+                   "conda-forge's llvm-spirv-19, and put it on PATH or name it with --translator");
 }
 
 } // namespace gridfold

@@ -5,6 +5,8 @@
 #include "llvm/Support/Error.h"
 
 #include "gridfold/Inspect/Inspect.h"
+#include "gridfold/Launcher/Installation.h"
+#include "gridfold/Launcher/Jobs.h"
 
 #include <string>
 
@@ -42,5 +44,11 @@ struct InspectArguments {
 
 llvm::Expected<int> runExplain(const InspectArguments &Arguments);
 llvm::Expected<int> runCheck(const InspectArguments &Arguments);
+
+/// \p Compiler may be empty, or only flags.
+llvm::Expected<int> runDoctor(CommandLine Compiler, const Installation &Own);
+
+/// Parses the words after the program's name, and runs the command that they give.
+llvm::Expected<int> runCommandLine(std::vector<std::string> Words, const Installation &Own);
 
 } // namespace gridfold

@@ -10,8 +10,6 @@
 
 namespace gridfold {
 
-inline constexpr llvm::StringLiteral TargetCpuAttr = "target-cpu";
-
 /// The name under which remarks appear, as in `-Rpass=gridfold`.
 inline constexpr const char *RemarkPass = "gridfold";
 

@@ -3,6 +3,7 @@
 /// through `-###`, so response files, configuration files and wrappers need no second parser.
 #pragma once
 
+#include "gridfold/Launcher/Jobs.h"
 #include "gridfold/Support/Workspace.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -13,7 +14,8 @@
 
 namespace gridfold {
 
-using CommandLine = std::vector<std::string>;
+/// For what must name some processor, when the user has named none.
+inline constexpr llvm::StringLiteral DefaultArchitectureFlag = "--offload-arch=gfx90a";
 
 /// A HIP source whose launches can be read and whose kernels can have variants.
 struct SourceUnit {
@@ -61,25 +63,8 @@ Plan planFromListing(llvm::StringRef Listing);
 /// \p Command with the plugin loaded wherever \p P needs it.
 CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm::StringRef Plugin);
 
-/// \p Command with \p Flags added before any `--`.
-CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
-
-/// As a shell would, without expanding anything.
-CommandLine splitCommand(llvm::StringRef Line);
-
 bool isAmdgcnFrontEnd(const CommandLine &Job);
 /// It compiles HIP to IR for AMD's flavour of SPIR-V.
 bool isSpirvFrontEnd(const CommandLine &Job);
-
-/// \p Job without the given options, each of which has one value.
-CommandLine withoutOptions(CommandLine Job, llvm::ArrayRef<llvm::StringRef> Options);
-/// \p Job, reading \p Bitcode that already has the device libraries in it.
-CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode);
-
-/// Gives \p Flag a new value, and returns the old one.
-std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
-
-/// A front-end job that writes bitcode to \p Output, and no other file.
-CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);
 
 } // namespace gridfold

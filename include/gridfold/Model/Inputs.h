@@ -43,6 +43,9 @@ inline auto allInputs() {
                                   llvm::force_iteration_on_noniterable_enum);
 }
 
+/// The attribute that gives an input up is this and the input's name.
+inline constexpr llvm::StringLiteral UnusedPrefix = "amdgpu-no-";
+
 /// Such as "hostcall-ptr": the attribute's name without its prefix.
 llvm::StringRef inputName(Input I);
 std::optional<Input> inputNamed(llvm::StringRef Name);

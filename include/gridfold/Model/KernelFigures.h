@@ -13,6 +13,8 @@
 
 namespace gridfold {
 
+inline constexpr llvm::StringLiteral HostcallService = "hostcall_buffer";
+
 struct KernelFigures {
   std::string Name;
   /// With its target features, as in "gfx90a:xnack-".

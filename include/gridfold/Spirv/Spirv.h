@@ -38,6 +38,9 @@ struct ImportOptions {
   std::vector<std::string> Libraries = {};
 };
 
+/// The path of \p Given, or if that is empty, of a translator on PATH.
+llvm::Expected<std::string> findTranslator(llvm::StringRef Given);
+
 /// The result is not optimised. Errors name the file.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 importSpirv(llvm::MemoryBufferRef File, const ImportOptions &Options, llvm::LLVMContext &Context);

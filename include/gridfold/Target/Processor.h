@@ -14,6 +14,9 @@ namespace gridfold {
 
 inline constexpr llvm::StringLiteral HsaTriple = "amdgcn-amd-amdhsa";
 
+inline constexpr llvm::StringLiteral TargetCpuAttr = "target-cpu";
+inline constexpr llvm::StringLiteral TargetFeaturesAttr = "target-features";
+
 /// LLVM's AMDGCN target, with all of its parts initialised.
 const llvm::Target &amdgcnTarget();
 

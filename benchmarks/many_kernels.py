@@ -1,0 +1,52 @@
+"""`gridfold cc` on one file of 200 kernels and of 2,000, each launched once.
+
+Exits with 1 if time or memory grows faster than the number of kernels, within a margin for noise.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import Usage, measure
+from utils.toolchain import CLANGXX, GRIDFOLD, MINI_HIP_FLAGS
+
+MAX_GROWTH = 13
+
+
+def source(count: int) -> str:
+    """Return kernels that share a helper, and one function that launches them all."""
+    kernels = [
+        f"__global__ void k{n}(int *p, int n) {{ if (globalId() < n) p[globalId()] /= n + {n}; }}"
+        for n in range(count)
+    ]
+    launches = [f"k{n}<<<(n + 63) / 64, 64>>>(p, n);" for n in range(count)]
+    return "\n".join(['#include "mini_hip.h"', *kernels, "void run(int *p, int n) {", *launches, "}"])
+
+
+def build(launcher: list[str], path: Path) -> Usage:
+    """Compile `path`."""
+    usage = measure([*launcher, CLANGXX, *MINI_HIP_FLAGS, "-O2", "-c", str(path), "-o", f"{path}.o"])
+    if usage.status != 0:
+        sys.exit(usage.stderr)
+    return usage
+
+
+def main() -> None:
+    """Print one row for each size."""
+    print("| kernels | CPU s | stock's | peak MiB | stock's |\n| --- | --- | --- | --- | --- |")
+    runs = []
+    for count in (200, 2000):
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "many.hip")
+            path.write_text(source(count))
+            stock, ours = build([], path), build([GRIDFOLD, "cc", "--strict"], path)
+        runs.append(ours)
+        times = f"{ours.cpu_seconds:.1f} | {stock.cpu_seconds:.1f}"
+        print(f"| {count} | {times} | {ours.peak_bytes >> 20} | {stock.peak_bytes >> 20} |", flush=True)
+    few, many = runs
+    growth = max(many.cpu_seconds / few.cpu_seconds, many.peak_bytes / few.peak_bytes)
+    sys.exit(int(growth > MAX_GROWTH))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+# The installed tree, the CMake package in it, and the Debian package.
+include(CMakePackageConfigHelpers)
+
+# The program finds its files at these places, so they do not follow GNUInstallDirs.
+set(CMAKE_INSTALL_LIBDIR lib)
+set(CMAKE_INSTALL_BINDIR bin)
+install(TARGETS gridfold GridFoldPlugin EXPORT GridFoldTargets LIBRARY DESTINATION lib)
+foreach(library GridFoldRuntime GridFoldRecorder)
+  if(TARGET ${library})
+    install(TARGETS ${library})
+  endif()
+endforeach()
+
+install(TARGETS GridFold GridFoldSettings EXPORT GridFoldTargets)
+foreach(name IN LISTS GRIDFOLD_PUBLIC_COMPONENTS)
+  install(TARGETS GridFold${name} EXPORT GridFoldTargets ARCHIVE DESTINATION lib/gridfold)
+  install(DIRECTORY include/gridfold/${name} DESTINATION include/gridfold)
+endforeach()
+install(EXPORT GridFoldTargets NAMESPACE GridFold:: DESTINATION lib/cmake/GridFold)
+configure_package_config_file(cmake/GridFoldConfig.cmake.in package/GridFoldConfig.cmake
+  INSTALL_DESTINATION lib/cmake/GridFold)
+write_basic_package_version_file(package/GridFoldConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION lib/cmake/GridFold)
+install(FILES cmake/GridFoldEnable.cmake DESTINATION lib/cmake/GridFold)
+
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
+install(FILES README.md DESTINATION share/doc/gridfold)
+install(FILES LICENSE DESTINATION share/doc/gridfold RENAME copyright)
+install(DIRECTORY docs DESTINATION share/doc/gridfold)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME gridfold)
+set(CPACK_PACKAGE_CONTACT "The gridfold project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "launch-aware optimiser for AMD GPU kernels")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "A compiler launcher and LLVM plugin that specialises HIP kernels for their launches.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_STRIP_FILES ON)
+# dpkg-shlibdeps adds the shared libraries, except LLVM's, which it reaches through a link.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "clang-${LLVM_VERSION_MAJOR}, clang-tools-${LLVM_VERSION_MAJOR}, lld-${LLVM_VERSION_MAJOR}, \
+libllvm${LLVM_VERSION_MAJOR} (>= 1:${LLVM_PACKAGE_VERSION})")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libamdhip64-dev, rocm-device-libs")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "llvm-${LLVM_VERSION_MAJOR}-dev")
+include(CPack)

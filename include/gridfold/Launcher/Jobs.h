@@ -1,0 +1,36 @@
+/// \file
+/// Edits compiler commands, and the jobs that a driver makes of them.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+using CommandLine = std::vector<std::string>;
+
+/// \p Command with \p Flags added before any `--`.
+CommandLine withFlags(llvm::ArrayRef<std::string> Command, llvm::ArrayRef<std::string> Flags);
+
+/// As a shell would, without expanding anything.
+CommandLine splitCommand(llvm::StringRef Line);
+
+/// \p Job without the given options, each of which has one value.
+CommandLine withoutOptions(CommandLine Job, llvm::ArrayRef<llvm::StringRef> Options);
+/// \p Job, reading \p Bitcode that already has the device libraries in it.
+CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode);
+
+/// Gives \p Flag a new value, and returns the old one.
+std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
+
+/// A front-end job that writes bitcode to \p Output, and no other file.
+CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);
+
+/// The first line of a compiler's output that is an error.
+std::optional<std::string> firstError(llvm::StringRef Diagnostics);
+
+} // namespace gridfold

@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(app C CXX HIP)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(GridFold GIT_REPOSITORY ${REPOSITORY} GIT_TAG HEAD)
+  FetchContent_MakeAvailable(GridFold)
+else()
+  find_package(GridFold 0.1 REQUIRED COMPONENTS library)
+endif()
+
+add_library(fill STATIC fill.hip)
+add_library(shared SHARED shared.hip)
+add_executable(app main.hip helper.hip)
+target_link_libraries(app fill shared)
+target_compile_options(app PRIVATE -fgpu-rdc)
+target_link_options(app PRIVATE -fgpu-rdc)
+foreach(target fill shared app)
+  gridfold_enable(${target} OPTIONS --strict)
+endforeach()
+
+add_executable(needs needs.cpp)
+target_link_libraries(needs GridFold::GridFold)

@@ -1,0 +1,2 @@
+#include "kernels.h"
+__device__ int helper() { return blockSizeX(); }

@@ -1,0 +1,158 @@
+/// \file
+/// Tries each thing that a build needs, and says what to do about the first that fails.
+#include "Commands.h"
+
+#include "gridfold/Launcher/Launcher.h"
+#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Support/Files.h"
+#include "gridfold/Support/Isolated.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+namespace {
+
+constexpr StringLiteral Probe = R"(#include <hip/hip_runtime.h>
+__global__ void probe(float *P) {
+  P[blockIdx.x * blockDim.x + threadIdx.x] = sinf(*P);
+  __syncthreads();
+}
+void launch(float *P) { probe<<<4, 128>>>(P); }
+)";
+
+class Doctor {
+public:
+  Doctor(CommandLine Compiler, const Installation &Own, Workspace &Space)
+      : Compiler(std::move(Compiler)), Own(Own), Space(Space) {}
+
+  bool examine() {
+    const bool Builds = checkPlugin() && checkCompiler() && checkHip() && checkVariant();
+    const bool HasRuntime = sys::fs::exists(Own.Runtime) && sys::fs::exists(Own.Recorder);
+    say(HasRuntime ? "ok" : "optional", "verify and record",
+        HasRuntime
+            ? Own.Runtime
+            : "their libraries are missing; build gridfold where HIP's headers are installed");
+    Expected<std::string> Translator = findTranslator("");
+    const bool HasTranslator = static_cast<bool>(Translator);
+    say(HasTranslator ? "ok" : "optional", "spirv import",
+        HasTranslator ? *Translator : toString(Translator.takeError()));
+    return Builds;
+  }
+
+private:
+  static void say(StringRef Status, StringRef What, const Twine &Text) {
+    outs() << formatv("{0,-9}{1}: {2}\n", Status, What, printable(Text.str()));
+    outs().flush();
+  }
+
+  static bool pass(StringRef What, const Twine &Text) {
+    say("ok", What, Text);
+    return true;
+  }
+
+  static bool fail(StringRef What, const Twine &Text, const Twine &Remedy) {
+    say("FAILED", What, Text);
+    outs() << "         help: " << Remedy << '\n';
+    return false;
+  }
+
+  /// The first error, or nothing if it compiles.
+  std::optional<std::string> complaint(ArrayRef<std::string> Flags) {
+    CommandLine Command = withFlags(Compiler, Flags);
+    append_values(Command, "-O2", "-c", Space.path("probe.hip"), "-o", Space.path("probe.o"));
+    if (Space.run({Command, {}, "/dev/null", Space.path("errors")}) == 0)
+      return std::nullopt;
+    return firstError(contentsOrEmpty(Space.path("errors"))).value_or("the compiler fails");
+  }
+
+  bool checkPlugin() const {
+    if (!sys::fs::exists(Own.Plugin))
+      return fail("plugin", Own.Plugin + " is missing",
+                  "install gridfold again, and move its bin/ and lib/ only together");
+    return pass("plugin", Own.Plugin + ", for LLVM " LLVM_VERSION_STRING);
+  }
+
+  bool checkCompiler() {
+    const CommandLine Trivial =
+        withFlags(Compiler, {"-x", "hip", "-nogpuinc", "-nogpulib", "-c", "/dev/null"});
+    const std::string Why = askDriver(Trivial, Space).WhyPlain;
+    if (Why.empty())
+      return pass("compiler", Compiler.front());
+    return fail("compiler",
+                Why == RejectedCommand ? firstError(driverComplaints(Space)).value_or(Why) : Why,
+                formatv("use clang {0}.{1} (Debian's clang-{0}), or build gridfold against your "
+                        "compiler's LLVM with -DLLVM_DIR",
+                        LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR));
+  }
+
+  bool checkHip() {
+    const std::optional<std::string> Whole = complaint({});
+    if (!Whole)
+      return pass("HIP headers", "they compile") && pass("device libraries", "they link");
+    const std::optional<std::string> Headers = complaint({"-nogpulib", "-fsyntax-only"});
+    const std::string Config = "--config=" + Own.DebianConfig;
+    const std::string Remedy =
+        !complaint({Config})
+            ? "Debian 12's packages need flags that clang does not know; add " + Config
+        : Headers ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name their "
+                    "root with --rocm-path"
+                  : "install rocm-device-libs for this processor, and name their directory with "
+                    "--rocm-device-lib-path";
+    if (Headers)
+      return fail("HIP headers", *Headers, Remedy);
+    pass("HIP headers", "they compile");
+    return fail("device libraries", *Whole, Remedy);
+  }
+
+  bool checkVariant() {
+    LauncherOptions Options;
+    Options.Plugin = Own.Plugin;
+    Options.Command = withFlags(Compiler, {"-O2", "-c", Space.path("probe.hip")});
+    // Only one workspace may exist in a process.
+    Expected<std::string> Result =
+        IsolatedTask([&]() -> Expected<std::string> {
+          auto Report = rehearseCommand(Options, Rehearsal::Decisions);
+          if (!Report)
+            return Report.takeError();
+          return Report->Sources.empty() || agreeOnRoutes(Report->Sources.front()).empty()
+                     ? "a test kernel gets no variant"
+                     : "";
+        }).wait();
+    const std::string Problem = Result ? *Result : toString(Result.takeError());
+    if (Problem.empty())
+      return pass("gridfold cc", "a test kernel gets its variant");
+    return fail(
+        "gridfold cc", Problem,
+        "the plugin loads only into a clang that shares its LLVM; build gridfold against that one");
+  }
+
+  CommandLine Compiler;
+  const Installation &Own;
+  Workspace &Space;
+};
+
+} // namespace
+
+Expected<int> runDoctor(CommandLine Compiler, const Installation &Own) {
+  if (Compiler.empty() || Compiler.front().starts_with("-")) {
+    const std::string Versioned = "clang++-" + utostr(LLVM_VERSION_MAJOR);
+    Compiler.insert(Compiler.begin(), sys::findProgramByName(Versioned) ? Versioned : "clang++");
+  }
+  if (none_of(Compiler, [](StringRef Word) { return Word.starts_with("--offload-arch"); }))
+    Compiler.emplace_back(DefaultArchitectureFlag);
+  auto Space = Workspace::create();
+  if (!Space)
+    return Space.takeError();
+  if (Error E = writeFile((*Space)->path("probe.hip"), [](raw_ostream &OS) { OS << Probe; }))
+    return E;
+  return Doctor(std::move(Compiler), Own, **Space).examine() ? 0 : 1;
+}
+
+} // namespace gridfold
