@@ -136,6 +136,8 @@ private:
 
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.
   Expected<int> compilePlainly(const std::string &Failure, const Plan &P) {
+    // Our own files may be what filled the disk.
+    Space.clear();
     if (const int Status = Space.run({Options.Command})) {
       // Without gridfold, SPIR-V often fails for another reason than it did with it.
       if (P.CompilesToSpirv && Failure != PluginFailure)

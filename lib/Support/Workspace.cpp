@@ -82,11 +82,18 @@ Workspace::Workspace(std::string Directory) : Directory(std::move(Directory)) {
 
 Workspace::~Workspace() { finish(); }
 
-void Workspace::finish() {
+void Workspace::clear() {
   for (int Group : std::exchange(Background, {})) {
     kill(-Group, SIGKILL);
     reapGroup(Group);
   }
+  std::error_code Ignored;
+  for (sys::fs::directory_iterator It(Directory, Ignored), End; It != End; It.increment(Ignored))
+    Ignored = sys::fs::remove(It->path());
+}
+
+void Workspace::finish() {
+  clear();
   if (std::error_code EC = sys::fs::remove_directories(Directory))
     errs() << "gridfold: warning: cannot remove " << Directory << ": " << EC.message() << '\n';
   prctl(PR_SET_CHILD_SUBREAPER, 0);

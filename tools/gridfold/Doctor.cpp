@@ -92,19 +92,25 @@ private:
                         LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR));
   }
 
+  std::string remedyForHip(bool HeadersFail) {
+    const std::string WaveSize = "-D__AMDGCN_WAVEFRONT_SIZE=";
+    if (!complaint(WaveSize + "64"))
+      return "these headers use a macro that clang no longer defines; add " + WaveSize + "64, or " +
+             WaveSize + "32 from gfx10";
+    if (const std::string Config = "--config=" + Own.DebianConfig; !complaint(Config))
+      return "Debian 12's packages need flags that clang does not know; add " + Config;
+    return HeadersFail ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name "
+                         "their root with --rocm-path"
+                       : "install rocm-device-libs for this processor, and name their directory "
+                         "with --rocm-device-lib-path";
+  }
+
   bool checkHip() {
     const std::optional<std::string> Whole = complaint({});
     if (!Whole)
       return pass("HIP headers", "they compile") && pass("device libraries", "they link");
     const std::optional<std::string> Headers = complaint({"-nogpulib", "-fsyntax-only"});
-    const std::string Config = "--config=" + Own.DebianConfig;
-    const std::string Remedy =
-        !complaint({Config})
-            ? "Debian 12's packages need flags that clang does not know; add " + Config
-        : Headers ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name their "
-                    "root with --rocm-path"
-                  : "install rocm-device-libs for this processor, and name their directory with "
-                    "--rocm-device-lib-path";
+    const std::string Remedy = remedyForHip(Headers.has_value());
     if (Headers)
       return fail("HIP headers", *Headers, Remedy);
     pass("HIP headers", "they compile");

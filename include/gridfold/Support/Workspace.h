@@ -44,6 +44,9 @@ public:
   /// ended by the time that the workspace does.
   void inBackground(llvm::function_ref<void()> Work);
 
+  /// Ends the background work, and gives back the space of every file.
+  void clear();
+
   bool isInterrupted() const;
   /// Cleans up now. If there was an interrupt, this does not return.
   void finish();
