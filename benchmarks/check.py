@@ -15,6 +15,7 @@ from utils.toolchain import GRIDFOLD
 
 LIBRARY = Path("/usr/lib/x86_64-linux-gnu/librocrand.so.1")
 MAX_SECONDS = 5
+KINDS: dict[str, list[str]] = {"IR": ["-c", "-emit-llvm"], "code objects": []}
 
 
 def check(name: str, files: list[Path]) -> bool:
@@ -33,7 +34,7 @@ def main() -> None:
     print("| input | kernels | findings |\n| --- | --- | --- |")
     failed = check("librocrand", [LIBRARY])
     for project in (darktable, hashcat, rocprim):
-        for kind, flags in (("IR", ["-c", "-emit-llvm"]), ("code objects", [])):
+        for kind, flags in KINDS.items():
             files = []
             for number, command in enumerate(project()):
                 files.append(WORK / f"check-{number}")

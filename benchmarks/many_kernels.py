@@ -20,12 +20,16 @@ def source(count: int) -> str:
         for n in range(count)
     ]
     launches = [f"k{n}<<<(n + 63) / 64, 64>>>(p, n);" for n in range(count)]
-    return "\n".join(['#include "mini_hip.h"', *kernels, "void run(int *p, int n) {", *launches, "}"])
+    return "\n".join(
+        ['#include "mini_hip.h"', *kernels, "void run(int *p, int n) {", *launches, "}"]
+    )
 
 
 def build(launcher: list[str], path: Path) -> Usage:
     """Compile `path`."""
-    usage = measure([*launcher, CLANGXX, *MINI_HIP_FLAGS, "-O2", "-c", str(path), "-o", f"{path}.o"])
+    usage = measure(
+        [*launcher, CLANGXX, *MINI_HIP_FLAGS, "-O2", "-c", str(path), "-o", f"{path}.o"]
+    )
     if usage.status != 0:
         sys.exit(usage.stderr)
     return usage
@@ -42,7 +46,10 @@ def main() -> None:
             stock, ours = build([], path), build([GRIDFOLD, "cc", "--strict"], path)
         runs.append(ours)
         times = f"{ours.cpu_seconds:.1f} | {stock.cpu_seconds:.1f}"
-        print(f"| {count} | {times} | {ours.peak_bytes >> 20} | {stock.peak_bytes >> 20} |", flush=True)
+        print(
+            f"| {count} | {times} | {ours.peak_bytes >> 20} | {stock.peak_bytes >> 20} |",
+            flush=True,
+        )
     few, many = runs
     growth = max(many.cpu_seconds / few.cpu_seconds, many.peak_bytes / few.peak_bytes)
     sys.exit(int(growth > MAX_GROWTH))

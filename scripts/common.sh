@@ -28,7 +28,7 @@ install_hip_packages() {
 }
 
 preset=${GRIDFOLD_PRESET:-default}
-tree=build
+export tree=build
 if [[ $preset != default ]]; then
   tree=build/$preset-tree
   # LLVM's library is not instrumented, so it does not unpoison what its inline allocators poison,

@@ -16,6 +16,7 @@ build = Path(config.gridfold_build)
 os.environ["GRIDFOLD_BUILD"] = config.environment["GRIDFOLD_BUILD"] = str(build)
 
 from utils import toolchain  # noqa: E402
+
 config.name = "gridfold"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".ll", ".hip", ".cl", ".c", ".test"]
@@ -32,7 +33,12 @@ if build.name == "sanitize-tree":
     config.available_features.add("sanitizers")
     config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
     config.environment["LD_PRELOAD"] = os.environ["LD_LIBRARY_PATH"] + "/libclang_rt.asan-x86_64.so"
-if subprocess.run("unshare -rm mount -t tmpfs none /mnt", shell=True, capture_output=True).returncode == 0:
+if (
+    subprocess.run(
+        "unshare -rm mount -t tmpfs none /mnt", shell=True, capture_output=True
+    ).returncode
+    == 0
+):
     config.available_features.add("tmpfs")
 if shutil.which("llvm-spirv-19"):
     config.available_features.add("translator")
@@ -50,7 +56,10 @@ config.substitutions += [
     ("%plugin", plugin),
     # HIP without the real headers or device libraries, and what to link it with.
     ("%mini", shlex.join([toolchain.CLANGXX, *toolchain.MINI_HIP_FLAGS])),
-    ("%spirv_mini", shlex.join([toolchain.CLANGXX, *toolchain.for_spirv(toolchain.MINI_HIP_FLAGS)])),
+    (
+        "%spirv_mini",
+        shlex.join([toolchain.CLANGXX, *toolchain.for_spirv(toolchain.MINI_HIP_FLAGS)]),
+    ),
     ("%spirv_hip", shlex.join([toolchain.CLANGXX, *toolchain.for_spirv(toolchain.hip_flags())])),
     ("%device_libs", str(toolchain.DEVICE_LIBS)),
     ("%standin", shlex.join(toolchain.stand_in_flags())),

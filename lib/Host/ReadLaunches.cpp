@@ -207,14 +207,13 @@ Sharing sharingOf(const GlobalVariable &Handle) {
                                                                       : Sharing::Replaceable;
 }
 
-/// The handles given to the calls that change how a kernel is launched; null for an unknown one.
+/// The handles given to hipFuncSetAttribute; null for an unknown one. The runtime ignores the cache
+/// and bank settings, so those calls do not count.
 SmallPtrSet<const Value *, 4> configuredHandles(Module &M, Evaluator &Values) {
   SmallPtrSet<const Value *, 4> Handles;
-  for (StringRef Name :
-       {"hipFuncSetAttribute", "hipFuncSetCacheConfig", "hipFuncSetSharedMemConfig"})
-    for (CallBase *Call : callsOf(M.getFunction(Name)))
-      if (!Call->arg_empty())
-        Handles.insert(Values.evaluate(Call->getArgOperand(0), {}).Known);
+  for (CallBase *Call : callsOf(M.getFunction("hipFuncSetAttribute")))
+    if (!Call->arg_empty())
+      Handles.insert(Values.evaluate(Call->getArgOperand(0), {}).Known);
   return Handles;
 }
 

@@ -134,7 +134,10 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
       return E;
   StringSet<> Present;
   for (const Function *F : kernelsOf(**M)) {
-    Present.insert(sourceName(F->getName()));
+    // A guard names arguments by position, so the two targets must pass them alike.
+    if (const Function *Twin = (*Stated)->getFunction(F->getName());
+        Twin && Twin->arg_size() == F->arg_size())
+      Present.insert(sourceName(F->getName()));
     if (!WhyNoVariants.empty())
       Decided.Kernels.push_back(
           {sourceName(F->getName()).str(), "", WhyNoVariants, false, {}, {}, {}});

@@ -56,6 +56,13 @@ int forkGroup() {
   return Child;
 }
 
+/// Puts this process's group in the foreground.
+void takeTerminal() {
+  const auto Handler = std::signal(SIGTTOU, SIG_IGN);
+  tcsetpgrp(STDIN_FILENO, getpgrp());
+  std::signal(SIGTTOU, Handler);
+}
+
 void reapGroup(int Group) {
   while (sys::RetryAfterSignal(-1, waitpid, -Group, nullptr, 0) > 0) {
   }
@@ -103,8 +110,11 @@ void Workspace::finish() {
 }
 
 int Workspace::run(const ProgramRun &Run) {
+  const bool LendsTerminal = Run.TakesTerminal && tcgetpgrp(STDIN_FILENO) == getpgrp();
   const int Child = forkGroup();
   if (Child == 0) {
+    if (LendsTerminal)
+      takeTerminal();
     setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
     for (const auto &[Name, Value] : Run.Environment)
       setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
@@ -123,6 +133,8 @@ int Workspace::run(const ProgramRun &Run) {
     kill(-Child, Interrupted);
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
+  if (LendsTerminal)
+    takeTerminal();
   // A driver that died leaves its jobs running.
   if (Interrupted != 0 || WIFSIGNALED(Status)) {
     kill(-Child, SIGTERM);

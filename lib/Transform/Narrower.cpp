@@ -122,7 +122,7 @@ bool narrowKernel(Function &Kernel, const DeviceModule &M) {
       any_of(Kernel,
              [](const BasicBlock &Block) { return !Block.getTerminator()->getType()->isVoidTy(); }))
     return false;
-  bool Changed = scalarizeWaveIndices(Kernel, Bounds, M.processor(Kernel));
+  bool Changed = scalarizeWaveIndices(Kernel, Bounds);
   for (auto *Rules : {narrowAddresses, narrowArithmetic}) {
     Narrower N(Kernel);
     Rules(N);

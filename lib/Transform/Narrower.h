@@ -41,6 +41,6 @@ private:
 
 void narrowAddresses(Narrower &N);
 void narrowArithmetic(Narrower &N);
-bool scalarizeWaveIndices(llvm::Function &F, const LaunchBounds &Bounds, const Processor &Cpu);
+bool scalarizeWaveIndices(llvm::Function &F, const LaunchBounds &Bounds);
 
 } // namespace gridfold

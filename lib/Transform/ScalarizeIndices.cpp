@@ -17,11 +17,14 @@ namespace gridfold {
 
 using namespace PatternMatch;
 
-bool scalarizeWaveIndices(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) {
+// What holds for the widest wave holds for a narrower one, whichever the back end is asked for.
+static constexpr uint32_t WaveSize = 64;
+
+bool scalarizeWaveIndices(Function &F, const LaunchBounds &Bounds) {
   const bool HasWholeRows =
-      Bounds.Uniform && Bounds.Shape[0].isExact() && Bounds.Shape[0].Min % Cpu.WaveSize == 0;
+      Bounds.Uniform && Bounds.Shape[0].isExact() && Bounds.Shape[0].Min % WaveSize == 0;
   const bool HasOneRow = Bounds.Shape[1].Max == 1 && Bounds.Shape[2].Max == 1;
-  if (!Cpu.IsKnown || (!HasWholeRows && !HasOneRow))
+  if (!HasWholeRows && !HasOneRow)
     return false;
   auto IsShared = [&](Instruction &I) {
     if (const std::optional<IdRead> Id = isa<CallInst>(I) ? LaunchValues::idOf(&I) : std::nullopt)
@@ -29,8 +32,8 @@ bool scalarizeWaveIndices(Function &F, const LaunchBounds &Bounds, const Process
     Value *X = nullptr;
     const APInt *C = nullptr;
     const bool DropsLane =
-        (match(&I, m_LShr(m_Value(X), m_APInt(C))) && C->uge(Log2_32(Cpu.WaveSize))) ||
-        (match(&I, m_And(m_Value(X), m_APInt(C))) && C->urem(Cpu.WaveSize) == 0);
+        (match(&I, m_LShr(m_Value(X), m_APInt(C))) && C->uge(Log2_32(WaveSize))) ||
+        (match(&I, m_And(m_Value(X), m_APInt(C))) && C->urem(WaveSize) == 0);
     return DropsLane && LaunchValues::idOf(X) == IdRead{IdRead::WorkItem, 0};
   };
   bool Changed = false;

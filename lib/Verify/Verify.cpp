@@ -45,6 +45,7 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
                  ""};
   append_range(Run.Command, Options.ProgramArguments);
   Run.OutputToErrors = Options.Output.Json;
+  Run.TakesTerminal = true;
   Report.ProgramStatus = Space.run(Run);
 
   if (auto File = expectedToOptional(readFile(Space.directory() + VerificationFile.str())))

@@ -20,6 +20,8 @@ struct ProgramRun {
   std::string Errors = {};
   /// Standard output goes where standard error does.
   bool OutputToErrors = false;
+  /// It may read from the terminal, and gets what is typed there, interrupts included.
+  bool TakesTerminal = false;
 };
 
 /// While one exists, SIGINT, SIGTERM, SIGHUP and SIGQUIT go to the running programs and to all that

@@ -17,7 +17,15 @@ def run(*command):
 
 for source in SOURCES:
     # rocPRIM 5.3 picks wave instructions that gfx11 lacks.
-    common = ["-O3", "-w", "-DROCPRIM_DISABLE_DPP", "-DROCPRIM_DETAIL_USE_DPP=false", "-c", source, "-o"]
+    common = [
+        "-O3",
+        "-w",
+        "-DROCPRIM_DISABLE_DPP",
+        "-DROCPRIM_DETAIL_USE_DPP=false",
+        "-c",
+        source,
+        "-o",
+    ]
     is_opencl = source.suffix == ".cl"
     if is_opencl:
         run(CLANG, "--target=spirv64-amd-amdhsa", "-nogpulib", "-emit-llvm", *common, imported)

@@ -1,0 +1,50 @@
+"""Run the manual's commands. A wrapper gives clang++-22 the test headers and the stand-in."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from utils.toolchain import CLANGXX, MINI_HIP_FLAGS, ROOT, stand_in_flags
+
+APP = """#include "mini_hip.h"
+extern "C" int hipMalloc(void *, size_t);
+__global__ void scale(float *p, int n, float by) { if (globalId() < n) p[globalId()] *= by; }
+int main(int argc, char **argv) {
+  float *p;
+  hipMalloc(&p, 1 << 16);
+  scale<<<4, argc > 1 ? atoi(argv[1]) : 64>>>(p, 200, 0.5);
+}
+"""
+
+work = Path(sys.argv[1])
+wrapper = work / CLANGXX
+wrapper.write_text(f"""#!/bin/bash
+[[ " $* " == *" -"[cS]" "* ]] || link=({shlex.join(stand_in_flags())})
+exec {shutil.which(CLANGXX)} {shlex.join(MINI_HIP_FLAGS[1:])} "$@" "${{link[@]}}"
+""")
+wrapper.chmod(0o755)
+environment = {**os.environ, "PATH": f"{work}:{os.environ['PATH']}"}
+
+pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ran = 0
+for page in pages:
+    text = page.read_text()
+    for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
+        assert (page.parent / target).exists(), (page, target)
+    folder = work / page.stem
+    folder.mkdir()
+    (folder / "app.hip").write_text(APP)
+    command = f"{CLANGXX} --offload-arch=gfx90a -O3 -c app.hip"
+    database = [{"directory": str(folder), "file": "app.hip", "command": command}]
+    (folder / "compile_commands.json").write_text(json.dumps(database))
+    for block in re.findall(r"```json\n(.*?)```", text, re.S):
+        (folder / "typed.json").write_text(block)
+    for block in re.findall(r"```sh\n(.*?)```", text, re.S):
+        subprocess.run(["bash", "-ex", "-c", block], cwd=folder, env=environment, check=True)
+        ran += 1
+assert ran >= 10
