@@ -7,7 +7,9 @@
 using namespace llvm;
 using namespace gridfold;
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+// NOLINTBEGIN(readability-identifier-naming): the sanitizer's name and libFuzzer's.
+// A crash in LLVM's disassembler is survived, at the price of a leak.
+extern "C" const char *__asan_default_options() { return "detect_leaks=0"; }
 extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
   const auto File = MemoryBuffer::getMemBufferCopy({Data, Size});
   consumeError(forEachCodeObject(*File, [](MemoryBufferRef Object) {
@@ -18,3 +20,4 @@ extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
   }));
   return 0;
 }
+// NOLINTEND(readability-identifier-naming)

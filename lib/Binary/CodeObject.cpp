@@ -3,6 +3,7 @@
 #include "MachineCode.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/Survive.h"
 #include "gridfold/Target/Processor.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -168,7 +169,11 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
     if (Descriptor.size() < sizeof(amdhsa::kernel_descriptor_t))
       return makeError("kernel '" + K.Name + "' has no descriptor");
     readServices(Kernel, Descriptor, K);
-    K.Instructions = Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first);
+    if (Error E = survive([&, &Reader = Code->second] {
+          K.Instructions = Reader.countInstructions(StringRef(Symbol).rsplit(".kd").first);
+        }))
+      return makeError("kernel '" + K.Name +
+                       "' has invalid machine code: " + toString(std::move(E)));
     Into.push_back(atBlockSize(K, K.BlockSize));
   }
   return Error::success();

@@ -24,11 +24,8 @@ MachineCode::MachineCode(StringRef Cpu, unsigned WaveSize)
       Opcodes(amdgcnTarget().createMCInstrInfo()),
       Context(Triple(HsaTriple), AsmInfo.get(), Registers.get(), Subtarget.get()) {
   // LLVM aborts when asked to disassemble anything older.
-  if (Processor::get(Cpu).Major < 8)
-    return;
-  Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
-  // It writes its complaints about an operand there, whether or not there is a stream.
-  Disassembler->CommentStream = &nulls();
+  if (Processor::get(Cpu).Major >= 8)
+    Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
 }
 
 Error MachineCode::load(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {
@@ -98,14 +95,16 @@ StringRef MachineCode::bytesOf(StringRef Symbol) const {
 
 // A call takes the program counter and adds a literal to it.
 void MachineCode::decode(Place Start, Body &Function) const {
-  const ArrayRef<uint8_t> Bytes = arrayRefFromStringRef(Function.Bytes);
   if (!Disassembler) {
-    Function.Instructions = Bytes.size() / WordSize;
+    Function.Instructions = Function.Bytes.size() / WordSize;
     return;
   }
+  // LLVM crashes on an instruction whose literal is cut off.
+  const std::string Padded = Function.Bytes.str() + std::string(8 * WordSize, '\0');
+  const ArrayRef<uint8_t> Bytes = arrayRefFromStringRef(Padded);
   uint64_t Count = 0;
   std::optional<uint64_t> Counter;
-  for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size, ++Count) {
+  for (uint64_t Offset = 0, Size = 0; Offset < Function.Bytes.size(); Offset += Size, ++Count) {
     const uint64_t Address = Start.second + Offset;
     MCInst Inst;
     if (Disassembler->getInstruction(Inst, Size, Bytes.drop_front(Offset), Address, nulls()) ==

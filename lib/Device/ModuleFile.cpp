@@ -3,13 +3,14 @@
 #include "gridfold/Device/DeviceModule.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/Survive.h"
 
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
-#include "llvm/Support/CrashRecoveryContext.h"
+
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -60,20 +61,8 @@ Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
   };
   SMDiagnostic Problem;
   std::unique_ptr<Module> M;
-  // LLVM's readers abort or crash on some damaged input.
-  std::string Fatal = "the reader crashed on it";
-  const ScopedFatalErrorHandler Handler(
-      [](void *Into, const char *Why, bool) {
-        *static_cast<std::string *>(Into) = Why;
-        CrashRecoveryContext::GetCurrent()->HandleExit(1);
-      },
-      &Fatal);
-  CrashRecoveryContext::Enable();
-  const bool Survived =
-      CrashRecoveryContext().RunSafely([&] { M = parseIR(Bytes, Problem, Context, Callbacks); });
-  CrashRecoveryContext::Disable();
-  if (!Survived)
-    return fileError(Name, "invalid IR: " + Fatal);
+  if (Error E = survive([&] { M = parseIR(Bytes, Problem, Context, Callbacks); }))
+    return fileError(Name, "invalid IR: " + toString(std::move(E)));
   if (M)
     return M;
   if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode)
