@@ -71,7 +71,9 @@ std::string targetOf(const Module &M) {
   auto Named =
       make_filter_range(M, [](const Function &F) { return F.hasFnAttribute(TargetCpuAttr); });
   auto It = find_if(Named, isKernel);
-  if (It == Named.end() && (It = Named.begin()) == Named.end())
+  if (It == Named.end())
+    It = Named.begin();
+  if (It == Named.end())
     return "";
   std::string Target = It->getFnAttribute(TargetCpuAttr).getValueAsString().str();
   for (StringRef Feature : split(It->getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))

@@ -17,7 +17,7 @@ namespace {
 constexpr uint64_t SizeAlwaysAllowed = 4000;
 constexpr uint64_t MaxGrowth = 6;
 /// A block of this size has all the registers that a work-item can have.
-constexpr uint32_t SmallBlock = 256;
+constexpr uint64_t SmallBlock = 256;
 
 /// A variant whose fate is still open.
 struct Candidate {

@@ -37,7 +37,7 @@ Narrower::Narrower(Function &F) : F(F) {
 // Soundness, by induction: the index starts in [0, Most]. If it is in there, adding the step
 // cannot wrap, so the sum is not negative; and the loop goes round only with a sum of at most Most.
 ConstantRange Narrower::rangeOfIndex(PHINode &Index, unsigned Depth) {
-  const ConstantRange Any = ConstantRange::getFull(Index.getType()->getIntegerBitWidth());
+  ConstantRange Any = ConstantRange::getFull(Index.getType()->getIntegerBitWidth());
   BinaryOperator *Sum = nullptr;
   Value *Start = nullptr;
   Value *Step = nullptr;
@@ -59,7 +59,7 @@ ConstantRange Narrower::rangeOfIndex(PHINode &Index, unsigned Depth) {
 
 // A branch may bound an operand of a value that was computed before it, so look at those too.
 ConstantRange Narrower::rangeAt(Value *V, Instruction &At, unsigned Depth) {
-  const ConstantRange Known = Ranges.rangeAt(*V, At);
+  ConstantRange Known = Ranges.rangeAt(*V, At);
   auto *I = dyn_cast<Instruction>(V);
   if (!I || Depth == MaxDepth)
     return Known;
