@@ -39,7 +39,8 @@ LaunchComparison compare(Program &Stock, Program &Other, StringRef Kernel, Dispa
   static void *Output = DeviceMemory::get().allocate(RandomKernelOutput);
   static void *Input = [] {
     auto *Words = static_cast<uint32_t *>(DeviceMemory::get().allocate(RandomKernelInput));
-    std::iota(Words, Words + RandomKernelInput / sizeof *Words, 0);
+    constexpr size_t Count = RandomKernelInput / sizeof *Words;
+    std::iota(Words, Words + Count, 0);
     return Words;
   }();
   const std::array<void *, 4> Arguments{static_cast<void *>(&Output), &Number,

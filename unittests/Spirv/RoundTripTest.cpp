@@ -93,8 +93,8 @@ std::unique_ptr<Module> compileTranspose(std::vector<StringRef> Flags, LLVMConte
   SmallString<128> Path;
   EXPECT_FALSE(sys::fs::createTemporaryFile("transpose", "bc", Path));
   const FileRemover Remover(Path);
-  Flags.insert(Flags.begin(), {CLANG, SOURCE_DIR "/examples/transpose.cl", "-w", "-O2", "-c",
-                               "-emit-llvm", "-o", Path});
+  const StringRef Source = SOURCE_DIR "/examples/transpose.cl";
+  Flags.insert(Flags.begin(), {CLANG, Source, "-w", "-O2", "-c", "-emit-llvm", "-o", Path});
   EXPECT_EQ(sys::ExecuteAndWait(CLANG, Flags), 0);
   return cantFail(readModule(Path, Context));
 }
