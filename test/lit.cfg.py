@@ -50,6 +50,7 @@ summarize = f"python3 {shlex.quote(str(tests / 'summarize.py'))}"
 config.substitutions += [
     ("%facts", f"{opt} -passes=gridfold -S"),
     ("%summarize", summarize),
+    ("%exits", shlex.quote(str(tests / "exits.sh"))),
     # Debian's packages of Python libraries are for its own interpreter.
     ("%debian_python", "env -u LD_PRELOAD /usr/bin/python3"),
     ("%opt", opt),
