@@ -24,9 +24,8 @@ find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 include(cmake/Components.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(released)
 add_subdirectory(tools)
-add_subdirectory(runtime)
-add_subdirectory(recorder)
 
 include(cmake/GridFoldEnable.cmake)
 set_property(GLOBAL PROPERTY GRIDFOLD_PROGRAM ${PROJECT_BINARY_DIR}/bin/gridfold)

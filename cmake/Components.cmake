@@ -36,16 +36,16 @@ function(gridfold_enable_warnings target)
     $<$<BOOL:${GRIDFOLD_WERROR}>:-Werror>)
 endfunction()
 
-# gridfold_component(NAME USES OTHER...) builds lib/NAME/*.cpp as GridFoldNAME. It does not link
+# gridfold_component(NAME USES OTHER...) builds lib/NAME as gridfold-NAME. It does not link
 # LLVM: the plugin must take that from the program that loads it.
 function(gridfold_component name)
   cmake_parse_arguments(ARG "" "" USES ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${name}/*.cpp)
-  add_library(GridFold${name} STATIC ${sources})
-  list(TRANSFORM ARG_USES PREPEND GridFold)
-  target_link_libraries(GridFold${name} PUBLIC GridFoldSettings ${ARG_USES})
-  gridfold_use_precompiled_header(GridFold${name})
-  gridfold_enable_warnings(GridFold${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${name}/*.cpp)
+  add_library(gridfold-${name} STATIC ${sources})
+  list(TRANSFORM ARG_USES PREPEND gridfold-)
+  target_link_libraries(gridfold-${name} PUBLIC GridFoldSettings ${ARG_USES})
+  gridfold_use_precompiled_header(gridfold-${name})
+  gridfold_enable_warnings(gridfold-${name})
 endfunction()
 
 # Makes Page.inc, a string literal of STEM.html with STEM.css and STEM.js in it.

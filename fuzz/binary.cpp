@@ -1,6 +1,6 @@
 /// \file
 /// Code objects, bundles, archives and host files, as `check` and `compare` read them.
-#include "gridfold/Binary/CodeObject.h"
+#include "gridfold/AMDGPU/CodeObject.h"
 
 #include "gridfold/Report/Report.h"
 

@@ -1,6 +1,6 @@
 /// \file
 /// Facts files. Whatever is read must be read again once it has been written.
-#include "gridfold/Facts/Facts.h"
+#include "gridfold/Launch/Facts.h"
 
 using namespace llvm;
 using namespace gridfold;

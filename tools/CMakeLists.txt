@@ -1,15 +1,16 @@
 # The plugin takes LLVM from the program that loads it, and exports only its entry point.
 add_library(GridFoldPlugin MODULE plugin/Plugin.cpp)
 set_target_properties(GridFoldPlugin PROPERTIES PREFIX "" OUTPUT_NAME GridFold)
-target_link_libraries(GridFoldPlugin PRIVATE GridFoldPasses)
+target_link_libraries(GridFoldPlugin PRIVATE gridfold-Passes)
 target_link_options(GridFoldPlugin PRIVATE LINKER:--exclude-libs,ALL)
 gridfold_use_precompiled_header(GridFoldPlugin)
 gridfold_enable_warnings(GridFoldPlugin)
 
 find_package(CLI11 CONFIG REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS gridfold/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS gridfold/*.cpp)
 add_executable(gridfold ${sources})
-target_link_libraries(gridfold PRIVATE GridFoldInspect GridFoldRecord GridFoldSurvey GridFoldVerify CLI11::CLI11 LLVM)
+target_include_directories(gridfold PRIVATE . gridfold)
+target_link_libraries(gridfold PRIVATE gridfold-Driver gridfold-Emulator CLI11::CLI11 LLVM)
 gridfold_use_precompiled_header(gridfold)
 gridfold_enable_warnings(gridfold)
 add_dependencies(gridfold GridFoldPlugin)
@@ -24,3 +25,6 @@ endforeach()
 add_custom_command(TARGET gridfold POST_BUILD VERBATIM
   COMMAND gridfold --manual-page > ${share}/man/man1/gridfold.1
   COMMAND gridfold --completion > ${share}/bash-completion/completions/gridfold)
+
+add_subdirectory(hip-stand-in)
+add_subdirectory(launch-recorder)

@@ -16,7 +16,7 @@ def main() -> None:
         f"{path.relative_to(ROOT)}: {name} may not use {used}"
         for name in allowed
         for folder in (ROOT / "lib" / name, ROOT / "include" / "gridfold" / name)
-        for path in folder.iterdir()
+        for path in folder.rglob("*.*")
         for used in re.findall(r'#include "gridfold/(\w+)/', path.read_text())
         if used not in allowed[name]
     ]

@@ -1,7 +1,7 @@
 #include "gridfold/Analysis/BoundsAnalysis.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Solver/Fixpoint.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Support/Fixpoint.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

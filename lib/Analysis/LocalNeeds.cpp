@@ -1,7 +1,7 @@
 #include "LocalNeeds.h"
 
-#include "gridfold/Solver/Fixpoint.h"
-#include "gridfold/Target/InputRules.h"
+#include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/Support/Fixpoint.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,8 +1,8 @@
 #include "gridfold/Analysis/NeedsAnalysis.h"
 
 #include "LocalNeeds.h"
-#include "gridfold/Device/NeedAttributes.h"
-#include "gridfold/Solver/Fixpoint.h"
+#include "gridfold/AMDGPU/NeedAttributes.h"
+#include "gridfold/Support/Fixpoint.h"
 
 using namespace llvm;
 

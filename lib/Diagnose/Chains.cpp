@@ -1,6 +1,6 @@
 #include "Chains.h"
 
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstrTypes.h"

@@ -2,9 +2,9 @@
 /// Chains of calls as the source has them, with inlined functions put back.
 #pragma once
 
+#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Analysis/Reason.h"
-#include "gridfold/Device/DeviceModule.h"
-#include "gridfold/Model/Notes.h"
+#include "gridfold/Diagnose/Notes.h"
 
 namespace gridfold {
 

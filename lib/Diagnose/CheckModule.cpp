@@ -2,11 +2,11 @@
 
 #include "Chains.h"
 #include "Explain.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Device/NeedAttributes.h"
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/Rules.h"
-#include "gridfold/Solver/Fixpoint.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/AMDGPU/NeedAttributes.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/Fixpoint.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"

@@ -4,7 +4,7 @@
 
 #include "gridfold/Analysis/BoundsAnalysis.h"
 #include "gridfold/Analysis/NeedsAnalysis.h"
-#include "gridfold/Model/Notes.h"
+#include "gridfold/Diagnose/Notes.h"
 
 namespace gridfold {
 

@@ -1,8 +1,8 @@
 #include "Explain.h"
 
 #include "Chains.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

@@ -1,9 +1,9 @@
 #include "Explain.h"
 
 #include "Chains.h"
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/Rules.h"
-#include "gridfold/Target/InputRules.h"
+#include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,10 +1,10 @@
 #include "Audition.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/VariantPlan.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Variants/VariantPlan.h"
 
-#include "gridfold/Transform/Variant.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 

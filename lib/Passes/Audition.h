@@ -4,7 +4,7 @@
 #pragma once
 
 #include "TrialRun.h"
-#include "gridfold/Model/Decisions.h"
+#include "gridfold/Variants/Decisions.h"
 
 namespace gridfold {
 

@@ -1,7 +1,7 @@
 #include "LoweringDefects.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Device/LaunchValues.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Analysis/LaunchValues.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,7 +1,7 @@
 #include "gridfold/Passes/Optimize.h"
 
 #include "gridfold/Support/RunPasses.h"
-#include "gridfold/Trial/Measure.h"
+#include "gridfold/Variants/Measure.h"
 
 #include "llvm/Passes/StandardInstrumentations.h"
 

@@ -1,14 +1,14 @@
 #include "Specialize.h"
 
 #include "Audition.h"
-#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Diagnose/Diagnose.h"
-#include "gridfold/Exchange/Exchange.h"
-#include "gridfold/Host/HostCode.h"
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/VariantPlan.h"
-#include "gridfold/Transform/ApplyFacts.h"
-#include "gridfold/Transform/Variant.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Passes/Exchange.h"
+#include "gridfold/Variants/ApplyFacts.h"
+#include "gridfold/Variants/Dispatch.h"
+#include "gridfold/Variants/Variant.h"
+#include "gridfold/Variants/VariantPlan.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,9 +1,9 @@
 #include "gridfold/Passes/Stages.h"
 
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Analysis/BoundsAnalysis.h"
 #include "gridfold/Analysis/NeedsAnalysis.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Device/NeedAttributes.h"
 #include "gridfold/Transform/Fold.h"
 #include "gridfold/Transform/Narrow.h"
 

@@ -2,7 +2,7 @@
 
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/JsonFields.h"
-#include "gridfold/Transform/Variant.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "gridfold/Support/Isolated.h"
-#include "gridfold/Trial/Approximations.h"
-#include "gridfold/Trial/Measure.h"
-#include "gridfold/Trial/RangeUses.h"
+#include "gridfold/Variants/Approximations.h"
+#include "gridfold/Variants/Measure.h"
+#include "gridfold/Variants/RangeUses.h"
 
 namespace gridfold {
 

@@ -3,7 +3,7 @@
 #include "gridfold/Report/BuildReport.h"
 
 #include "BuildEntries.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"

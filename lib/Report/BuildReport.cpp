@@ -2,7 +2,7 @@
 
 #include "BuildEntries.h"
 
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
 #include "llvm/ADT/DenseSet.h"

@@ -1,8 +1,8 @@
 #include "gridfold/Report/Report.h"
 
-#include "gridfold/Model/LaunchBounds.h"
-#include "gridfold/Model/Rules.h"
-#include "gridfold/Target/Processor.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/LaunchBounds.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,7 +1,7 @@
 #include "gridfold/Report/Comparison.h"
 
-#include "gridfold/Binary/CodeObject.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 /// \file
 /// A comparison as text and as JSON.
 
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
 #include "llvm/ADT/Sequence.h"

@@ -3,8 +3,8 @@
 /// of it.
 #include "gridfold/Report/Report.h"
 
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Target/Processor.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,10 +1,10 @@
 #include "gridfold/Report/Report.h"
 
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"
-#include "gridfold/Target/Processor.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

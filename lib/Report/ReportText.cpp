@@ -2,7 +2,7 @@
 /// A report as text.
 #include "gridfold/Report/Report.h"
 
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

@@ -2,8 +2,8 @@
 /// A report in SARIF 2.1.0.
 #include "gridfold/Report/Report.h"
 
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/Rules.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 

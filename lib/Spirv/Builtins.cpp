@@ -3,7 +3,7 @@
 #include "Import.h"
 
 #include "Words.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/StringSwitch.h"

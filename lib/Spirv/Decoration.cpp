@@ -1,7 +1,7 @@
 #include "Decoration.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"

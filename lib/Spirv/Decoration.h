@@ -2,7 +2,7 @@
 /// The text of the UserSemantic decoration that carries what no execution mode can.
 #pragma once
 
-#include "gridfold/Model/Interval.h"
+#include "gridfold/Launch/Interval.h"
 
 #include "llvm/IR/Function.h"
 #include "llvm/Support/Error.h"

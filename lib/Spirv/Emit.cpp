@@ -3,7 +3,7 @@
 #include "gridfold/Spirv/Spirv.h"
 
 #include "Words.h"
-#include "gridfold/Device/ModuleFile.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"

@@ -1,8 +1,8 @@
 #include "gridfold/Spirv/Spirv.h"
 
 #include "Decoration.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/Analysis/ValueTracking.h"

@@ -1,9 +1,9 @@
 #include "Import.h"
 
 #include "Words.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Device/ModuleFile.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/RunPasses.h"

@@ -1,7 +1,7 @@
 #include "Import.h"
 
+#include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Support/Error.h"
-#include "gridfold/Target/Processor.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Constants.h"

@@ -1,6 +1,6 @@
 #include "Import.h"
 
-#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -1,8 +1,8 @@
 #include "gridfold/Transform/CallTree.h"
 
-#include "gridfold/Device/DeviceModule.h"
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Target/InputRules.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"

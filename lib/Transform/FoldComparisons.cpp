@@ -2,7 +2,7 @@
 /// Comparisons and clamps whose outcome the launch decides.
 
 #include "Folder.h"
-#include "gridfold/Device/ValueRanges.h"
+#include "gridfold/Analysis/ValueRanges.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"

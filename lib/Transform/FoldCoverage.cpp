@@ -7,7 +7,7 @@
 /// sum of them wraps, and signed and unsigned tests agree. Every id is below G.
 #include "Folder.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

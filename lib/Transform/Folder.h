@@ -3,7 +3,7 @@
 /// deletes nothing until the rule has finished, so that a rule can walk the function as it goes.
 #pragma once
 
-#include "gridfold/Device/LaunchValues.h"
+#include "gridfold/Analysis/LaunchValues.h"
 #include "gridfold/Transform/Fold.h"
 
 #include "llvm/IR/IRBuilder.h"

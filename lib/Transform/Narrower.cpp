@@ -1,6 +1,6 @@
 #include "Narrower.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Transform/Narrow.h"
 
 #include "llvm/ADT/SetVector.h"

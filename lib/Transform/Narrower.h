@@ -2,8 +2,8 @@
 /// What the narrowing rules share.
 #pragma once
 
-#include "gridfold/Device/LaunchValues.h"
-#include "gridfold/Device/ValueRanges.h"
+#include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Analysis/ValueRanges.h"
 
 #include "llvm/IR/IRBuilder.h"
 

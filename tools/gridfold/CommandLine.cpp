@@ -4,12 +4,12 @@
 #include "Commands.h"
 
 #include "Manuals.h"
-#include "gridfold/Launcher/Launcher.h"
-#include "gridfold/Record/Record.h"
+#include "gridfold/Driver/Launcher.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Survey/Survey.h"
-#include "gridfold/Verify/Verify.h"
+#include "record/Record.h"
+#include "survey/Survey.h"
+#include "verify/Verify.h"
 
 #include "llvm/Config/llvm-config.h"
 

@@ -4,9 +4,9 @@
 
 #include "llvm/Support/Error.h"
 
-#include "gridfold/Inspect/Inspect.h"
-#include "gridfold/Launcher/Installation.h"
-#include "gridfold/Launcher/Jobs.h"
+#include "gridfold/Driver/Installation.h"
+#include "gridfold/Driver/Jobs.h"
+#include "inspect/Inspect.h"
 
 #include <string>
 

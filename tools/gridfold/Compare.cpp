@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "gridfold/Binary/CodeObject.h"
+#include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Report/Comparison.h"
 #include "gridfold/Support/Files.h"
 

@@ -2,8 +2,8 @@
 /// Tries each thing that a build needs, and says what to do about the first that fails.
 #include "Commands.h"
 
-#include "gridfold/Launcher/Launcher.h"
-#include "gridfold/Model/KernelNames.h"
+#include "gridfold/Driver/Launcher.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
 

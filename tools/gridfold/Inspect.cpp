@@ -1,7 +1,7 @@
 #include "Commands.h"
 
-#include "gridfold/Inspect/Inspect.h"
 #include "gridfold/Support/JsonFile.h"
+#include "inspect/Inspect.h"
 
 using namespace llvm;
 

@@ -2,12 +2,12 @@
 /// The commands that write a module.
 #include "Commands.h"
 
-#include "gridfold/Binary/CodeObject.h"
-#include "gridfold/Device/ModuleFile.h"
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Transform/ApplyFacts.h"
+#include "gridfold/Variants/ApplyFacts.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"

@@ -2,7 +2,7 @@
 /// The pass plugin for `opt`, `clang -fpass-plugin` and lld. Clang hands `-mllvm` options on to a
 /// linker that does not know ours, so the plugin is configured through the environment.
 
-#include "gridfold/Exchange/Exchange.h"
+#include "gridfold/Passes/Exchange.h"
 #include "gridfold/Passes/Pipeline.h"
 
 #include "llvm/Plugins/PassPlugin.h"

@@ -1,8 +1,8 @@
 #include "Property/RandomKernels.h"
-#include "gridfold/Exec/CompareRuns.h"
-#include "gridfold/Exec/DeviceMemory.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Emulator/CompareRuns.h"
+#include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Passes/Pipeline.h"
-#include "gridfold/Target/Processor.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/Support/Process.h"

@@ -3,7 +3,7 @@
 /// nearly right means, and launches that keep their promises.
 #pragma once
 
-#include "gridfold/Exec/Program.h"
+#include "gridfold/Emulator/Program.h"
 
 namespace gridfold {
 

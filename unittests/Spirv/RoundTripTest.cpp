@@ -1,9 +1,9 @@
 #include "Random.h"
 
-#include "gridfold/Device/LaunchAttributes.h"
-#include "gridfold/Device/ModuleFile.h"
-#include "gridfold/Exec/CompareRuns.h"
-#include "gridfold/Exec/DeviceMemory.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Emulator/CompareRuns.h"
+#include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Spirv/Spirv.h"
 

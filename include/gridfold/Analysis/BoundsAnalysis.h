@@ -2,9 +2,9 @@
 /// How each function may be launched, counting all that may call it.
 #pragma once
 
+#include "gridfold/Analysis/CallGraph.h"
 #include "gridfold/Analysis/Reason.h"
-#include "gridfold/Device/CallGraph.h"
-#include "gridfold/Model/LaunchBounds.h"
+#include "gridfold/Launch/LaunchBounds.h"
 
 namespace gridfold {
 

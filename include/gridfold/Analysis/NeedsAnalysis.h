@@ -2,8 +2,8 @@
 /// What each function needs, counting all that it may call.
 #pragma once
 
+#include "gridfold/Analysis/CallGraph.h"
 #include "gridfold/Analysis/Reason.h"
-#include "gridfold/Device/CallGraph.h"
 
 namespace gridfold {
 

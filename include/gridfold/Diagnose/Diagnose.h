@@ -2,9 +2,9 @@
 /// Turns the analyses' reasons into notes for people.
 #pragma once
 
-#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 
-#include "gridfold/Model/Notes.h"
+#include "gridfold/Diagnose/Notes.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

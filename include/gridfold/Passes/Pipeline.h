@@ -2,7 +2,7 @@
 /// gridfold in LLVM's pass manager. This is the only place that orders the stages.
 #pragma once
 
-#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 
 #include "gridfold/Support/RunPasses.h"
 

@@ -3,7 +3,7 @@
 /// and leaves a module for another target as it is.
 #pragma once
 
-#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 
 namespace gridfold {
 

@@ -2,8 +2,8 @@
 /// What one `gridfold cc` command did, for `--report` and `--verbose`.
 #pragma once
 
-#include "gridfold/Model/Decisions.h"
 #include "gridfold/Report/Report.h"
+#include "gridfold/Variants/Decisions.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 

@@ -2,7 +2,7 @@
 /// Two builds of the same kernels, side by side.
 #pragma once
 
-#include "gridfold/Model/KernelFigures.h"
+#include "gridfold/AMDGPU/KernelFigures.h"
 
 namespace gridfold {
 

@@ -2,9 +2,9 @@
 /// The one model behind the text, JSON, SARIF and HTML of a report on kernels.
 #pragma once
 
-#include "gridfold/Model/KernelNames.h"
-#include "gridfold/Model/Launch.h"
-#include "gridfold/Model/Notes.h"
+#include "gridfold/Diagnose/Notes.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/Launch.h"
 #include "gridfold/Report/Comparison.h"
 
 namespace gridfold {

@@ -2,8 +2,8 @@
 /// Rewrites one function with what is known about its launches.
 #pragma once
 
-#include "gridfold/Device/PointerFlow.h"
-#include "gridfold/Model/LaunchBounds.h"
+#include "gridfold/Analysis/PointerFlow.h"
+#include "gridfold/Launch/LaunchBounds.h"
 
 namespace gridfold {
 

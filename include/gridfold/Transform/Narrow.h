@@ -2,7 +2,7 @@
 /// Shapes a kernel's index arithmetic for the back end, with the ranges that its launch gives.
 #pragma once
 
-#include "gridfold/Device/DeviceModule.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 
 namespace gridfold {
 

@@ -1,0 +1,65 @@
+/// \file
+/// What the back end made of a kernel, and when one result is worse than another.
+#pragma once
+
+#include "gridfold/Launch/Interval.h"
+#include "gridfold/Support/JsonFields.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+inline constexpr llvm::StringLiteral HostcallService = "hostcall_buffer";
+
+struct KernelFigures {
+  std::string Name;
+  /// With its target features, as in "gfx90a:xnack-".
+  std::string Processor;
+  /// In the kernel and in the functions that it calls directly, each counted once.
+  uint64_t Instructions = 0;
+  /// Instructions times the trip counts of the loops around them. It needs the IR, so it is 0 for
+  /// a kernel that was read from a file.
+  uint64_t WeightedInstructions = 0;
+  /// Where AGPRs share the register file, they are included.
+  uint64_t Vgprs = 0;
+  uint64_t Agprs = 0;
+  uint64_t Sgprs = 0;
+  uint64_t VgprSpills = 0;
+  uint64_t SgprSpills = 0;
+  uint64_t ScratchBytes = 0;
+  uint64_t LdsBytes = 0;
+  uint64_t ArgumentBytes = 0;
+  uint64_t MaxBlockSize = 0;
+  /// Waves per execution unit at BlockSize; 0 if such a launch cannot start.
+  uint64_t Occupancy = 0;
+  uint64_t BlockSize = 0;
+  uint64_t WaveSize = 0;
+  bool CuMode = false;
+  bool HasHiddenArguments = false;
+  /// It recurses, or calls through a pointer or out of the module.
+  bool HasDynamicStack = false;
+  /// Empty, or the three sizes that every launch must have.
+  std::vector<uint64_t> RequiredShape;
+  /// What the runtime must set up, such as "hostcall_buffer". Sorted.
+  std::vector<std::string> Services;
+
+  uint64_t spills() const { return VgprSpills + SgprSpills; }
+  /// The back end counts only the kernel's own spills. A callee's show as scratch.
+  bool spillsLessThan(const KernelFigures &Other) const {
+    return spills() < Other.spills() || ScratchBytes < Other.ScratchBytes;
+  }
+  bool operator==(const KernelFigures &) const = default;
+};
+
+GRIDFOLD_DECLARE_JSON(KernelFigures)
+
+/// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
+/// spill no more, lose no occupancy unless it spills less, and cost no more. Both occupancies must
+/// be for the same block size.
+std::string whyWorse(const KernelFigures &Before, const KernelFigures &After);
+
+} // namespace gridfold

@@ -1,0 +1,78 @@
+/// \file
+/// What `gridfold check` looks for. The names are stable.
+#pragma once
+
+#include "gridfold/Diagnose/Notes.h"
+
+#include "llvm/ADT/Twine.h"
+
+namespace gridfold {
+
+struct Rule {
+  llvm::StringLiteral Name;
+  Severity Level;
+  llvm::StringLiteral Description;
+  llvm::StringLiteral Remedy;
+
+  Note finding(const llvm::Twine &Text, std::vector<Frame> Chain = {}) const {
+    return {"finding", Name.str(), Level, Text.str(), Remedy.str(), std::move(Chain)};
+  }
+};
+
+namespace rules {
+
+inline constexpr Rule FalseAttribute{
+    "false-attribute", Severity::Error, "An amdgpu-no-* attribute that the code contradicts",
+    "remove the attribute, or run `gridfold opt`, which corrects it"};
+inline constexpr Rule MalformedBound{
+    "malformed-bound", Severity::Error, "A launch bound that cannot be parsed",
+    "write it as the right number of positive integers, with commas between them"};
+inline constexpr Rule InvalidBound{"invalid-bound", Severity::Error,
+                                   "A flat size that is inverted or out of range",
+                                   "give a minimum and a maximum with 1 <= min <= max <= 1024"};
+inline constexpr Rule ConflictingBounds{
+    "conflicting-bounds", Severity::Error, "Bounds that no launch can satisfy together",
+    "make the flat size include the product of the required size, or drop one of the bounds"};
+inline constexpr Rule CalleeBound{
+    "callee-bound", Severity::Error, "A callee's bound that a calling kernel exceeds",
+    "tighten the kernel's bound, or remove the callee's and let it be inferred"};
+inline constexpr Rule WavesDropped{
+    "waves-dropped", Severity::Error, "A waves-per-EU request that the back end ignores",
+    "ask for a number that the block size and the processor allow, or lower the launch bound"};
+inline constexpr Rule WavesNoEffect{"waves-no-effect", Severity::Warning,
+                                    "A waves-per-EU request that changes nothing",
+                                    "raise its minimum, or remove it"};
+inline constexpr Rule ClustersUnsupported{
+    "clusters-unsupported", Severity::Error, "Cluster dimensions on a processor without clusters",
+    "state them only for processors that have clusters, such as gfx1250"};
+inline constexpr Rule OpenMPTeams{
+    "openmp-teams", Severity::Error, "OpenMP's least number of teams, written as the most",
+    "build with `gridfold cc`, which removes the attribute, or drop the num_teams clause"};
+inline constexpr Rule RegistersOverBudget{
+    "registers-over-budget", Severity::Error,
+    "More registers than the kernel's largest block can have",
+    "lower the bound with __launch_bounds__, or make the calls direct so that the callees get "
+    "the kernel's budget"};
+inline constexpr Rule LdsOverLimit{"lds-over-limit", Severity::Error,
+                                   "More LDS than the processor gives a work-group",
+                                   "shrink the __shared__ arrays, or split the kernel"};
+inline constexpr Rule DefaultBoundSpills{
+    "default-bound-spills", Severity::Warning, "Spills under the default bound of 1024 threads",
+    "build with `gridfold cc`, or state the real block size with __launch_bounds__"};
+inline constexpr Rule Hostcall{
+    "hostcall", Severity::Warning, "A kernel that needs the hostcall buffer",
+    "build with -DNDEBUG or trap in place of assert; use -mprintf-kind=buffered for printf; "
+    "avoid malloc on the device; and optimise, since -O0 keeps every service"};
+inline constexpr Rule NotMeasured{
+    "not-measured", Severity::Warning, "IR whose registers and LDS could not be checked",
+    "give --mcpu if it names no processor, or check the compiled code object"};
+
+inline constexpr std::array All{
+    &FalseAttribute, &MalformedBound,      &InvalidBound,  &ConflictingBounds,
+    &CalleeBound,    &WavesDropped,        &WavesNoEffect, &ClustersUnsupported,
+    &OpenMPTeams,    &RegistersOverBudget, &LdsOverLimit,  &DefaultBoundSpills,
+    &Hostcall,       &NotMeasured};
+
+} // namespace rules
+
+} // namespace gridfold

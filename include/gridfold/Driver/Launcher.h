@@ -1,0 +1,47 @@
+/// \file
+/// `gridfold cc`: runs a compiler command with the plugin, or as it is where that cannot help.
+#pragma once
+
+#include "llvm/Support/Error.h"
+
+#include "gridfold/Driver/Plan.h"
+#include "gridfold/Launch/Facts.h"
+#include "gridfold/Passes/Exchange.h"
+#include "gridfold/Report/BuildReport.h"
+
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+struct LauncherOptions {
+  /// The compiler and its arguments.
+  std::vector<std::string> Command;
+  std::string Plugin;
+  /// Kernel patterns; see KernelFilter.
+  std::vector<std::string> Only;
+  std::vector<std::string> Skip;
+  /// A file or a directory for the BuildReport.
+  std::string Report;
+  /// A facts file, whose launches are hints.
+  std::string Facts;
+  bool Verbose = false;
+  bool Strict = false;
+};
+
+/// Returns the compiler's exit status.
+llvm::Expected<int> runLauncher(const LauncherOptions &Options);
+
+/// Checks the patterns, and reads the facts file if there is one. Prints its warnings.
+llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
+
+/// Leaves what the plugin must know in the workspace, and starts reading the launches.
+llvm::Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P,
+                                      Workspace &Space);
+
+enum class Rehearsal : uint8_t { Launches, Decisions };
+
+/// What the command would report, up to \p Depth. It writes no file outside a workspace.
+llvm::Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal Depth);
+
+} // namespace gridfold

@@ -1,0 +1,70 @@
+/// \file
+/// What gridfold will do with a compiler command. The driver itself says what a command means,
+/// through `-###`, so response files, configuration files and wrappers need no second parser.
+#pragma once
+
+#include "gridfold/Driver/Jobs.h"
+#include "gridfold/Support/Workspace.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace gridfold {
+
+/// For what must name some processor, when the user has named none.
+inline constexpr llvm::StringLiteral DefaultArchitectureFlag = "--offload-arch=gfx90a";
+
+/// A HIP source whose launches can be read and whose kernels can have variants.
+struct SourceUnit {
+  std::string Source;
+  /// The driver's own front-end commands.
+  CommandLine HostJob;
+  std::vector<CommandLine> DeviceJobs;
+  /// The host half is compiled before it could learn which variants the device half kept.
+  bool HostComesFirst = false;
+};
+
+struct Plan {
+  /// If not empty, the command runs untouched, for this reason.
+  std::string WhyPlain;
+  /// Device code is compiled, or linked from bitcode.
+  bool CompilesDeviceCode = false;
+  bool LinksDeviceCode = false;
+  bool CompilesToSpirv = false;
+  /// All that the driver would run, in order.
+  std::vector<CommandLine> Jobs;
+  std::vector<SourceUnit> Units;
+  /// The compiles of sources that are not HIP, and the host's link, if there is one.
+  std::vector<CommandLine> OtherCompileJobs;
+  CommandLine LinkJob;
+  /// The first architecture's, with -fgpu-rdc and the old driver; and the object that embeds it.
+  CommandLine DeviceLinkJob;
+  std::string BinaryObject;
+  /// For each source that gets the plugin but no variants, why.
+  std::vector<std::string> WhyNoVariants;
+};
+
+/// Why the command is not worth asking the driver about; empty if it is.
+std::string whyNotAsk(llvm::ArrayRef<std::string> Command);
+
+inline constexpr llvm::StringLiteral RejectedCommand =
+    "the compiler is not clang, or it rejects the command";
+
+Plan askDriver(llvm::ArrayRef<std::string> Command, Workspace &Space);
+/// The lines with \p Kind in them that the driver printed when it was last asked.
+std::string driverComplaints(const Workspace &Space, llvm::StringRef Kind = "error: ");
+
+/// \p Listing is what the command printed with `-###`.
+Plan planFromListing(llvm::StringRef Listing);
+
+/// \p Command with the plugin loaded wherever \p P needs it.
+CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm::StringRef Plugin);
+
+bool isAmdgcnFrontEnd(const CommandLine &Job);
+/// It compiles HIP to IR for AMD's flavour of SPIR-V.
+bool isSpirvFrontEnd(const CommandLine &Job);
+
+} // namespace gridfold

@@ -1,0 +1,49 @@
+/// \file
+/// A HIP source that is compiled to SPIR-V. No plugin runs for that target, and clang drops most
+/// launch facts before there is IR. So the same preprocessed text is also compiled for a real
+/// processor, the *proxy*, which gives the facts and judges the variants.
+#pragma once
+
+#include "gridfold/Driver/Launcher.h"
+
+#include "llvm/IR/Function.h"
+
+namespace gridfold {
+
+inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
+
+class SpirvSource {
+public:
+  /// \p Job is the front-end job for SPIR-V in \p P.
+  SpirvSource(const CommandLine &Job, const LauncherOptions &Options, const Plan &P,
+              Workspace &Space)
+      : Job(Job), Options(Options), P(P), Space(Space) {}
+
+  /// Edits the IR that the job wrote to \p Path, and leaves its decisions in \p Files.
+  llvm::Error addFactsAndVariants(const std::string &Path, const Exchange &Files);
+
+  /// Afterwards: the proxy's job, and the unoptimised IR that it wrote.
+  const CommandLine &proxyJob() const { return Proxy; }
+  std::string proxyBitcode() const { return Space.path("proxy.bc"); }
+
+private:
+  bool succeeds(CommandLine Command, const std::string &ExchangeDirectory = "");
+  void findProxy();
+  bool compileProxy(llvm::ArrayRef<std::string> Macros, llvm::ArrayRef<std::string> Features);
+  /// Sets \p WhyNoVariants if the result is good only for its facts.
+  llvm::Error recoverFacts(const llvm::Function &AnyKernel, std::string &WhyNoVariants);
+  llvm::Expected<ModuleDecisions> judge(llvm::StringRef ProxySource, const Exchange &Files);
+
+  const CommandLine &Job;
+  const LauncherOptions &Options;
+  const Plan &P;
+  Workspace &Space;
+  CommandLine Proxy;
+};
+
+/// Runs \p Command's jobs one by one, so that each SPIR-V source's IR can be edited between them.
+/// What they print is added to the files that \p Like names.
+llvm::Error runJobsWithSpirv(const ProgramRun &Like, const LauncherOptions &Options, const Plan &P,
+                             const Exchange &Files, Workspace &Space);
+
+} // namespace gridfold

@@ -1,0 +1,70 @@
+/// \file
+/// The files through which `gridfold cc` and the plugin, in each of the compiler's jobs, talk.
+///
+/// The launcher writes the settings and each source's launches. Each device job reads those and
+/// writes its decisions. The host job reads every architecture's decisions and adds the guards.
+/// The files last for one command, so they have no format version.
+#pragma once
+
+#include "gridfold/Diagnose/Notes.h"
+#include "gridfold/Variants/Decisions.h"
+
+#include "llvm/Support/Error.h"
+
+namespace gridfold {
+
+/// The environment variable that gives the plugin the directory.
+inline constexpr llvm::StringLiteral ExchangeVariable = "GRIDFOLD_EXCHANGE";
+
+struct UnitSettings {
+  std::string Source;
+  uint64_t Architectures = 0;
+  /// See variantSuffix.
+  uint64_t Tag = 0;
+};
+
+struct ExchangeSettings {
+  std::vector<std::string> Only;
+  std::vector<std::string> Skip;
+  /// The sources whose launches are read.
+  std::vector<UnitSettings> Units;
+  /// Each device job also leaves its notes.
+  bool WantsNotes = false;
+  /// The facts file as the user named it, or empty; and where its copy is.
+  std::string FactsName = {};
+  std::string FactsCopy = {};
+};
+
+class Exchange {
+public:
+  static llvm::Expected<Exchange> create(std::string Directory, ExchangeSettings Settings);
+  static llvm::Expected<Exchange> open(std::string Directory);
+
+  const ExchangeSettings &settings() const { return Settings; }
+  /// Null if the launches of \p Source are not read.
+  const UnitSettings *unit(llvm::StringRef Source) const;
+
+  /// Makes `launches` wait until the returned descriptor is closed in every process that has it.
+  /// So the launches can be read while the compiler is still parsing.
+  llvm::Expected<int> announceLaunches(llvm::StringRef Source) const;
+  llvm::Error putLaunches(llvm::StringRef Source, const LaunchManifest &Manifest) const;
+  llvm::Expected<LaunchManifest> launches(llvm::StringRef Source) const;
+
+  /// Decisions are told apart by their source and their processor.
+  llvm::Error putDecisions(const ModuleDecisions &Decisions) const;
+  /// Those of one source are adjacent. An empty \p Source asks for those of every source.
+  llvm::Expected<std::vector<ModuleDecisions>> decisions(llvm::StringRef Source) const;
+
+  llvm::Error putNotes(const ModuleNotes &Notes) const;
+  llvm::Expected<std::vector<ModuleNotes>> notes() const;
+
+private:
+  Exchange(std::string Directory, ExchangeSettings Settings)
+      : Directory(std::move(Directory)), Settings(std::move(Settings)) {}
+  std::string path(llvm::StringRef Source, const llvm::Twine &Kind) const;
+
+  std::string Directory;
+  ExchangeSettings Settings;
+};
+
+} // namespace gridfold

@@ -1,0 +1,251 @@
+#include "gridfold/AMDGPU/CodeObject.h"
+
+#include "MachineCode.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+#include "gridfold/Support/Survive.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/Support/AMDHSAKernelDescriptor.h"
+
+using namespace llvm;
+using namespace llvm::object;
+
+namespace gridfold {
+namespace {
+
+/// A metadata node whose parts may be missing or of the wrong type.
+class Node {
+public:
+  explicit Node(msgpack::DocNode Value) : Value(Value) {}
+
+  Node operator[](StringRef Key) {
+    if (!is(msgpack::Type::Map))
+      return Node({});
+    const auto It = Value.getMap().find(Key);
+    return Node(It == Value.getMap().end() ? msgpack::DocNode() : It->second);
+  }
+  std::vector<Node> items() {
+    std::vector<Node> Items;
+    if (is(msgpack::Type::Array))
+      for (msgpack::DocNode Item : Value.getArray())
+        Items.emplace_back(Item);
+    return Items;
+  }
+  std::string text() const {
+    return is(msgpack::Type::String) ? json::fixUTF8(Value.getString()) : "";
+  }
+  uint64_t number(uint64_t Default = 0) const {
+    if (is(msgpack::Type::Boolean))
+      return Value.getBool() ? 1 : 0;
+    if (is(msgpack::Type::Int))
+      return saturate32(Value.getInt());
+    return is(msgpack::Type::UInt) ? saturate32(Value.getUInt()) : Default;
+  }
+
+private:
+  bool is(msgpack::Type Kind) const { return !Value.isEmpty() && Value.getKind() == Kind; }
+  msgpack::DocNode Value;
+};
+
+/// A linked code object has one note for each object that went into it.
+Expected<SmallVector<StringRef>> metadataNotes(const ELF64LEFile &File) {
+  auto Sections = File.sections();
+  if (!Sections)
+    return Sections.takeError();
+  SmallVector<StringRef> Notes;
+  for (const ELF64LE::Shdr &Section : *Sections) {
+    if (Section.sh_type != ELF::SHT_NOTE)
+      continue;
+    Error Broken = Error::success();
+    for (const ELF64LE::Note &Note : File.notes(Section, Broken))
+      if (Note.getName() == "AMDGPU" && Note.getType() == ELF::NT_AMDGPU_METADATA)
+        Notes.push_back(Note.getDescAsStringRef(std::max<size_t>(Section.sh_addralign, 4)));
+    if (Broken)
+      return Broken;
+  }
+  if (Notes.empty())
+    return makeError("the code object has no HSA metadata");
+  return Notes;
+}
+
+void readServices(Node Kernel, StringRef Descriptor, KernelFigures &K) {
+  for (Node Argument : Kernel[".args"].items()) {
+    const std::string Kind = Argument[".value_kind"].text();
+    StringRef Name = Kind;
+    if (!Name.consume_front("hidden_"))
+      continue;
+    K.HasHiddenArguments = true;
+    if (is_contained<StringRef>({HostcallService, "printf_buffer", "heap_v1", "multigrid_sync_arg",
+                                 "default_queue", "completion_action", "queue_ptr"},
+                                Name))
+      K.Services.push_back(Name.str());
+  }
+  const uint16_t Properties =
+      support::endian::read16le(Descriptor.data() + amdhsa::KERNEL_CODE_PROPERTIES_OFFSET);
+  for (auto [Bit, Name] :
+       {std::pair{amdhsa::KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, "dispatch_ptr"},
+        std::pair{amdhsa::KERNEL_CODE_PROPERTY_ENABLE_SGPR_QUEUE_PTR, "queue_ptr"},
+        std::pair{amdhsa::KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_ID, "dispatch_id"}})
+    if ((Properties & Bit) != 0)
+      K.Services.emplace_back(Name);
+  sort(K.Services);
+  K.Services.erase(unique(K.Services), K.Services.end());
+}
+
+KernelFigures readFigures(Node Kernel) {
+  KernelFigures K;
+  K.Name = Kernel[".name"].text();
+  K.Vgprs = Kernel[".vgpr_count"].number();
+  K.Agprs = Kernel[".agpr_count"].number();
+  K.Sgprs = Kernel[".sgpr_count"].number();
+  K.VgprSpills = Kernel[".vgpr_spill_count"].number();
+  K.SgprSpills = Kernel[".sgpr_spill_count"].number();
+  K.ScratchBytes = Kernel[".private_segment_fixed_size"].number();
+  K.LdsBytes = Kernel[".group_segment_fixed_size"].number();
+  K.ArgumentBytes = Kernel[".kernarg_segment_size"].number();
+  K.MaxBlockSize = K.BlockSize = Kernel[".max_flat_workgroup_size"].number();
+  K.HasDynamicStack = Kernel[".uses_dynamic_stack"].number() != 0;
+  K.WaveSize = Kernel[".wavefront_size"].number();
+  K.CuMode = Kernel[".workgroup_processor_mode"].number(1) == 0;
+  for (const Node &Size : Kernel[".reqd_workgroup_size"].items())
+    K.RequiredShape.push_back(Size.number());
+  if (K.RequiredShape.size() == NumDims)
+    K.BlockSize = K.RequiredShape[0] * K.RequiredShape[1] * K.RequiredShape[2];
+  return K;
+}
+
+/// LLVM's document crashes on a key that is not a scalar, and on a repeated one.
+bool hasPlainKeys(StringRef Note) {
+  struct Open {
+    uint64_t Left;
+    bool IsMap;
+    StringSet<> Keys = {};
+  };
+  constexpr size_t MaxDepth = 16;
+  msgpack::Reader Reader(Note);
+  SmallVector<Open> Stack{{1, false}};
+  while (!Stack.empty()) {
+    if (Stack.back().Left == 0) {
+      Stack.pop_back();
+      continue;
+    }
+    msgpack::Object Item;
+    if (!expectedToOptional(Reader.read(Item)).value_or(false) || Stack.size() > MaxDepth)
+      return false;
+    const bool IsKey = Stack.back().Left-- % 2 == 0 && Stack.back().IsMap;
+    if (IsKey && (Item.Kind != msgpack::Type::String || !Stack.back().Keys.insert(Item.Raw).second))
+      return false;
+    if (const bool IsMap = Item.Kind == msgpack::Type::Map;
+        IsMap || Item.Kind == msgpack::Type::Array)
+      Stack.push_back({Item.Length * (IsMap ? 2 : 1), IsMap});
+  }
+  return true;
+}
+
+Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
+  const std::string Target = Root["amdhsa.target"].text();
+  if (Target.empty())
+    return makeError("code object versions before 4 are not supported");
+  const StringRef Processor = StringRef(Target).split("--").second;
+  const StringRef Cpu = Processor.split(':').first;
+  if (!isKnownProcessor(Cpu))
+    return makeError("unknown processor '" + Cpu + "'");
+
+  std::map<bool, MachineCode> ByWaveSize;
+  for (Node Kernel : Root["amdhsa.kernels"].items()) {
+    KernelFigures K = readFigures(Kernel);
+    K.Processor = Processor;
+    auto [Code, IsNew] = ByWaveSize.try_emplace(K.WaveSize == 64, Cpu, K.WaveSize);
+    if (Error E =
+            IsNew ? Code->second.load(Object.getELFFile(), cantFail(Object.getELFFile().sections()))
+                  : Error::success())
+      return E;
+    const std::string Symbol = Kernel[".symbol"].text();
+    const StringRef Descriptor = Code->second.bytesOf(Symbol);
+    if (Descriptor.size() < sizeof(amdhsa::kernel_descriptor_t))
+      return makeError("kernel '" + K.Name + "' has no descriptor");
+    readServices(Kernel, Descriptor, K);
+    if (Error E = survive([&, &Reader = Code->second] {
+          K.Instructions = Reader.countInstructions(StringRef(Symbol).rsplit(".kd").first);
+        }))
+      return makeError("kernel '" + K.Name +
+                       "' has invalid machine code: " + toString(std::move(E)));
+    Into.push_back(atBlockSize(K, K.BlockSize));
+  }
+  return Error::success();
+}
+
+} // namespace
+
+static Error forEachNote(MemoryBufferRef Bytes,
+                         function_ref<Error(Node, const ELF64LEObjectFile &)> Visit) {
+  if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode)
+    return makeError("its device code is not linked yet (-fgpu-rdc) and is still LLVM bitcode; "
+                     "give the linked program");
+  // The copy is aligned, which an entry of a bundle need not be.
+  const std::unique_ptr<MemoryBuffer> Aligned = MemoryBuffer::getMemBufferCopy(Bytes.getBuffer());
+  auto Any = ObjectFile::createELFObjectFile(*Aligned);
+  if (!Any)
+    return makeError("truncated or invalid code object: " + toString(Any.takeError()));
+  const auto *Object = dyn_cast<ELF64LEObjectFile>(Any->get());
+  if (!Object || Object->getELFFile().getHeader().e_machine != ELF::EM_AMDGPU)
+    return makeError("not an AMDGPU code object");
+  auto Notes = metadataNotes(Object->getELFFile());
+  if (!Notes)
+    return Notes.takeError();
+  for (StringRef Note : *Notes) {
+    msgpack::Document Document;
+    if (!hasPlainKeys(Note) || !Document.readFromBlob(Note, /*Multi=*/false))
+      return makeError("the code object's metadata is damaged");
+    if (Error E = Visit(Node(Document.getRoot()), *Object))
+      return E;
+  }
+  return Error::success();
+}
+
+Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
+  std::vector<KernelFigures> Kernels;
+  if (Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
+        return readNote(Root, Object, Kernels);
+      }))
+    return E;
+  return Kernels;
+}
+
+Expected<ScalarArguments> readScalarArguments(StringRef Path) {
+  auto File = readFile(Path);
+  if (!File)
+    return File.takeError();
+  ScalarArguments All;
+  auto AddKernels = [&](Node Root, const ELF64LEObjectFile &) {
+    for (Node Kernel : Root["amdhsa.kernels"].items()) {
+      ScalarArguments::mapped_type Own;
+      for (auto [Index, Argument] : enumerate(Kernel[".args"].items()))
+        if (const uint64_t Size = Argument[".size"].number();
+            Argument[".value_kind"].text() == "by_value" && is_contained({1, 2, 4, 8}, Size))
+          Own.emplace_back(Index, Size);
+      auto &Common = All.try_emplace(Kernel[".name"].text(), Own).first->second;
+      erase_if(Common, [&](const auto &Scalar) { return !is_contained(Own, Scalar); });
+    }
+    return Error::success();
+  };
+  if (Error E = forEachCodeObject(**File, [&](MemoryBufferRef Part) {
+        return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels) : Error::success();
+      }))
+    return E;
+  return All;
+}
+
+KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize) {
+  const Processor Cpu = Processor::of(K);
+  K.BlockSize = BlockSize;
+  K.Occupancy = Cpu.occupancy(
+      {saturate32(K.Vgprs), saturate32(K.Sgprs), saturate32(K.LdsBytes), saturate32(BlockSize)});
+  return K;
+}
+
+} // namespace gridfold

@@ -1,0 +1,134 @@
+#include "gridfold/AMDGPU/Processor.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/TargetParser.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+constexpr uint32_t KiB = 1024;
+
+/// Keeps only the features that we read, since LLVM warns about each one that it does not know.
+std::string relevantFeatures(StringRef Features) {
+  SmallVector<StringRef> Kept;
+  for (StringRef Feature : split(Features, ','))
+    if (is_contained({"wavefrontsize32", "wavefrontsize64", "cumode", "clusters", "aperture-regs"},
+                     Feature.substr(1)))
+      Kept.push_back(Feature);
+  return join(Kept, ",");
+}
+
+uint32_t wavesAllowedBySgprs(const Processor &P, uint32_t Sgprs) {
+  if (P.Major >= 10)
+    return P.MaxWavesPerEu;
+  const uint32_t File = P.Major >= 8 ? 800 : 512;
+  return File / std::max(Sgprs, 1U);
+}
+
+} // namespace
+
+const Target &amdgcnTarget() {
+  static const Target *const AMDGCN = [] {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMInitializeAMDGPUDisassembler();
+    std::string Unused;
+    return TargetRegistry::lookupTarget(Triple(HsaTriple), Unused);
+  }();
+  return *AMDGCN;
+}
+
+bool isKnownProcessor(StringRef Name) { return AMDGPU::parseArchAMDGCN(Name) != AMDGPU::GK_NONE; }
+
+Processor Processor::get(StringRef Name, StringRef Features) {
+  Processor P;
+  if (!isKnownProcessor(Name))
+    return P;
+  const std::unique_ptr<MCSubtargetInfo> Subtarget(
+      amdgcnTarget().createMCSubtargetInfo(Triple(HsaTriple), Name, relevantFeatures(Features)));
+  auto Has = [&](StringRef Feature) { return Subtarget->checkFeatures(("+" + Feature).str()); };
+
+  P.IsKnown = true;
+  P.Major = AMDGPU::getIsaVersion(Name).Major;
+  P.HasApertureRegisters = Has("aperture-regs");
+  P.HasDoorbellId = P.Major >= 9;
+  P.SharesAgprFile = Has("gfx90a-insts");
+  P.HasClusters = Has("clusters");
+  P.WaveSize = Has("wavefrontsize64") && !Has("wavefrontsize32") ? 64 : 32;
+
+  P.LdsBytes = 64 * KiB;
+  for (uint32_t Size : {32 * KiB, 160 * KiB, 320 * KiB})
+    if (Has("addressablelocalmemorysize" + utostr(Size)))
+      P.LdsBytes = Size;
+
+  P.MaxGroupLds = P.LdsBytes;
+  if (Has("1024-addressable-vgprs"))
+    P.MaxVgprs = P.WaveSize == 32 ? 1024 : 512;
+  if (P.SharesAgprFile) {
+    P.MaxVgprs = 512;
+    P.MaxWavesPerEu = 8;
+    P.VgprFile = 512;
+    P.VgprGranule = 8;
+  } else if (P.Major >= 10) {
+    const bool IsRdna1 = !Has("gfx10-3-insts");
+    const bool HasLargeFile = Has("allocate1_5xvgprs");
+    const uint32_t Halves = P.WaveSize / 32;
+    P.MaxWavesPerEu = IsRdna1 ? 20 : 16;
+    P.VgprFile = (HasLargeFile ? 1536 : 1024) / Halves;
+    P.VgprGranule = (HasLargeFile ? 24 : IsRdna1 ? 8 : 16) / Halves;
+    // By default a work-group has a pair of compute units to itself.
+    if (!Has("cumode")) {
+      P.LdsBytes *= 2;
+      P.MaxBarriers *= 2;
+    } else if (!Has("gfx1250-insts")) {
+      P.EusPerCu = 2;
+    }
+  }
+  return P;
+}
+
+Processor Processor::of(const KernelFigures &K) {
+  const std::string Features = std::string(K.CuMode ? "+cumode," : "") +
+                               (K.WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32");
+  // A library has thousands of kernels for a few processors.
+  thread_local StringMap<Processor> Known;
+  auto [It, IsNew] = Known.try_emplace(K.Processor + Features);
+  if (IsNew)
+    It->second = get(StringRef(K.Processor).split(':').first, Features);
+  return It->second;
+}
+
+uint32_t Processor::minWavesPerEu(uint32_t BlockSize) const {
+  return divideCeil(divideCeil(std::max(BlockSize, 1U), WaveSize), EusPerCu);
+}
+
+uint32_t Processor::vgprBudget(uint32_t BlockSize) const {
+  return std::min(alignDown(VgprFile / minWavesPerEu(BlockSize), VgprGranule), MaxVgprs);
+}
+
+uint32_t Processor::occupancy(const ResourceUse &Use) const {
+  const uint32_t ByVgprs = VgprFile / alignTo(std::max(Use.Vgprs, 1U), VgprGranule);
+  const uint32_t ByRegisters =
+      std::min({MaxWavesPerEu, ByVgprs, wavesAllowedBySgprs(*this, Use.Sgprs)});
+  const uint32_t WavesPerGroup = divideCeil(std::max(Use.BlockSize, 1U), WaveSize);
+  if (WavesPerGroup > ByRegisters * EusPerCu)
+    return 0;
+
+  uint32_t Groups = MaxWavesPerEu * EusPerCu / WavesPerGroup;
+  if (WavesPerGroup > 1)
+    Groups = std::min(Groups, MaxBarriers);
+  if (Use.LdsBytes != 0)
+    Groups = std::min(Groups, LdsBytes / Use.LdsBytes);
+  return std::min(ByRegisters, divideCeil(Groups * WavesPerGroup, EusPerCu));
+}
+
+} // namespace gridfold

@@ -1,0 +1,71 @@
+#include "gridfold/Driver/Jobs.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+CommandLine withFlags(ArrayRef<std::string> Command, ArrayRef<std::string> Flags) {
+  CommandLine Result(Command);
+  Result.insert(find(Result, "--"), Flags.begin(), Flags.end());
+  return Result;
+}
+
+CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
+  static constexpr auto DropWithValue = std::to_array<StringLiteral>(
+      {"-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
+       "-fcuda-include-gpubinary", "-split-dwarf-file", "-split-dwarf-output", "-opt-record-file",
+       "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
+       "-diagnostic-log-file", "-stack-usage-file"});
+  static constexpr auto DropByPrefix = std::to_array<StringLiteral>(
+      {"-fembed-offload-object=", "-ftime-trace", "-stats-file=", "-coverage-notes-file=",
+       "-coverage-data-file=", "-flto", "-fthin-link-bitcode=", "-fwhole-program-vtables"});
+  CommandLine Result;
+  for (size_t I = 0; I < Job.size(); ++I) {
+    const StringRef Word = Job[I];
+    if (is_contained(DropWithValue, Word))
+      ++I;
+    else if (!is_contained({"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"}, Word) &&
+             none_of(DropByPrefix, [&](StringRef Prefix) { return Word.starts_with(Prefix); }))
+      Result.push_back(Word.str());
+  }
+  append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
+  return Result;
+}
+
+std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
+  const auto It = find(Job, Flag);
+  return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
+}
+
+CommandLine withoutOptions(CommandLine Job, ArrayRef<StringRef> Options) {
+  for (auto It = Job.begin(); It != Job.end();)
+    It = is_contained(Options, *It) && It + 1 != Job.end() ? Job.erase(It, It + 2) : It + 1;
+  return Job;
+}
+
+CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode) {
+  Job.back() = Bitcode;
+  replaceValue(Job, "-x", "ir");
+  return withoutOptions(std::move(Job), {"-mlink-builtin-bitcode", "-mlink-bitcode-file"});
+}
+
+CommandLine splitCommand(StringRef Line) {
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> Tokens;
+  cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
+  return {Tokens.begin(), Tokens.end()};
+}
+
+std::optional<std::string> firstError(StringRef Diagnostics) {
+  for (StringRef Line : split(Diagnostics, '\n'))
+    if (Line.contains("error: "))
+      return Line.str();
+  return std::nullopt;
+}
+
+} // namespace gridfold

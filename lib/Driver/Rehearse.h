@@ -1,0 +1,15 @@
+/// \file
+/// Runs device jobs only for what the plugin decides in them.
+#pragma once
+
+#include "gridfold/Driver/Launcher.h"
+
+namespace gridfold {
+
+llvm::Error rehearseJobs(llvm::ArrayRef<CommandLine> Jobs, const LauncherOptions &Options,
+                         const Plan &P, const Exchange &Files, Workspace &Space);
+
+/// All that the jobs have left in \p Files.
+llvm::Expected<BuildReport> collectReport(const Exchange &Files);
+
+} // namespace gridfold

@@ -1,0 +1,205 @@
+/// \file
+/// Makes the IR's promises into tests.
+
+#include "Lowering.h"
+#include "gridfold/AMDGPU/InputRules.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// The input is named as its intrinsic is: `workitem.id.y` reads "workitem-id-y".
+std::optional<Input> inputReadBy(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  if (!Name.consume_front("llvm.amdgcn."))
+    return std::nullopt;
+  std::string Dashed = Name.str();
+  std::ranges::replace(Dashed, '.', '-');
+  return inputNamed(Dashed);
+}
+
+void checkInput(MachineBuilder &B, const Function &F, Input I) {
+  const uint32_t Bit = InputSet{I}.bits();
+  const std::string Why =
+      ("'" + F.getName() + "' reads " + inputName(I) + ", which was given up").str();
+  if (!F.hasKernelCallingConv())
+    B.violationIf(B.CreateIsNotNull(B.CreateAnd(B.read(Machine::get().Now.Denied), Bit)), Why);
+  // The hardware always gives a kernel its x ids.
+  else if ((deniedBy(F.getAttributes().getFnAttrs()) & Bit) != 0 &&
+           !inputName(I).ends_with("-id-x"))
+    B.stop(RunResult::Violation, Why);
+}
+
+void checkRange(MachineBuilder &B, Value &V, ArrayRef<ConstantRange> Ranges) {
+  if (Ranges.empty())
+    return;
+  Value *Outside = nullptr;
+  std::string Why =
+      ("a value in '" + B.GetInsertBlock()->getParent()->getName() + "' is outside ").str();
+  for (const ConstantRange &Range : Ranges) {
+    Value *Here =
+        B.CreateICmpUGE(B.CreateSub(&V, ConstantInt::get(V.getType(), Range.getLower())),
+                        ConstantInt::get(V.getType(), Range.getUpper() - Range.getLower()));
+    Outside = Outside ? B.CreateAnd(Outside, Here) : Here;
+    raw_string_ostream(Why) << Range;
+  }
+  B.violationIf(V.getType()->isVectorTy() ? B.CreateOrReduce(Outside) : Outside, Why);
+}
+
+void checkCoverage(MachineBuilder &B, Argument &A) {
+  const StringRef Promise =
+      A.getParent()->getAttributes().getParamAttr(A.getArgNo(), "gridfold-grid").getValueAsString();
+  if (Promise.empty() || !A.getType()->isIntegerTy())
+    return;
+  Value *Given = B.CreateZExtOrTrunc(&A, B.getInt64Ty());
+  Value *Items = B.CreateZExt(B.read(Machine::get().ItemsInX), B.getInt64Ty());
+  B.violationIf(Promise == "equals" ? B.CreateICmpNE(Given, Items) : B.CreateICmpUGT(Given, Items),
+                "it is not true that the grid " + Promise + " argument " + Twine(A.getArgNo()));
+}
+
+void checkRangesOf(Instruction &I) {
+  MachineBuilder B(I.getNextNode());
+  SmallVector<ConstantRange> Pieces;
+  if (const MDNode *Node = I.getMetadata(LLVMContext::MD_range))
+    for (unsigned N = 0; N < Node->getNumOperands(); N += 2)
+      Pieces.emplace_back(mdconst::extract<ConstantInt>(Node->getOperand(N))->getValue(),
+                          mdconst::extract<ConstantInt>(Node->getOperand(N + 1))->getValue());
+  I.setMetadata(LLVMContext::MD_range, nullptr);
+  checkRange(B, I, Pieces);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    if (const Attribute Range = Call->getAttributes().getRetAttr(Attribute::Range); Range.isValid())
+      checkRange(B, I, Range.getRange());
+}
+
+void checkLoad(LoadInst &Load) {
+  const DataLayout &DL = Load.getDataLayout();
+  const Value *Base = getUnderlyingObject(Load.getPointerOperand());
+  if (Base->getType()->getPointerAddressSpace() != AMDGPUAS::CONSTANT_ADDRESS)
+    return;
+  const uint64_t Size = DL.getTypeStoreSize(Load.getType());
+  int64_t Offset = 0;
+  const auto *Start = dyn_cast<IntrinsicInst>(
+      GetPointerBaseWithConstantOffset(Load.getPointerOperand(), Offset, DL));
+  const bool ReadsOnlySizes = Start &&
+                              Start->getIntrinsicID() != Intrinsic::amdgcn_kernarg_segment_ptr &&
+                              Offset + static_cast<int64_t>(Size) <= AbiLayout::endOfHiddenSizes();
+  const auto *Parameter = dyn_cast<Argument>(Base);
+  if (!ReadsOnlySizes && !isa<GlobalValue>(Base) &&
+      !(Parameter && Parameter->getParent()->hasKernelCallingConv())) {
+    MachineBuilder B(&Load);
+    B.callMachine(checkHiddenRead, B.getVoidTy(), {Load.getPointerOperand(), B.getInt64(Size)});
+  }
+  checkRangesOf(Load);
+}
+
+/// While \p Call runs, what it and its callee give up stays denied.
+void denyDuring(CallInst &Call) {
+  uint32_t Denied = deniedBy(Call.getAttributes().getFnAttrs());
+  uint32_t &Register = Machine::get().Now.Denied;
+  MachineBuilder B(&Call);
+  Value *Old = B.read(Register);
+  B.CreateStore(B.CreateOr(Old, Denied), B.addressOf(&Register));
+  B.SetInsertPoint(Call.getNextNode());
+  B.CreateStore(Old, B.addressOf(&Register));
+  Call.setTailCallKind(CallInst::TCK_None);
+}
+
+void countOperations(Function &F, MachineBuilder &Entry) {
+  Value *Count = Entry.CreateAlloca(Entry.getInt64Ty());
+  SmallVector<std::pair<BasicBlock *, uint64_t>> Sizes;
+  for (BasicBlock &Block : F)
+    Sizes.emplace_back(&Block, count_if(Block, [](const Instruction &I) {
+      return !isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, FreezeInst>(I) &&
+             !isAssumeLikeIntrinsic(&I);
+    }));
+  Entry.CreateStore(Entry.getInt64(0), Count);
+  for (auto [Block, Size] : Sizes) {
+    MachineBuilder B(Block->getTerminator());
+    Value *Sum = B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Count), B.getInt64(Size));
+    Value *To = Count;
+    if (isa<ReturnInst>(Block->getTerminator())) {
+      To = B.addressOf(&Machine::get().Operations);
+      Sum = B.CreateAdd(Sum, B.CreateLoad(B.getInt64Ty(), To));
+    }
+    B.CreateStore(Sum, To);
+  }
+}
+
+} // namespace
+
+Constant *MachineBuilder::addressOf(const void *Object, unsigned AddressSpace) {
+  return ConstantExpr::getIntToPtr(getInt64(reinterpret_cast<uintptr_t>(Object)),
+                                   getPtrTy(AddressSpace));
+}
+
+void MachineBuilder::stop(RunResult::Kind Kind, const Twine &Why) {
+  callMachine(stopRun, getVoidTy(), {getInt32(Kind), CreateGlobalString(Why.str())});
+}
+
+void MachineBuilder::violationIf(Value *Condition, const Twine &Why) {
+  Instruction *Next = &*GetInsertPoint();
+  SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, /*Unreachable=*/true));
+  stop(RunResult::Violation, Why);
+  SetInsertPoint(Next);
+}
+
+uint32_t deniedBy(AttributeSet Attributes) {
+  InputSet Denied;
+  for (const Attribute &A : Attributes)
+    if (StringRef Name = A.isStringAttribute() ? A.getKindAsString() : "";
+        Name.consume_front(UnusedPrefix))
+      if (const std::optional<Input> I = inputNamed(Name))
+        Denied.add({*I});
+  return Denied.bits();
+}
+
+void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
+  const SmallVector<Instruction *> Original(make_pointer_range(instructions(F)));
+  // The checks split the entry block, and an alloca must stay in it.
+  for (Instruction *I : Original)
+    if (auto *Alloca = dyn_cast<AllocaInst>(I);
+        Alloca && Alloca->isStaticAlloca() && I != &F.front().front())
+      Alloca->moveBefore(F.front().begin());
+  MachineBuilder Entry(&*F.front().getFirstNonPHIOrDbgOrAlloca());
+  countOperations(F, Entry);
+
+  if (F.hasKernelCallingConv()) {
+    for (Argument &A : F.args()) {
+      if (const std::optional<ConstantRange> Range = A.getRange())
+        checkRange(Entry, A, *Range);
+      A.removeAttr(Attribute::Range);
+      checkCoverage(Entry, A);
+    }
+  } else {
+    // The caller restores the register.
+    uint32_t &Register = Machine::get().Now.Denied;
+    Entry.CreateStore(
+        Entry.CreateOr(Entry.read(Register), deniedBy(F.getAttributes().getFnAttrs())),
+        Entry.addressOf(&Register));
+    Entry.callMachine(checkBounds, Entry.getVoidTy(),
+                      {Entry.addressOf(&Bounds.emplace_back(StatedBounds::of(F)))});
+  }
+
+  for (Instruction *I : Original) {
+    auto *Call = dyn_cast<CallInst>(I);
+    if (auto *Load = dyn_cast<LoadInst>(I)) {
+      checkLoad(*Load);
+    } else if (const std::optional<Input> Read = Call ? inputReadBy(*Call) : std::nullopt) {
+      MachineBuilder B(Call);
+      checkInput(B, F, *Read);
+      checkRangesOf(*Call);
+    } else if (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)) {
+      denyDuring(*Call);
+    }
+  }
+}
+
+} // namespace gridfold

@@ -1,0 +1,116 @@
+/// \file
+/// What generated code reads and calls in place of a GPU's registers and instructions.
+#pragma once
+
+#include "gridfold/AMDGPU/AbiLayout.h"
+#include "gridfold/Emulator/Program.h"
+
+#include <csetjmp>
+
+namespace gridfold {
+
+/// What a function's attributes say about its launches.
+struct StatedBounds {
+  std::string Function;
+  Interval Flat;
+  Dim3<Interval> Block;
+  Dim3<Interval> Groups;
+  std::optional<Dim3<uint32_t>> Cluster;
+  bool Uniform = false;
+
+  static StatedBounds of(const llvm::Function &F);
+  /// Empty if \p Launch satisfies them.
+  std::string violationBy(const Dispatch &Launch) const;
+};
+
+/// The registers of the running work-item.
+struct Registers {
+  Dim3<uint32_t> Item;
+  uint32_t Lane;
+  /// The inputs that some function on the stack has given up, as InputSet's bits.
+  uint32_t Denied;
+};
+
+/// A region of memory below 4 GiB, so that a 32-bit LDS or private pointer can hold its addresses.
+struct LowRegion {
+  uint8_t *Begin;
+  size_t Size;
+};
+
+enum class WaveOperation : uint8_t { Barrier, Ballot, FirstLane, ReadLane };
+
+struct Machine {
+  static Machine &get();
+
+  Registers Now{};
+  Dim3<uint32_t> Group{};
+  Dim3<uint32_t> Cluster{};
+  Dim3<uint32_t> GroupInCluster{};
+  uint32_t ItemsInX = 0;
+  uint64_t Operations = 0;
+  const uint8_t *Arguments = nullptr;
+  const uint8_t *Hidden = nullptr;
+  alignas(64) std::array<uint8_t, 64> Packet{};
+
+  LowRegion Lds{};
+  LowRegion Stacks{};
+  AbiVersion Version = AbiVersion::V5;
+  /// The kernel's own attributes alone decide which hidden slots the runtime fills.
+  uint32_t UnfilledSlots = 0;
+  const Dispatch *Launch = nullptr;
+  RunResult *Result = nullptr;
+  /// Where a run that cannot go on returns to.
+  sigjmp_buf Abandon{};
+  volatile bool IsRunning = false;
+};
+
+inline constexpr size_t HiddenBlockSize = 256;
+inline constexpr size_t StackSize = size_t{512} << 10;
+
+// Generated code calls these.
+[[noreturn]] void stopRun(uint32_t Kind, const char *Why);
+void checkBounds(const StatedBounds *Bounds);
+void checkHiddenRead(const uint8_t *Address, uint64_t Size);
+void groupBarrier();
+/// Waits for the lanes that reach the same \p Site. Sites are numbered in program order.
+uint64_t waveOperation(uint32_t Site, uint32_t Operation, uint32_t Value, uint32_t FromLane);
+inline constexpr uint32_t NoSourceLane = MaxU32;
+uint32_t dppSourceLane(uint32_t Control, uint32_t Lane);
+uint32_t swizzleSourceLane(uint32_t Pattern, uint32_t Lane);
+uint64_t printBegin(uint64_t ToErrors);
+uint64_t printNumber(uint64_t Message, uint64_t Number, uint64_t IsPresent, uint64_t IsLast);
+uint64_t printString(uint64_t Message, const char *Text, uint64_t IsLast);
+inline constexpr llvm::StringLiteral PrintBeginName = "gridfold.print.begin";
+inline constexpr llvm::StringLiteral PrintNumberName = "gridfold.print.number";
+inline constexpr llvm::StringLiteral PrintStringName = "gridfold.print.string";
+
+/// Runs work-items From up to To of the current row of the current group.
+using KernelEntry = void (*)(uint32_t From, uint32_t To);
+
+struct LoadedKernel {
+  KernelEntry Entry = nullptr;
+  StatedBounds Bounds;
+  /// The offset and size of each argument.
+  std::vector<std::pair<size_t, size_t>> Arguments;
+  size_t HiddenOffset = 0;
+  uint32_t Denied = 0;
+  uint32_t WaveSize = 64;
+  /// It may reach a barrier or a wave operation, so each work-item needs a stack of its own.
+  bool Synchronizes = false;
+};
+
+/// Runs every group of the launch. It does not return if the run is stopped.
+void runGroups(const LoadedKernel &Kernel, const Dispatch &Launch);
+
+/// Fills the packet and \p Hidden as the runtime does.
+void describeLaunch(const Dispatch &Launch, AbiVersion Version,
+                    llvm::MutableArrayRef<uint8_t> Packet, llvm::MutableArrayRef<uint8_t> Hidden);
+
+inline Dim3<uint32_t> groupCounts(const Dispatch &Launch) {
+  Dim3<uint32_t> Counts{};
+  for (unsigned D = 0; D < NumDims; ++D)
+    Counts[D] = llvm::divideCeil(Launch.Grid[D], Launch.Block[D]);
+  return Counts;
+}
+
+} // namespace gridfold

@@ -1,0 +1,45 @@
+#include "gridfold/Emulator/Verification.h"
+
+#include "gridfold/Support/JsonFields.h"
+
+namespace gridfold {
+
+template <> struct JsonFields<KernelVerdict> {
+  static void visit(auto &V, auto Visit) {
+    Visit("name", V.Name);
+    Visit("verdict", V.Verdict);
+    Visit("why", V.Why);
+    Visit("launch", V.Launch);
+    Visit("picked", V.Picked);
+    Visit("launches", V.Launches);
+    Visit("launches_to_variants", V.LaunchesToVariants);
+    Visit("launches_compared", V.LaunchesCompared);
+    Visit("launches_within_tolerance", V.LaunchesWithinTolerance);
+    Visit("operations_before", V.OperationsBefore);
+    Visit("operations_after", V.OperationsAfter);
+    Visit("sampled", V.WasSampled);
+  }
+};
+GRIDFOLD_DEFINE_JSON(KernelVerdict)
+
+template <> struct JsonFields<Verification> {
+  static void visit(auto &V, auto Visit) {
+    Visit("kernels", V.Kernels);
+    Visit("why_undecided", V.WhyUndecided);
+    Visit("ran_out_of_time", V.RanOutOfTime);
+  }
+};
+GRIDFOLD_DEFINE_JSON(Verification)
+
+template <> struct JsonFields<VerifySettings> {
+  static void visit(auto &V, auto Visit) {
+    Visit("directory", V.Directory);
+    Visit("processor", V.Processor);
+    Visit("max_groups", V.MaxGroups);
+    Visit("max_launches", V.MaxLaunches);
+    Visit("timeout_seconds", V.TimeoutSeconds);
+  }
+};
+GRIDFOLD_DEFINE_JSON(VerifySettings)
+
+} // namespace gridfold

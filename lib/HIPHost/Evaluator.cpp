@@ -1,0 +1,233 @@
+#include "Evaluator.h"
+
+#include "gridfold/HIPHost/HipRuntime.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace gridfold {
+namespace {
+
+// Past these a value is unknown. They bound the stack and the time whatever the input.
+constexpr unsigned MaxDepth = 64;
+constexpr unsigned MaxSteps = 2000;
+constexpr unsigned MaxBranchesChecked = 32;
+
+std::optional<unsigned> chosen(const Case &C, Value *Choice) {
+  const auto *It = C.find(Choice);
+  return It == C.end() ? std::nullopt : std::optional(It->second);
+}
+
+} // namespace
+
+Evaluator::FunctionFacts::FunctionFacts(Function &F)
+    : Dominators(F), Loops(Dominators), Assumptions(F), Ranges(&Assumptions, &F.getDataLayout()),
+      Callers(callsOf(&F)) {
+  erase_if(Callers, [&](const CallBase *Call) { return Call->getFunction() == &F; });
+  if (Loops.empty())
+    return;
+  const TargetLibraryInfoImpl LibraryImpl(F.getParent()->getTargetTriple());
+  TargetLibraryInfo Library(LibraryImpl);
+  ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    if (const unsigned Trips = Evolution.getSmallConstantMaxTripCount(L);
+        Trips != 0 && Trips <= MaxAlternatives && L->getLoopLatch() && L->getLoopPredecessor())
+      TripCounts[L->getHeader()] = Trips;
+}
+
+bool Evaluator::guesses(const Case &C) {
+  return any_of(make_first_range(C), IsaPred<GlobalVariable>);
+}
+
+CallBase *Evaluator::callerOf(Function &F, const Case &C) {
+  const ArrayRef<CallBase *> Callers = callersOf(F);
+  const std::optional<unsigned> Index = Callers.size() == 1 ? 0 : chosen(C, &F);
+  return Index ? Callers[*Index] : nullptr;
+}
+
+Evaluation Evaluator::evaluate(Value *V, const Case &C) {
+  if (Depth == 0)
+    StepsLeft = MaxSteps;
+  if (!V || Depth == MaxDepth || StepsLeft == 0)
+    return {};
+  --StepsLeft;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  const Evaluation Result = step(V, C);
+  return isa_and_nonnull<UndefValue>(Result.Known) ? Evaluation{} : Result;
+}
+
+Evaluation Evaluator::step(Value *V, const Case &C) {
+  if (auto *Known = dyn_cast<Constant>(V))
+    return {Known};
+  if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(V); Clamp && Clamp->isMin())
+    return chooseLimit(*Clamp, C);
+  if (const std::optional<unsigned> Number = chosen(C, V))
+    return {ConstantInt::get(V->getType(), *Number)};
+  if (auto *Parameter = dyn_cast<Argument>(V)) {
+    Function &F = *Parameter->getParent();
+    if (CallBase *Call = callerOf(F, C))
+      return evaluate(Call->getArgOperand(Parameter->getArgNo()), C);
+    return callersOf(F).empty()
+               ? Evaluation{}
+               : Evaluation{nullptr, &F, static_cast<unsigned>(callersOf(F).size())};
+  }
+  if (auto *Phi = dyn_cast<PHINode>(V))
+    return choosePhi(*Phi, C);
+  if (auto *Select = dyn_cast<SelectInst>(V);
+      Select && Select->getCondition()->getType()->isIntegerTy()) {
+    const Evaluation Condition = evaluate(Select->getCondition(), C);
+    if (!Condition.Known)
+      return {nullptr, Select->getCondition(), 2};
+    return evaluate(
+        Condition.Known->isNullValue() ? Select->getFalseValue() : Select->getTrueValue(), C);
+  }
+  if (auto *Load = dyn_cast<LoadInst>(V))
+    return load(*Load, 0, Load->getType(), C);
+  // Two fields of a dim3 are stored apart, but loaded as one.
+  Instruction *Whole = nullptr;
+  uint64_t Shift = 0;
+  if (match(V, m_Trunc(m_CombineOr(m_LShr(m_Instruction(Whole), m_ConstantInt(Shift)),
+                                   m_Instruction(Whole)))) &&
+      isa<LoadInst>(Whole) && V->getType()->isIntegerTy(32) && Shift % 32 == 0)
+    return load(*cast<LoadInst>(Whole), static_cast<int64_t>(Shift / 8), V->getType(), C);
+  auto *I = dyn_cast<Instruction>(V);
+  return I ? fold(*I, C) : Evaluation{};
+}
+
+Evaluation Evaluator::choosePhi(PHINode &Phi, const Case &C) {
+  BasicBlock *Block = Phi.getParent();
+  FunctionFacts &F = factsOf(*Phi.getFunction());
+  const std::optional<unsigned> Index = chosen(C, Block);
+  if (!F.Loops.isLoopHeader(Block)) {
+    if (!Index)
+      return {nullptr, Block, Phi.getNumIncomingValues()};
+    BasicBlock *From = cast<PHINode>(Block->front()).getIncomingBlock(*Index);
+    return evaluate(Phi.getIncomingValueForBlock(From), C);
+  }
+  const unsigned Trips = F.TripCounts.lookup(Block);
+  if (!Index)
+    return Trips == 0 ? Evaluation{} : Evaluation{nullptr, Block, Trips};
+  const Loop &L = *F.Loops.getLoopFor(Block);
+  if (*Index == 0)
+    return evaluate(Phi.getIncomingValueForBlock(L.getLoopPredecessor()), C);
+  Case Earlier = C;
+  Earlier[Block] = *Index - 1;
+  return evaluate(Phi.getIncomingValueForBlock(L.getLoopLatch()), Earlier);
+}
+
+/// In min(n, 256) with an unknown n, the limit is one outcome, and the usual one.
+Evaluation Evaluator::chooseLimit(MinMaxIntrinsic &Clamp, const Case &C) {
+  const Evaluation Folded = fold(Clamp, C);
+  if (Folded.Known || Folded.Choice)
+    return Folded;
+  Constant *Limit = evaluate(Clamp.getRHS(), C).Known;
+  const std::optional<unsigned> Outcome = chosen(C, &Clamp);
+  if (Limit && !Outcome)
+    return {nullptr, &Clamp, 2};
+  return {Outcome == 0U ? Limit : nullptr};
+}
+
+/// An unknown index into a small constant table can pick any of its entries.
+Evaluation Evaluator::chooseIndex(GetElementPtrInst &GEP, Value *Index, const Case &C) {
+  const auto *Table = dyn_cast_or_null<GlobalVariable>(evaluate(GEP.getPointerOperand(), C).Known);
+  if (!Table || !Table->isConstant() || !Table->getValueType()->isArrayTy() ||
+      !Index->getType()->isIntegerTy() || Index->getType()->getIntegerBitWidth() < 8)
+    return {};
+  const uint64_t Entries = Table->getValueType()->getArrayNumElements();
+  return Entries <= MaxAlternatives ? Evaluation{nullptr, Index, static_cast<unsigned>(Entries)}
+                                    : Evaluation{};
+}
+
+Evaluation Evaluator::fold(Instruction &I, const Case &C) {
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    if (!Call->getCalledFunction() || !canConstantFoldCallTo(Call, Call->getCalledFunction()))
+      return {};
+  if (isa<AllocaInst, LandingPadInst>(I))
+    return {};
+  SmallVector<Constant *, 4> Operands;
+  Evaluation Undecided;
+  for (Value *Operand : I.operand_values()) {
+    Evaluation Result = evaluate(Operand, C);
+    if (auto *GEP = dyn_cast<GetElementPtrInst>(&I);
+        GEP && !Result.Known && !Result.Choice && !C.contains(Operand))
+      Result = chooseIndex(*GEP, Operand, C);
+    if (!Result.Known && !Result.Choice)
+      return {};
+    if (!Result.Known && !Undecided.Choice)
+      Undecided = Result;
+    Operands.push_back(Result.Known);
+  }
+  return Undecided.Choice ? Undecided
+                          : Evaluation{ConstantFoldInstOperands(&I, Operands, I.getDataLayout())};
+}
+
+ConstantRange Evaluator::rangeOf(ValueAt Use, const Case &C) {
+  ConstantRange Range = ConstantRange::getFull(Use.V->getType()->getIntegerBitWidth());
+  for (unsigned Frame = 0; Frame < MaxFrames; ++Frame) {
+    Range = Range.intersectWith(factsOf(*Use.At->getFunction())
+                                    .Ranges.getConstantRange(Use.V, Use.At, /*UndefAllowed=*/true));
+    auto *Parameter = dyn_cast<Argument>(Use.V);
+    CallBase *Call = Parameter ? callerOf(*Parameter->getParent(), C) : nullptr;
+    if (!Call)
+      break;
+    Use = {Call->getArgOperand(Parameter->getArgNo()), Call};
+  }
+  return Range;
+}
+
+bool Evaluator::mayTake(BasicBlock *From, BasicBlock *To, const Case &C) {
+  Instruction *Exit = From->getTerminator();
+  auto *Branch = dyn_cast<BranchInst>(Exit);
+  if (!isa<SwitchInst>(Exit) && !(Branch && Branch->isConditional()))
+    return true;
+  // A case's iteration need not be the last, so it says nothing about leaving the loop.
+  if (const Loop *L = factsOf(*From->getParent()).Loops.getLoopFor(From); L && !L->contains(To))
+    return true;
+  auto *Value = dyn_cast_or_null<ConstantInt>(
+      evaluate(Branch ? Branch->getCondition() : cast<SwitchInst>(Exit)->getCondition(), C).Known);
+  if (!Value)
+    return true;
+  return To == (Branch ? Branch->getSuccessor(Value->isZero() ? 1 : 0)
+                       : cast<SwitchInst>(Exit)->findCaseValue(Value)->getCaseSuccessor());
+}
+
+bool Evaluator::mayEnter(BasicBlock *Block, const Case &C) {
+  const FunctionFacts &F = factsOf(*Block->getParent());
+  const DomTreeNode *Node = F.Dominators.getNode(Block);
+  for (unsigned Checked = 0; Node && Node->getIDom() && Checked < MaxBranchesChecked;
+       Node = Node->getIDom(), ++Checked) {
+    BasicBlock *To = Node->getBlock();
+    if (none_of(predecessors(To), [&](BasicBlock *From) {
+          return !F.Dominators.dominates(To, From) && mayTake(From, To, C);
+        }))
+      return false;
+  }
+  return true;
+}
+
+bool Evaluator::mayReach(Instruction &At, const Case &C) {
+  for (const auto &[Choice, Index] : C) {
+    auto *Block = dyn_cast<BasicBlock>(Choice);
+    if (!Block || factsOf(*Block->getParent()).Loops.isLoopHeader(Block))
+      continue;
+    BasicBlock *From = cast<PHINode>(Block->front()).getIncomingBlock(Index);
+    if (!mayTake(From, Block, C) || !mayEnter(From, C))
+      return false;
+  }
+  Instruction *Here = &At;
+  for (unsigned Frame = 0; Here && Frame < MaxFrames; ++Frame) {
+    if (!mayEnter(Here->getParent(), C))
+      return false;
+    Here = callerOf(*Here->getFunction(), C);
+  }
+  return true;
+}
+
+} // namespace gridfold

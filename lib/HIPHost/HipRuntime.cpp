@@ -1,0 +1,102 @@
+#include "gridfold/HIPHost/HipRuntime.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+constexpr StringLiteral PerThreadLaunch = "hipLaunchKernel_spt";
+
+// __hipRegisterFunction(module, handle, name, name, ...)
+constexpr unsigned CallHandle = 1;
+constexpr unsigned CallName = 2;
+// struct __tgt_offload_entry { reserved, version, kind, flags, address, name, size, ... }
+constexpr unsigned EntryHandle = 4;
+constexpr unsigned EntryName = 5;
+constexpr unsigned EntrySize = 6;
+
+bool hasLaunchSignature(const CallBase &Call) {
+  IRBuilder<> B(Call.getContext());
+  const std::array<Type *, 8> Expected{B.getPtrTy(),   B.getInt64Ty(), B.getInt32Ty(),
+                                       B.getInt64Ty(), B.getInt32Ty(), B.getPtrTy(),
+                                       B.getInt64Ty(), B.getPtrTy()};
+  return equal(Call.getFunctionType()->params(), Expected);
+}
+
+} // namespace
+
+SmallVector<CallBase *> callsOf(Function *F) {
+  SmallVector<CallBase *> Calls;
+  if (!F)
+    return Calls;
+  for (Use &U : F->uses())
+    if (auto *Call = dyn_cast<CallBase>(U.getUser());
+        Call && Call->isCallee(&U) && Call->getCalledFunction())
+      Calls.push_back(Call);
+  // The newest use comes first.
+  std::ranges::reverse(Calls);
+  return Calls;
+}
+
+SmallVector<CallBase *> launchCalls(Module &M) {
+  SmallVector<CallBase *> Calls = callsOf(M.getFunction(PlainLaunch));
+  Calls.append(callsOf(M.getFunction(PerThreadLaunch)));
+  erase_if(Calls, [](const CallBase *Call) { return !hasLaunchSignature(*Call); });
+  return Calls;
+}
+
+bool usesPerThreadStream(const CallBase &Launch) {
+  return Launch.getCalledFunction()->getName() == PerThreadLaunch;
+}
+
+MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {
+  MapVector<GlobalVariable *, Registration> Kernels;
+  auto Add = [&](Value *Handle, const Value *Name, User *Where) {
+    StringRef Text;
+    if (isa<GlobalVariable>(Handle) && getConstantStringInfo(Name, Text))
+      Kernels.insert({cast<GlobalVariable>(Handle), {Text, Where}});
+  };
+  for (CallBase *Call : callsOf(M.getFunction("__hipRegisterFunction")))
+    if (isa<CallInst>(Call) && Call->arg_size() > CallName + 1)
+      Add(Call->getArgOperand(CallHandle), Call->getArgOperand(CallName), Call);
+  for (GlobalVariable &G : M.globals()) {
+    if (G.getSection() != "llvm_offload_entries" || !G.hasInitializer())
+      continue;
+    // The entry of a variable has a size.
+    auto *Entry = dyn_cast<ConstantStruct>(G.getInitializer());
+    if (Entry && Entry->getNumOperands() > EntrySize && Entry->getOperand(EntrySize)->isNullValue())
+      Add(Entry->getOperand(EntryHandle), Entry->getOperand(EntryName), &G);
+  }
+  return Kernels;
+}
+
+void registerLike(const Registration &Like, GlobalVariable &Handle, StringRef DeviceName) {
+  Module &M = *Handle.getParent();
+  GlobalVariable *Name = IRBuilder<>(M.getContext()).CreateGlobalString(DeviceName, "", 0, &M);
+  if (auto *Call = dyn_cast<CallInst>(Like.Where)) {
+    auto *Copy = cast<CallInst>(Call->clone());
+    Copy->setArgOperand(CallHandle, &Handle);
+    Copy->setArgOperand(CallName, Name);
+    Copy->setArgOperand(CallName + 1, Name);
+    Copy->insertAfter(Call);
+    return;
+  }
+  auto &Entry = *cast<GlobalVariable>(Like.Where);
+  auto &Old = *cast<ConstantStruct>(Entry.getInitializer());
+  SmallVector<Constant *> Fields;
+  for (Value *Field : Old.operand_values())
+    Fields.push_back(cast<Constant>(Field));
+  Name->setSection(cast<GlobalVariable>(Fields[EntryName]->stripPointerCasts())->getSection());
+  Fields[EntryHandle] = &Handle;
+  Fields[EntryName] = Name;
+  auto *Copy = new GlobalVariable(M, Old.getType(), /*isConstant=*/true, Entry.getLinkage(),
+                                  ConstantStruct::get(Old.getType(), Fields),
+                                  ".offloading.entry." + DeviceName);
+  Copy->copyAttributesFrom(&Entry);
+}
+
+} // namespace gridfold

@@ -1,0 +1,150 @@
+#include "gridfold/Variants/Measure.h"
+
+#include "LoopCensus.h"
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/Support/Error.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LegacyPassManager.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// Puts the census just before the printer, where the machine code is final.
+class CountingPassManager : public legacy::PassManager {
+public:
+  explicit CountingPassManager(LoopCensus &Census) : Census(Census) {}
+  void add(Pass *P) override {
+    if (P->getPassName().ends_with("Assembly Printer"))
+      legacy::PassManager::add(Census.createPass());
+    legacy::PassManager::add(P);
+  }
+
+private:
+  LoopCensus &Census;
+};
+
+/// For one request, how often each loop's body and each function runs.
+struct Frequencies {
+  DenseMap<LoopCensus::LoopId, double> OfLoop;
+  SmallVector<std::pair<std::string, double>> OfFunction;
+};
+
+/// Callers before callees, except around a cycle.
+SmallVector<Function *> callOrder(Function &Kernel) {
+  SmallVector<Function *> Order;
+  SmallPtrSet<Function *, 8> Seen{&Kernel};
+  SmallVector<std::pair<Function *, inst_iterator>> Stack{{&Kernel, inst_begin(Kernel)}};
+  while (!Stack.empty()) {
+    auto &[F, Next] = Stack.back();
+    if (Next == inst_end(F)) {
+      Order.push_back(Stack.pop_back_val().first);
+      continue;
+    }
+    const auto *Call = dyn_cast<CallBase>(&*Next++);
+    Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    if (Callee && !Callee->isDeclaration() && Seen.insert(Callee).second)
+      Stack.emplace_back(Callee, inst_begin(Callee));
+  }
+  std::ranges::reverse(Order);
+  return Order;
+}
+
+Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCensus &Census) {
+  const DeviceModule M(*Kernel.getParent());
+  Frequencies Result;
+  DenseMap<const Function *, double> Calls{{&Kernel, 1}};
+  for (Function *F : callOrder(Kernel)) {
+    const double Entered = Calls.lookup(F);
+    Result.OfFunction.emplace_back(F->getName(), Entered);
+    const DominatorTree Dominators(*F);
+    const LoopInfo Loops(Dominators);
+    Census.numberLoops(*F, Loops);
+    const auto Trips = estimateTripCounts(*F, Loops, M, Launch);
+    Launch.Arguments.clear();
+    auto TimesIn = [&](const Loop *L) {
+      return L ? Result.OfLoop.lookup(Census.loopOf(L->getHeader())) : Entered;
+    };
+    for (const Loop *L : Loops.getLoopsInPreorder()) {
+      const double Times = TimesIn(L->getParentLoop()) * Trips.lookup(L);
+      Result.OfLoop[Census.loopOf(L->getHeader())] = Times;
+    }
+    for (const Instruction &I : instructions(F))
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        Calls[Call->getCalledFunction()] += TimesIn(Loops.getLoopFor(I.getParent()));
+  }
+  return Result;
+}
+
+Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machine,
+                                                 LoopCensus &Census) {
+  SmallString<0> Object;
+  raw_svector_ostream OS(Object);
+  CountingPassManager Passes(Census);
+  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+  if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
+    return makeError("the back end cannot write an object");
+  Passes.run(M);
+  return readCodeObject({Object, "trial"});
+}
+
+uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
+  double Total = 0;
+  for (const auto &[Name, Entered] : Runs.OfFunction)
+    for (const auto &[Loop, Count] : Census.countsOf(Name))
+      Total += Count * Runs.OfLoop.lookup_or(Loop, Entered);
+  // JSON keeps integers exact up to here.
+  constexpr double Largest = 0x1p53;
+  return static_cast<uint64_t>(std::clamp(Total, 1.0, Largest));
+}
+
+} // namespace
+
+std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLevel Level) {
+  return std::unique_ptr<TargetMachine>(amdgcnTarget().createTargetMachine(
+      M.getTargetTriple(), StringRef(targetOf(M)).split(':').first, "", TargetOptions(),
+      Reloc::PIC_, std::nullopt, Level));
+}
+
+Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Machine) {
+  LoopCensus Unused;
+  return emitAndRead(M, Machine, Unused);
+}
+
+Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel Level,
+                                                    ArrayRef<MeasureRequest> Requests) {
+  LoopCensus Census;
+  std::vector<Frequencies> Runs;
+
+  for (const MeasureRequest &Request : Requests) {
+    Function *Kernel = M.getFunction(Request.Kernel);
+    if (!Kernel || Kernel->isDeclaration())
+      return makeError("kernel '" + Request.Kernel + "' was optimised away");
+
+    Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
+  }
+
+  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, Level);
+  auto Kernels = emitAndRead(M, *Machine, Census);
+  if (!Kernels)
+    return Kernels.takeError();
+  StringMap<const KernelFigures *> ByName;
+  for (const KernelFigures &K : *Kernels)
+    ByName[K.Name] = &K;
+  std::vector<KernelFigures> Result;
+  for (const auto &[Request, Run] : zip_equal(Requests, Runs)) {
+    const KernelFigures *K = ByName.lookup(Request.Kernel);
+    if (!K)
+      return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
+    Result.push_back(atBlockSize(*K, volume(Request.Launch.Shape)));
+    Result.back().WeightedInstructions = weigh(Run, Census);
+  }
+  return Result;
+}
+
+} // namespace gridfold

@@ -1,0 +1,245 @@
+#include "gridfold/Variants/TripCounts.h"
+
+#include "gridfold/Analysis/LaunchValues.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace gridfold {
+namespace {
+
+constexpr uint32_t TypicalBlockSize = 256;
+constexpr uint32_t TypicalGroups = 64;
+constexpr uint64_t TypicalArgument = 96;
+constexpr double UnknownTrips = 16;
+/// Iterations that are stepped through before the rest is extrapolated.
+constexpr unsigned SimulatedTrips = 40;
+constexpr unsigned MaxDepth = 24;
+
+/// A value that is missing or null is unknown.
+using Values = DenseMap<const Value *, Constant *>;
+
+/// The loop ends when Condition has the value When.
+struct Exit {
+  Value *Condition;
+  bool When;
+};
+
+SmallVector<Exit> exitsOf(const Loop &L) {
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  SmallVector<Exit> Exits;
+  for (BasicBlock *Block : Exiting)
+    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+        Branch && Branch->isConditional())
+      Exits.push_back({Branch->getCondition(), !L.contains(Branch->getSuccessor(0))});
+  for (size_t Next = 0; Next < std::min<size_t>(Exits.size(), MaxDepth); ++Next) {
+    const auto [Condition, When] = Exits[Next];
+    Value *A = nullptr;
+    Value *B = nullptr;
+    if (When ? match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))
+             : match(Condition, m_LogicalAnd(m_Value(A), m_Value(B))))
+      Exits.append({{A, When}, {B, When}});
+  }
+  return Exits;
+}
+
+LaunchBounds boundsOf(const ExampleLaunch &Launch) {
+  LaunchBounds Bounds{.Uniform = true, .Waves = {}, .Clusters = {ClusterDims::None, {}}};
+  for (unsigned D = 0; D < NumDims; ++D) {
+    Bounds.Shape[D] = Interval::exactly(Launch.Shape[D]);
+    Bounds.Groups[D] = Interval::exactly(Launch.Groups[D]);
+  }
+  return Bounds;
+}
+
+/// Runs through the blocks once, in order, taking each loop at its middle iteration.
+class Walk {
+public:
+  Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
+      : F(F), Loops(Loops), Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
+    Abi.learnLoads(F, PointerFlow(M, F));
+    for (Argument &A : F.args()) {
+      const auto Given = Launch.Arguments.find(A.getArgNo());
+      if (A.getType()->isIntegerTy())
+        Known[&A] = ConstantInt::get(
+            A.getContext(),
+            APInt(64, Given == Launch.Arguments.end() ? TypicalArgument : Given->second)
+                .zextOrTrunc(A.getType()->getIntegerBitWidth()));
+    }
+  }
+
+  DenseMap<const Loop *, double> run() {
+    DenseMap<const Loop *, double> Trips;
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+      const bool IsLive =
+          Block->isEntryBlock() || any_of(predecessors(Block), [&](BasicBlock *From) {
+            return LiveEdges.contains({From, Block});
+          });
+      const Loop *L = Loops.isLoopHeader(Block) ? Loops.getLoopFor(Block) : nullptr;
+      if (L)
+        Trips[L] = 1;
+      if (!IsLive)
+        continue;
+      for (PHINode &Phi : Block->phis())
+        Known[&Phi] = liveIncoming(Phi);
+      if (L)
+        Trips[L] = simulate(*L);
+      for (Instruction &I : make_range(Block->getFirstNonPHIIt(), Block->end()))
+        Known[&I] = compute(I, [&](Value *V) { return valueOf(V); });
+      markSuccessors(*Block);
+    }
+    return Trips;
+  }
+
+private:
+  Constant *valueOf(Value *V) const {
+    return isa<Constant>(V) ? cast<Constant>(V) : Known.lookup(V);
+  }
+
+  /// Where several edges may be taken, any of their values is as good an example as another.
+  Constant *liveIncoming(PHINode &Phi) const {
+    for (auto [From, V] : zip(Phi.blocks(), Phi.incoming_values()))
+      if (LiveEdges.contains({From, Phi.getParent()}))
+        return valueOf(V);
+    return nullptr;
+  }
+
+  void markSuccessors(BasicBlock &Block) {
+    auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+    const Loop *L = Loops.getLoopFor(&Block);
+    // The middle iteration stays in its loop, but a later one leaves.
+    if (Branch && Branch->isConditional() && !(L && L->isLoopExiting(&Block))) {
+      if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Branch->getCondition()))) {
+        LiveEdges.insert({&Block, Branch->getSuccessor(Taken->isZero() ? 1 : 0)});
+        return;
+      }
+    }
+    for (BasicBlock *To : successors(&Block))
+      LiveEdges.insert({&Block, To});
+  }
+
+  Constant *compute(Instruction &I, function_ref<Constant *(Value *)> Operand) const {
+    if (!I.getType()->isIntegerTy())
+      return nullptr;
+    if (LaunchValues::idOf(&I))
+      return Constant::getNullValue(I.getType());
+    if (const AbiAddress *Address = Abi.addressOf(&I)) {
+      // Of a size and a remainder, a full group reads the first.
+      const unsigned Bits = I.getType()->getIntegerBitWidth();
+      if (Bits % 8 != 0)
+        return nullptr;
+      return ConstantInt::get(
+          I.getContext(),
+          Abi.rangeOf({Address->Block, *min_element(Address->Offsets), Bits / 8}).getUnsignedMin());
+    }
+    if (match(&I, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()) || isa<FreezeInst>(I))
+      return Operand(I.getOperand(0));
+    if (isa<PHINode, LoadInst>(I))
+      return nullptr;
+    SmallVector<Constant *, 4> Operands;
+    for (Value *V : I.operand_values())
+      if (!Operands.emplace_back(Operand(V)))
+        return nullptr;
+    return dyn_cast_or_null<ConstantInt>(ConstantFoldInstOperands(&I, Operands, I.getDataLayout()));
+  }
+
+  /// \p V in the iteration of \p L whose header values are in \p Iteration.
+  Constant *valueIn(const Loop &L, Values &Iteration, Value *V, unsigned Depth = 0) const {
+    auto *I = dyn_cast<Instruction>(V);
+    if (!I || !L.contains(I))
+      return valueOf(V);
+    if (const auto It = Iteration.find(I); It != Iteration.end())
+      return It->second;
+    if (Depth == MaxDepth)
+      return nullptr;
+    Constant *Result = compute(*I, [&](Value *Op) { return valueIn(L, Iteration, Op, Depth + 1); });
+    return Iteration[I] = Result;
+  }
+
+  /// How far the two sides of an exit test are apart.
+  std::optional<double> gapOf(const Loop &L, Values &Iteration, const Exit &Test) const {
+    auto *Compare = dyn_cast<ICmpInst>(Test.Condition);
+    if (!Compare)
+      return std::nullopt;
+    auto *A = dyn_cast_or_null<ConstantInt>(valueIn(L, Iteration, Compare->getOperand(0)));
+    auto *B = dyn_cast_or_null<ConstantInt>(valueIn(L, Iteration, Compare->getOperand(1)));
+    if (!A || !B)
+      return std::nullopt;
+    return (A->getValue() - B->getValue()).abs().roundToDouble();
+  }
+
+  /// The trips left if the sides of an exit test go on closing at the rate of the last step.
+  double extrapolate(const Loop &L, Values &Previous, Values &Last, ArrayRef<Exit> Exits) const {
+    std::optional<double> Fewest;
+    for (const Exit &Test : Exits) {
+      const std::optional<double> Before = gapOf(L, Previous, Test);
+      const std::optional<double> After = gapOf(L, Last, Test);
+      if (Before && After && *After < *Before)
+        Fewest = std::min(Fewest.value_or(HUGE_VAL), std::ceil(*After / (*Before - *After)));
+    }
+    return Fewest ? SimulatedTrips + *Fewest : UnknownTrips;
+  }
+
+  double simulate(const Loop &L) {
+    BasicBlock *Header = L.getHeader();
+    const SmallVector<Exit> Exits = exitsOf(L);
+    SmallVector<BasicBlock *> Latches;
+    L.getLoopLatches(Latches);
+    std::vector<Values> Iterations(1);
+    for (PHINode &Phi : Header->phis())
+      Iterations[0][&Phi] = Known.lookup(&Phi);
+    auto Ends = [&](const Exit &Test) {
+      return valueIn(L, Iterations.back(), Test.Condition) ==
+             ConstantInt::getBool(F.getContext(), Test.When);
+    };
+    while (none_of(Exits, Ends) && Iterations.size() < SimulatedTrips) {
+      Values Next;
+      for (PHINode &Phi : Header->phis())
+        Next[&Phi] = valueIn(L, Iterations.back(), Phi.getIncomingValueForBlock(Latches.front()));
+      Iterations.push_back(std::move(Next));
+    }
+    for (PHINode &Phi : Header->phis())
+      Known[&Phi] = Iterations[Iterations.size() / 2].lookup(&Phi);
+    if (any_of(Exits, Ends))
+      return static_cast<double>(Iterations.size());
+    return extrapolate(L, Iterations[SimulatedTrips - 2], Iterations.back(), Exits);
+  }
+
+  Function &F;
+  const LoopInfo &Loops;
+  LaunchValues Abi;
+  Values Known;
+  DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> LiveEdges;
+};
+
+} // namespace
+
+ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<ArgumentFact> Facts) {
+  ExampleLaunch Launch{minima(Bounds.Shape), minima(Bounds.Groups), {}};
+  const uint32_t Flat = std::clamp(TypicalBlockSize, Bounds.Flat.Min, Bounds.Flat.Max);
+  Launch.Shape[0] = std::clamp(Flat / (Launch.Shape[1] * Launch.Shape[2]), Bounds.Shape[0].Min,
+                               Bounds.Shape[0].Max);
+  Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
+  for (const ArgumentFact &Fact : Facts)
+    Launch.Arguments[Fact.Index] =
+        std::clamp(Fact.Covered == Coverage::None ? TypicalArgument
+                                                  : uint64_t{Launch.Shape[0]} * Launch.Groups[0],
+                   Fact.Min, Fact.Max);
+  return Launch;
+}
+
+DenseMap<const Loop *, double> estimateTripCounts(Function &F, const LoopInfo &Loops,
+                                                  const DeviceModule &M,
+                                                  const ExampleLaunch &Launch) {
+  if (Loops.empty())
+    return DenseMap<const Loop *, double>();
+  return Walk(F, Loops, M, Launch).run();
+}
+
+} // namespace gridfold

@@ -1,0 +1,150 @@
+#include "gridfold/Variants/Variant.h"
+
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Transform/CallTree.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+using ConstantSet = SmallSetVector<Constant *, 32>;
+
+bool isLds(const GlobalVariable &G) { return G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS; }
+
+void addConstantsIn(const User &U, ConstantSet &Constants) {
+  for (const Use &Operand : U.operands())
+    if (isa<Constant>(Operand.get()) && !isa<ConstantData>(Operand.get()))
+      Constants.insert(cast<Constant>(Operand.get()));
+}
+
+/// Every constant that \p Root mentions, or that a body or an initialiser among those does.
+ConstantSet reachableConstants(const Function &Root) {
+  ConstantSet Constants;
+  auto AddBody = [&](const Function &F) {
+    for (const Instruction &I : instructions(F))
+      addConstantsIn(I, Constants);
+  };
+  AddBody(Root);
+  for (size_t Next = 0; Next < Constants.size(); ++Next) {
+    if (const auto *F = dyn_cast<Function>(Constants[Next]))
+      AddBody(*F);
+    else
+      addConstantsIn(*Constants[Next], Constants);
+  }
+  return Constants;
+}
+
+/// Two kernels that share an LDS variable keep each other from shrinking or dropping it. A new
+/// variable is the same as the old only if \p Tree is all the code that can run and name it.
+void copyLds(ArrayRef<Function *> Tree, StringRef Suffix) {
+  const SmallPtrSet<const Function *, 16> Members(from_range, Tree);
+  for (Function *F : Tree)
+    for (const Instruction &I : instructions(F))
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        if (Call->getIntrinsicID() == Intrinsic::not_intrinsic && !Call->isInlineAsm() &&
+            !Members.contains(Call->getCalledFunction()))
+          return;
+
+  SmallVector<GlobalVariable *> Variables;
+  for (Constant *C : reachableConstants(*Tree.front())) {
+    auto *G = dyn_cast<GlobalVariable>(C);
+    const auto *Alias = dyn_cast<GlobalAlias>(C);
+    if (Alias && Alias->getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS)
+      return;
+    // Dynamic LDS is a declaration, and has no size to shrink.
+    if (G && isLds(*G) && G->hasInitializer() && !G->isAbsoluteSymbolRef())
+      Variables.push_back(G);
+  }
+  ValueToValueMapTy Map;
+  for (GlobalVariable *G : Variables) {
+    auto *Copy = new GlobalVariable(*G->getParent(), G->getValueType(), /*isConstant=*/false,
+                                    G->getLinkage(), G->getInitializer(), G->getName() + Suffix,
+                                    nullptr, GlobalValue::NotThreadLocal, G->getAddressSpace());
+    Copy->copyAttributesFrom(G);
+    Copy->setLinkage(GlobalValue::InternalLinkage);
+    Map[G] = Copy;
+  }
+  if (Map.empty())
+    return;
+  for (Function *F : Tree)
+    for (Instruction &I : instructions(F))
+      for (Use &Operand : I.operands())
+        if (auto *C = dyn_cast<Constant>(Operand.get()))
+          Operand.set(MapValue(C, Map, RF_NoModuleLevelChanges));
+}
+
+void assumeArgument(Argument &Parameter, const ArgumentFact &Fact) {
+  Type *T = Parameter.getType();
+  const unsigned Bits = T->getPrimitiveSizeInBits();
+  if (Fact.isExact()) {
+    Parameter.replaceAllUsesWith(
+        ConstantExpr::getBitCast(ConstantInt::get(T->getContext(), APInt(Bits, Fact.Min)), T));
+    return;
+  }
+  if (Fact.Covered != Coverage::None)
+    Parameter.addAttr(Attribute::get(T->getContext(), attr::Covered, coverageName(Fact.Covered)));
+  const ConstantRange Range =
+      ConstantRange::getNonEmpty(APInt(Bits, Fact.Min), APInt(Bits, Fact.Max) + 1);
+  if (T->isIntegerTy() && !Range.isFullSet() && !Parameter.hasAttribute(Attribute::Range))
+    Parameter.addAttr(Attribute::get(T->getContext(), Attribute::Range, Range));
+}
+
+} // namespace
+
+bool fitsParameter(const ArgumentFact &Fact, const Function &Kernel) {
+  if (Fact.Index >= Kernel.arg_size())
+    return false;
+  Type *T = Kernel.getArg(Fact.Index)->getType();
+  // Between two floating-point values' bits lie values that have nothing to do with either.
+  if (!T->isIntegerTy() && !(T->isFloatingPointTy() && Fact.isExact()))
+    return false;
+  return Kernel.getDataLayout().getTypeStoreSize(T) == Fact.Bytes &&
+         isUIntN(T->getPrimitiveSizeInBits(), Fact.Max);
+}
+
+bool usesModuleState(const Function &Kernel) {
+  return any_of(reachableConstants(Kernel), [](const Constant *C) {
+    if (const auto *F = dyn_cast<Function>(C))
+      return !F->isIntrinsic() && (F->isDeclaration() || F->isInterposable());
+    const auto *G = dyn_cast<GlobalVariable>(C);
+    return G && !isLds(*G) && !(G->isConstant() && G->hasDefinitiveInitializer());
+  });
+}
+
+void assumeLaunches(Function &Kernel, const LaunchBounds &Bounds,
+                    ArrayRef<ArgumentFact> Arguments) {
+  promiseBounds(Kernel, Bounds, DeviceModule(*Kernel.getParent()).processor(Kernel));
+  for (const ArgumentFact &Fact : Arguments)
+    if (fitsParameter(Fact, Kernel))
+      assumeArgument(*Kernel.getArg(Fact.Index), Fact);
+}
+
+Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix) {
+  ValueToValueMapTy Map;
+  Function *Variant = CloneFunction(&Kernel, Map);
+  Variant->setName(Kernel.getName() + Suffix);
+  Variant->setLinkage(GlobalValue::ExternalLinkage);
+  Variant->setVisibility(GlobalValue::ProtectedVisibility);
+  Variant->setComdat(nullptr);
+  SmallVector<Function *> Tree{Variant};
+  Tree.append(copyCallees(Variant, Suffix));
+  copyLds(Tree, Suffix);
+  if (Guard == Launch())
+    return Variant;
+
+  Variant->removeFnAttr(attr::Skip);
+  const DeviceModule M(*Kernel.getParent());
+  if (const auto Bounds = declaredBounds(Kernel, M).meet(Guard.bounds()).tightened())
+    assumeLaunches(*Variant, *Bounds, Guard.Arguments);
+  return Variant;
+}
+
+} // namespace gridfold

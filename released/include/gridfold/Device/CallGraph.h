@@ -1,0 +1,1 @@
+#include "gridfold/Analysis/CallGraph.h"

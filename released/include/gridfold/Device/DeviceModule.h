@@ -1,0 +1,1 @@
+#include "gridfold/AMDGPU/DeviceModule.h"

@@ -1,0 +1,1 @@
+#include "gridfold/Analysis/PointerFlow.h"

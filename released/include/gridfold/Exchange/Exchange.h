@@ -1,0 +1,1 @@
+#include "gridfold/Passes/Exchange.h"

@@ -1,0 +1,2 @@
+#include "gridfold/HIPHost/HostCode.h"
+#include "gridfold/Variants/Dispatch.h"

@@ -1,0 +1,1 @@
+#include "gridfold/Launch/Launch.h"

@@ -1,0 +1,1 @@
+#include "gridfold/Diagnose/Notes.h"

@@ -1,0 +1,1 @@
+#include "gridfold/Diagnose/Rules.h"

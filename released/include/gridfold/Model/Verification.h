@@ -1,0 +1,1 @@
+#include "gridfold/Emulator/Verification.h"

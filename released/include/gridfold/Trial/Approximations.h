@@ -1,0 +1,1 @@
+#include "gridfold/Variants/Approximations.h"

@@ -1,0 +1,131 @@
+#include "Inspect.h"
+
+#include "Inputs.h"
+#include "gridfold/Diagnose/Diagnose.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Passes/Stages.h"
+#include "gridfold/Report/BuildReport.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+#include "gridfold/Support/JsonFile.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+namespace {
+
+/// What the IR asks for and gridfold's folds take away.
+void addFreed(const ModuleNotes &Before, ModuleNotes &After) {
+  for (auto [Old, New] : zip_equal(Before.Functions, After.Functions))
+    for (const Note &Need : Old.Notes)
+      if (Need.Topic == "need" &&
+          none_of(New.Notes, [&](const Note &N) { return N.Name == Need.Name; }))
+        New.Notes.push_back({"freed", Need.Name, Severity::Detail,
+                             "gridfold folds away every use; without it, the kernel " + Need.Text,
+                             "", Need.Chain});
+}
+
+Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
+  ModuleNotes Findings = checkModule(DeviceModule(M));
+  M.getContext().setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
+  validateModule(M);
+  const ModuleNotes Before = explainModule(DeviceModule(M), Wanted);
+  auto Stock = compileForFigures(M, [](TargetMachine &) {});
+  foldModule(M, LinkScope::Open);
+  ModuleNotes After = explainModule(DeviceModule(M), Wanted);
+  addFreed(Before, After);
+  auto Folded = compileForFigures(M, [&](TargetMachine &) { annotateModule(M, LinkScope::Open); });
+
+  Report Result;
+  erase_if(Findings.Functions, [&](const FunctionNotes &F) {
+    return M.getFunction(F.Symbol)->isDeclaration() || !Wanted(*M.getFunction(F.Symbol));
+  });
+  for (FunctionNotes &F : Findings.Functions)
+    erase_if(F.Notes, [](const Note &N) { return N.Name == rules::Hostcall.Name; });
+  Result.add(After, Input);
+  Result.add(Findings, Input);
+  StringMap<ReportRow *> Rows;
+  for (ReportRow &Row : Result.Rows)
+    Rows[Row.Name] = &Row;
+  consumeError(Stock.takeError());
+  if (!Folded)
+    Result.Remarks.push_back(
+        (Input + " has no figures: " + toString(Folded.takeError()) + ".").str());
+  if (!Stock || !Folded)
+    return Result;
+  for (const ComparedKernel &Pair : compareKernels(*Stock, *Folded)) {
+    ReportRow *Row = Pair.After ? Rows.lookup(Pair.After->Name) : nullptr;
+    if (!Row)
+      continue;
+    Row->Before = Pair.Before;
+    Row->After = Pair.After;
+    append_range(Row->Notes, explainFigures(*Pair.After));
+  }
+  return Result;
+}
+
+/// A directory stands for the reports that `cc --report` left in it.
+Expected<std::vector<std::string>> expand(ArrayRef<std::string> Paths) {
+  std::vector<std::string> Files;
+  for (const std::string &Path : Paths) {
+    const size_t First = Files.size();
+    if (!sys::fs::is_directory(Path)) {
+      Files.push_back(Path);
+      continue;
+    }
+    std::error_code EC;
+    for (sys::fs::directory_iterator It(Path, EC), End; It != End && !EC; It.increment(EC))
+      if (It->path().ends_with(".json"))
+        Files.push_back(It->path());
+    if (EC || Files.size() == First)
+      return fileError(Path, EC ? EC.message() : "the directory has no report from `gridfold cc`");
+    sort(drop_begin(Files, First));
+  }
+  return Files;
+}
+
+} // namespace
+
+Expected<Report> explainFiles(const InspectOptions &Options) {
+  auto Filter = KernelFilter::create(Options.Kernels, {});
+  if (!Filter)
+    return Filter.takeError();
+  auto Paths = expand(Options.Inputs);
+  if (!Paths)
+    return Paths.takeError();
+  Report Result{"explain"};
+  for (const std::string &Path : *Paths) {
+    auto File = readFile(Path);
+    if (!File)
+      return File.takeError();
+    if (looksLikeJson((*File)->getBuffer())) {
+      auto Saved = readSavedExplanation(std::move(*File));
+      if (!Saved)
+        return Saved.takeError();
+      Result.append(std::move(*Saved));
+      continue;
+    }
+    auto OnModule = [&](Module &M) {
+      Result.append(explainIR(M, inputName(Path), [&](const Function &F) {
+        return Options.Kernels.empty() ? isEntry(F) : Filter->allows(F.getName());
+      }));
+      return Error::success();
+    };
+    auto OnCodeObject = [](const std::vector<KernelFigures> &) {
+      return makeError("machine code keeps no reasons; give IR (--cuda-device-only -emit-llvm) or "
+                       "a report from `gridfold cc --report`, or use `gridfold check`");
+    };
+    if (Error E = visitDeviceCode(std::move(*File), Options, {OnModule, OnCodeObject}))
+      return E;
+  }
+  if (Error E = Result.keepOnly(*Filter))
+    return E;
+  Result.sortByCost();
+  return Result;
+}
+
+} // namespace gridfold

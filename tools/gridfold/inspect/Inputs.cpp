@@ -1,0 +1,105 @@
+#include "Inputs.h"
+
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Passes/Optimize.h"
+#include "gridfold/Passes/Stages.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Isolated.h"
+#include "gridfold/Variants/Measure.h"
+
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+namespace {
+
+/// A kernel that exceeds a limit still gets its figures, which is how it is reported.
+struct BackEndErrors : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (Info.getSeverity() == DS_Error && Info.getKind() != DK_ResourceLimit && First.empty()) {
+      raw_string_ostream OS(First);
+      DiagnosticPrinterRawOStream Printer(OS);
+      Info.print(Printer);
+    }
+    return true;
+  }
+
+  std::string First;
+};
+
+Error visitPart(std::unique_ptr<MemoryBuffer> Part, const InspectOptions &Options,
+                const InputVisitor &Visitor) {
+  LLVMContext Context;
+  if (isSpirvBinary(Part->getBuffer())) {
+    ImportOptions Import = Options.Import;
+    Import.Cpu = Options.Cpu;
+    auto M = importSpirv(*Part, Import, Context);
+    if (!M)
+      return M.takeError();
+    // SPIR-V comes from clang unoptimised, and whoever finishes it will optimise it.
+    optimizeModule(**M, /*Level=*/3, {});
+    return Visitor.OnModule(**M);
+  }
+  auto M = parseDeviceModule(std::move(Part), Options.Cpu, Context);
+  return M ? Visitor.OnModule(**M) : M.takeError();
+}
+
+} // namespace
+
+Error visitDeviceCode(std::unique_ptr<MemoryBuffer> File, const InspectOptions &Options,
+                      const InputVisitor &Visitor) {
+  if (!isContainer(File->getBuffer()))
+    return visitPart(std::move(File), Options, Visitor);
+  const StringRef Name = File->getBufferIdentifier();
+  // The IR's reader names the file itself.
+  Error InModule = Error::success();
+  Error E = forEachCodeObject(*File, [&](MemoryBufferRef Part) -> Error {
+    if (isContainer(Part.getBuffer()) || Part.getBufferSize() == 0) {
+      auto Kernels = readCodeObject(Part);
+      return Kernels ? Visitor.OnCodeObject(std::move(*Kernels)) : Kernels.takeError();
+    }
+    if (!InModule)
+      InModule =
+          visitPart(MemoryBuffer::getMemBufferCopy(Part.getBuffer(), Name), Options, Visitor);
+    return Error::success();
+  });
+  return joinErrors(std::move(InModule), E ? fileError(Name, std::move(E)) : Error::success());
+}
+
+Expected<std::vector<KernelFigures>>
+compileForFigures(Module &M, function_ref<void(TargetMachine &)> Prepare) {
+  const SmallVector<Function *> Kernels = kernelsOf(M);
+  if (Kernels.empty())
+    return std::vector<KernelFigures>();
+  if (!DeviceModule(M).processor(*Kernels.front()).IsKnown)
+    return makeError("it names no processor");
+  IsolatedTask Task([&]() -> Expected<std::string> {
+    auto Handler = std::make_unique<BackEndErrors>();
+    const std::string &Complaint = Handler->First;
+    M.getContext().setDiagnosticHandler(std::move(Handler));
+    validateModule(M);
+    const auto Machine = createTargetMachine(
+        M, Kernels.front()->hasOptNone() ? CodeGenOptLevel::None : CodeGenOptLevel::Aggressive);
+    Prepare(*Machine);
+    auto Figures = compileKernels(M, *Machine);
+    if (!Complaint.empty())
+      return joinErrors(makeError(Complaint), Figures.takeError());
+    if (!Figures)
+      return Figures.takeError();
+    return formatv("{0}", json::Value(*Figures)).str();
+  });
+  Expected<std::string> Reply = Task.wait();
+  if (!Reply)
+    return makeError("the back end fails: " +
+                     StringRef(toString(Reply.takeError())).split('\n').first);
+  return json::parse<std::vector<KernelFigures>>(*Reply);
+}
+
+} // namespace gridfold

@@ -1,0 +1,115 @@
+#include "Record.h"
+
+#include "Recording.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Workspace.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace gridfold {
+
+namespace {
+
+volatile std::sig_atomic_t Program = 0;
+
+Expected<Facts> earlierFacts(const RecordOptions &Options) {
+  uint64_t Size = 0;
+  if (Options.Replace || !sys::fs::is_regular_file(Options.Output) ||
+      (!sys::fs::file_size(Options.Output, Size) && Size == 0))
+    return Facts();
+  auto Earlier = readFacts(Options.Output);
+  // Writing the file again would drop them.
+  if (Earlier && !Earlier->Warnings.empty())
+    return makeError(Earlier->Warnings.front());
+  return Earlier;
+}
+
+std::string directoryOf(StringRef Path) {
+  return sys::path::has_parent_path(Path) ? sys::path::parent_path(Path).str() : ".";
+}
+
+/// The loader splits its list at blanks and colons.
+std::string preloadName(const std::string &Library) {
+  return Library.find_first_of(" :") == std::string::npos
+             ? Library
+             : Recording::pathOf(open(Library.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+/// The program keeps the terminal. When it is interrupted, what it has launched is still saved.
+int runProgram(const RecordOptions &Options, Recording &Table) {
+  const std::optional<std::string> Others = sys::Process::GetEnv("LD_PRELOAD");
+  const std::string Preload = (Others ? *Others + ":" : "") + preloadName(Options.Recorder);
+  const std::string TablePath = Table.path();
+  const int Child = fork();
+  if (Child == 0) {
+    setenv("LD_PRELOAD", Preload.c_str(), /*replace=*/1);
+    setenv(recording::TableVariable, TablePath.c_str(), /*replace=*/1);
+    _exit(replaceProcess(Options.Command));
+  }
+  Program = Child;
+  for (int Signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
+    struct sigaction Action{};
+    Action.sa_flags = SA_SIGINFO;
+    // What the terminal sends has reached the program already.
+    Action.sa_sigaction = [](int Number, siginfo_t *Info, void *) {
+      if (Info->si_code != SI_KERNEL && Program > 0)
+        kill(Program, Number);
+    };
+    sigaction(Signal, &Action, nullptr);
+  }
+  int Status = 0;
+  while (Child > 0 && waitpid(Child, &Status, WNOHANG) == 0) {
+    Table.describeNewKernels();
+    usleep(1000);
+  }
+  Program = 0;
+  return Child < 0 ? 1 : Workspace::shellStatus(Status);
+}
+
+} // namespace
+
+Expected<int> runRecord(const RecordOptions &Options) {
+  if (Options.Command.empty())
+    return makeError("usage: gridfold record -o FILE -- PROGRAM ARGS...");
+  if (!sys::fs::exists(Options.Recorder))
+    return fileError(Options.Recorder, "missing; build gridfold where HIP's headers are installed");
+  // A long run must not be lost for a reason that is known now.
+  if (Error E = earlierFacts(Options).takeError())
+    return E;
+  const std::string Directory = directoryOf(Options.Output);
+  const bool IsStream = Options.Output == "-" || (sys::fs::exists(Options.Output) &&
+                                                  !sys::fs::is_regular_file(Options.Output));
+  if (sys::fs::is_directory(Options.Output) || (!IsStream && !sys::fs::can_write(Directory)))
+    return fileError(Options.Output, "cannot write there");
+  auto Table = Recording::create();
+  if (!Table)
+    return Table.takeError();
+  const int Status = runProgram(Options, **Table);
+
+  // Runs that end together, such as the ranks of one job, take turns. The lock ends with us.
+  flock(open(Directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX);
+  auto Merged = earlierFacts(Options);
+  if (!Merged)
+    return Merged.takeError();
+  const uint64_t Launches = (*Table)->addTo(*Merged);
+  if (const uint64_t Lost = (*Table)->lostLaunches())
+    errs() << "gridfold: warning: there was no room to record " << Lost << " launches\n";
+  if (Launches == 0 && Status == 0)
+    errs() << "gridfold: warning: no launch was seen; the program must link HIP dynamically\n";
+  if (Launches != 0 || Status == 0)
+    if (Error E = writeFacts(*Merged, Options.Output))
+      return E;
+  return Status;
+}
+
+} // namespace gridfold

@@ -1,0 +1,24 @@
+/// \file
+/// `gridfold verify`: builds a HIP program for the CPU runtime, runs it, and gives the verdicts.
+#pragma once
+
+#include "gridfold/Driver/Launcher.h"
+#include "gridfold/Emulator/Verification.h"
+#include "gridfold/Report/Report.h"
+
+namespace gridfold {
+
+struct VerifyOptions {
+  /// The command must compile and link. Only, Skip and Plugin apply too.
+  LauncherOptions Build;
+  std::vector<std::string> ProgramArguments;
+  std::string Runtime;
+  VerifySettings Limits{.Directory = "", .Processor = "", .TimeoutSeconds = 600};
+  /// With JSON, the program's own standard output goes to standard error.
+  OutputOptions Output;
+};
+
+/// Returns 0 if every kernel is the same, 1 if any differs, and otherwise 3.
+llvm::Expected<int> runVerify(const VerifyOptions &Options);
+
+} // namespace gridfold

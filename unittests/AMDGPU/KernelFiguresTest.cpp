@@ -1,0 +1,47 @@
+#include "gridfold/AMDGPU/KernelFigures.h"
+
+#include <gtest/gtest.h>
+
+using namespace gridfold;
+
+namespace {
+
+KernelFigures figures(uint64_t Instructions, uint64_t Weighted, uint64_t Spills = 0,
+                      uint64_t Occupancy = 8) {
+  KernelFigures K;
+  K.Instructions = Instructions;
+  K.WeightedInstructions = Weighted;
+  K.VgprSpills = Spills;
+  K.Occupancy = Occupancy;
+  return K;
+}
+
+TEST(WhyWorse, NamesTheFigureAtFault) {
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(10, 100)), "");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 50, 1)), "VGPR spills 0 -> 1");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 50, 0, 7)), "occupancy 8 -> 7");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(9, 101)), "loop-weighted instructions 100 -> 101");
+}
+
+TEST(WhyWorse, OccupancyMayPayForFewerSpills) {
+  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 100, 0, 2)), "");
+  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 100, 0, 0)), "occupancy 4 -> 0");
+}
+
+TEST(WhyWorse, UnrollingIsNoLoss) {
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 70)), "");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 99)), "instructions 10 -> 70");
+}
+
+TEST(KernelFigures, SurviveJSON) {
+  KernelFigures K = figures(10, 100, 3);
+  K.Name = "k";
+  K.RequiredShape = {8, 4, 2};
+  K.Services = {"hostcall_buffer"};
+  KernelFigures Back;
+  llvm::json::Path::Root Root;
+  ASSERT_TRUE(fromJSON(toJSON(K), Back, Root));
+  EXPECT_TRUE(K == Back);
+}
+
+} // namespace
