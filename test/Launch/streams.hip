@@ -1,6 +1,6 @@
 // A captured launch gets the original, and asking does not change the last error.
-// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && %t | FileCheck %s
-// RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s %standin -o %t && %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
+// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s
+// RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
 #include "mini_hip.h"
 
 __global__ void k(int *p) { p[globalId()] = 1; }
@@ -25,7 +25,7 @@ int main() {
   printf("pending error %d\n", hipGetLastError());
 
   // CHECK-NEXT: launch _Z1kPi module
-  // CHECK-NEXT: after a failed query 0
+  // CHECK-NEXT: after a failed query 1
   run(reinterpret_cast<hipStream_t>(&stream));
   printf("after a failed query %d\n", hipGetLastError());
 

@@ -38,9 +38,9 @@ hipError_t hipInit(unsigned Flags) { return require(Flags == 0); }
 hipError_t hipGetDeviceCount(int *Count) { return answer(Count, 1); }
 hipError_t hipGetDevice(int *Device) { return answer(Device, 0); }
 hipError_t hipSetDevice(int Device) { return require(Device == 0, hipErrorInvalidDevice); }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
-hipError_t hipDeviceReset() { return hipSuccess; }
-hipError_t hipDeviceSetCacheConfig(hipFuncCache_t) { return hipSuccess; }
+hipError_t hipDeviceSynchronize() { return succeed(); }
+hipError_t hipDeviceReset() { return succeed(); }
+hipError_t hipDeviceSetCacheConfig(hipFuncCache_t) { return succeed(); }
 
 hipError_t hipMemGetInfo(size_t *Free, size_t *Total) {
   const size_t Bytes = properties().totalGlobalMem;

@@ -20,6 +20,7 @@ struct Configuration {
 
 thread_local std::vector<Configuration> Pushed;
 thread_local hipError_t LastError = hipSuccess;
+thread_local hipError_t LastResult = hipSuccess;
 
 /// What clang passes to __hipRegisterFatBinary.
 struct FatBinaryWrapper {
@@ -56,7 +57,12 @@ Runtime::Lock gridfold::runtime() {
   return {std::unique_lock(Only->Mutex), Only};
 }
 
-hipError_t gridfold::setLastError(hipError_t Error) { return LastError = Error; }
+hipError_t gridfold::setLastError(hipError_t Error) {
+  static const bool IsSticky = StringRef(std::getenv("GRIDFOLD_RUNTIME_ERRORS")) == "sticky";
+  if (Error != hipSuccess || !IsSticky)
+    LastError = Error;
+  return LastResult = Error;
+}
 
 // NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
@@ -107,7 +113,7 @@ void __hipRegisterTexture() { gridfoldUnknownCall("__hipRegisterTexture"); }
 hipError_t __hipPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
                                       hipStream_t Stream) {
   Pushed.push_back({Grid, Block, SharedBytes, Stream});
-  return hipSuccess;
+  return succeed();
 }
 
 hipError_t __hipPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *SharedBytes,
@@ -118,7 +124,7 @@ hipError_t __hipPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *SharedByte
   std::tie(*Grid, *Block, *SharedBytes, *Stream) =
       std::tie(Top.Grid, Top.Block, Top.SharedBytes, Top.Stream);
   Pushed.pop_back();
-  return hipSuccess;
+  return succeed();
 }
 
 hipError_t hipLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
@@ -131,6 +137,8 @@ hipError_t hipLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arg
   if (State->Records)
     std::printf("launch %s module=%u grid=%u,%u,%u block=%u,%u,%u\n", Kernel.Name.c_str(),
                 Kernel.Unit->Number, Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z);
+  if (!isStream(Stream))
+    return setLastError(hipErrorInvalidValue);
   std::optional<Dispatch> Launch = dispatchOf(Grid, Block);
   if (!Launch)
     return setLastError(hipErrorInvalidConfiguration);
@@ -140,7 +148,7 @@ hipError_t hipLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arg
     State->Judge->giveUp("the program captures a graph, which the CPU runtime cannot run");
   if (State->Judge)
     State->Judge->launch(*Kernel.Unit, Kernel.Name, *Launch);
-  return hipSuccess;
+  return succeed();
 }
 
 hipError_t hipLaunchKernel_spt(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
@@ -172,7 +180,8 @@ hipError_t hipFuncSetCacheConfig(const void *Handle, hipFuncCache_t) {
   return require(runtime()->Kernels.contains(Handle), hipErrorInvalidDeviceFunction);
 }
 
-hipError_t hipPeekAtLastError() { return LastError; }
+hipError_t hipPeekAtLastError() { return setLastError(LastError); }
+hipError_t hipExtGetLastError() { return std::exchange(LastResult, hipSuccess); }
 hipError_t hipGetLastError() { return std::exchange(LastError, hipSuccess); }
 
 const char *hipGetErrorName(hipError_t Error) {

@@ -3,7 +3,7 @@
 /// without gridfold. Otherwise it runs nothing, and prints which kernel each launch reaches.
 ///
 /// It follows the real runtime wherever a guard could notice: the first registration of a handle
-/// wins, a stream can be captured, and the last error is kept until it is asked for. All work is
+/// wins, a stream can be captured, and every call leaves its mark on the last error. All work is
 /// done at once, so there is never anything to wait for.
 #pragma once
 
@@ -45,11 +45,15 @@ struct Runtime {
 };
 Runtime::Lock runtime();
 
-/// Makes \p Error the thread's last error.
+/// Every entry point returns through this. Before HIP 7 even success replaces the thread's last
+/// error. With GRIDFOLD_RUNTIME_ERRORS=sticky, as since HIP 7, only another error does.
 hipError_t setLastError(hipError_t Error);
 inline hipError_t require(bool Condition, hipError_t Otherwise = hipErrorInvalidValue) {
-  return Condition ? hipSuccess : setLastError(Otherwise);
+  return setLastError(Condition ? hipSuccess : Otherwise);
 }
+inline hipError_t succeed() { return setLastError(hipSuccess); }
+
+bool isStream(hipStream_t Stream);
 
 /// Stores a result through a pointer that the caller may have left null.
 template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {

@@ -12,9 +12,17 @@ struct ihipEvent_t {
 };
 // NOLINTEND(readability-identifier-naming)
 
+/// Newer headers call the second of these hipStreamLegacy.
+static bool isLegacy(hipStream_t Stream) {
+  return !Stream || reinterpret_cast<uintptr_t>(Stream) == 1;
+}
+
+bool gridfold::isStream(hipStream_t Stream) {
+  return isLegacy(Stream) || Stream == hipStreamPerThread || runtime()->Streams.contains(Stream);
+}
+
 static hipError_t checkStream(hipStream_t Stream) {
-  return require(!Stream || Stream == hipStreamPerThread || runtime()->Streams.contains(Stream),
-                 hipErrorInvalidHandle);
+  return require(isStream(Stream), hipErrorContextIsDestroyed);
 }
 
 extern "C" {
@@ -32,7 +40,7 @@ hipError_t hipStreamDestroy(hipStream_t Stream) {
   if (runtime()->Streams.erase(Stream) == 0)
     return setLastError(hipErrorInvalidHandle);
   delete Stream;
-  return hipSuccess;
+  return succeed();
 }
 hipError_t hipStreamSynchronize(hipStream_t Stream) { return checkStream(Stream); }
 hipError_t hipStreamQuery(hipStream_t Stream) { return checkStream(Stream); }
@@ -41,20 +49,20 @@ hipError_t hipStreamWaitEvent(hipStream_t Stream, hipEvent_t, unsigned) {
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t Stream, hipStreamCaptureMode) {
-  return require(Stream && checkStream(Stream) == hipSuccess &&
+  return require(!isLegacy(Stream) && isStream(Stream) &&
                      runtime()->Capturing.insert(Stream).second,
                  hipErrorInvalidHandle);
 }
 hipError_t hipStreamEndCapture(hipStream_t Stream, hipGraph_t *) {
   return require(runtime()->Capturing.erase(Stream) == 1, hipErrorInvalidHandle);
 }
-/// As in HIP before version 7, even success overwrites the last error.
 hipError_t hipStreamIsCapturing(hipStream_t Stream, hipStreamCaptureStatus *Status) {
-  if (checkStream(Stream) != hipSuccess)
-    return hipErrorInvalidHandle;
-  return setLastError(answer(Status, runtime()->Capturing.contains(Stream)
-                                         ? hipStreamCaptureStatusActive
-                                         : hipStreamCaptureStatusNone));
+  if (!isStream(Stream))
+    return checkStream(Stream);
+  if (isLegacy(Stream) && !runtime()->Capturing.empty())
+    return setLastError(hipErrorStreamCaptureImplicit);
+  return answer(Status, runtime()->Capturing.contains(Stream) ? hipStreamCaptureStatusActive
+                                                              : hipStreamCaptureStatusNone);
 }
 
 hipError_t hipEventCreate(hipEvent_t *Event) {
