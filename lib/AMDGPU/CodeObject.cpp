@@ -4,12 +4,12 @@
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Support/Survive.h"
+#include "gridfold/Support/Isolated.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -118,34 +118,6 @@ KernelFigures readFigures(Node Kernel) {
   return K;
 }
 
-/// LLVM's document crashes on a key that is not a scalar, and on a repeated one.
-bool hasPlainKeys(StringRef Note) {
-  struct Open {
-    uint64_t Left;
-    bool IsMap;
-    StringSet<> Keys = {};
-  };
-  constexpr size_t MaxDepth = 16;
-  msgpack::Reader Reader(Note);
-  SmallVector<Open> Stack{{1, false}};
-  while (!Stack.empty()) {
-    if (Stack.back().Left == 0) {
-      Stack.pop_back();
-      continue;
-    }
-    msgpack::Object Item;
-    if (!expectedToOptional(Reader.read(Item)).value_or(false) || Stack.size() > MaxDepth)
-      return false;
-    const bool IsKey = Stack.back().Left-- % 2 == 0 && Stack.back().IsMap;
-    if (IsKey && (Item.Kind != msgpack::Type::String || !Stack.back().Keys.insert(Item.Raw).second))
-      return false;
-    if (const bool IsMap = Item.Kind == msgpack::Type::Map;
-        IsMap || Item.Kind == msgpack::Type::Array)
-      Stack.push_back({Item.Length * (IsMap ? 2 : 1), IsMap});
-  }
-  return true;
-}
-
 Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
@@ -160,20 +132,14 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
     KernelFigures K = readFigures(Kernel);
     K.Processor = Processor;
     auto [Code, IsNew] = ByWaveSize.try_emplace(K.WaveSize == 64, Cpu, K.WaveSize);
-    if (Error E =
-            IsNew ? Code->second.load(Object.getELFFile(), cantFail(Object.getELFFile().sections()))
-                  : Error::success())
+    if (Error E = IsNew ? Code->second.load(Object) : Error::success())
       return E;
     const std::string Symbol = Kernel[".symbol"].text();
     const StringRef Descriptor = Code->second.bytesOf(Symbol);
     if (Descriptor.size() < sizeof(amdhsa::kernel_descriptor_t))
       return makeError("kernel '" + K.Name + "' has no descriptor");
     readServices(Kernel, Descriptor, K);
-    if (Error E = survive([&, &Reader = Code->second] {
-          K.Instructions = Reader.countInstructions(StringRef(Symbol).rsplit(".kd").first);
-        }))
-      return makeError("kernel '" + K.Name +
-                       "' has invalid machine code: " + toString(std::move(E)));
+    K.Instructions = Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first);
     Into.push_back(atBlockSize(K, K.BlockSize));
   }
   return Error::success();
@@ -199,7 +165,7 @@ static Error forEachNote(MemoryBufferRef Bytes,
     return Notes.takeError();
   for (StringRef Note : *Notes) {
     msgpack::Document Document;
-    if (!hasPlainKeys(Note) || !Document.readFromBlob(Note, /*Multi=*/false))
+    if (!Document.readFromBlob(Note, /*Multi=*/false))
       return makeError("the code object's metadata is damaged");
     if (Error E = Visit(Node(Document.getRoot()), *Object))
       return E;
@@ -209,11 +175,20 @@ static Error forEachNote(MemoryBufferRef Bytes,
 
 Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
   std::vector<KernelFigures> Kernels;
-  if (Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
-        return readNote(Root, Object, Kernels);
-      }))
-    return E;
-  return Kernels;
+  // The task tells the reader's own complaints, which are strings, from its death.
+  IsolatedTask Task([&] {
+    Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
+      return readNote(Root, Object, Kernels);
+    });
+    return formatv("{0}", E ? json::Value(json::fixUTF8(toString(std::move(E)))) : Kernels).str();
+  });
+  Expected<std::string> Reply = Task.wait();
+  if (!Reply)
+    return makeError("the code object's machine code or metadata is damaged: " +
+                     toString(Reply.takeError()));
+  if (auto Complaint = expectedToOptional(json::parse<std::string>(*Reply)))
+    return makeError(*Complaint);
+  return json::parse<std::vector<KernelFigures>>(*Reply);
 }
 
 Expected<ScalarArguments> readScalarArguments(StringRef Path) {
@@ -233,9 +208,14 @@ Expected<ScalarArguments> readScalarArguments(StringRef Path) {
     }
     return Error::success();
   };
-  if (Error E = forEachCodeObject(**File, [&](MemoryBufferRef Part) {
-        return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels) : Error::success();
-      }))
+  Error Damage = Error::success();
+  Error Death = survive([&] {
+    Damage = joinErrors(std::move(Damage), forEachCodeObject(**File, [&](MemoryBufferRef Part) {
+                          return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels)
+                                                               : Error::success();
+                        }));
+  });
+  if (Error E = joinErrors(std::move(Death), std::move(Damage)))
     return E;
   return All;
 }

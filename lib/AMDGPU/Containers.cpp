@@ -1,16 +1,22 @@
 /// \file
 /// Finds the code objects inside bundles and host files.
+///
+/// Archives, ELF files and offload images go to LLVM's readers. Bundles are read here, because
+/// before LLVM 21 their only reader is inside clang.
 
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/Isolated.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
-
-#include "llvm/Object/OffloadBundle.h"
+#include "llvm/Object/OffloadBinary.h"
+#include "llvm/Support/Compression.h"
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -50,22 +56,31 @@ Expected<uint64_t> visitPlainBundle(StringRef Bytes, Visitor Visit) {
   return std::max(End, At.tell());
 }
 
+/// The header has a version, a method, its own length (from version 2), the unpacked length and a
+/// hash. Lengths have 32 bits before version 3.
 Expected<uint64_t> visitCompressedBundle(StringRef Bytes, Visitor Visit) {
-  auto Header = CompressedOffloadBundle::CompressedBundleHeader::tryParse(Bytes);
-  if (!Header)
-    return Header.takeError();
-  // The smallest header, in the version that has no length.
-  constexpr uint64_t MinLength = 32;
-  const uint64_t Length = Header->FileSize.value_or(Bytes.size());
-  if (Length > Bytes.size() || Length < MinLength)
+  DataExtractor Data(Bytes, /*IsLittleEndian=*/true, 8);
+  DataExtractor::Cursor At(StringRef("CCOB").size());
+  const uint16_t Version = Data.getU16(At);
+  const auto Method = Data.getU16(At) == 0 ? compression::Format::Zlib : compression::Format::Zstd;
+  const uint64_t Length = Version < 2 ? Bytes.size() : Data.getUnsigned(At, Version < 3 ? 4 : 8);
+  const uint64_t Unpacked = Data.getUnsigned(At, Version < 3 ? 4 : 8);
+  Data.skip(At, sizeof(uint64_t));
+  if (Version > 3)
+    return joinErrors(
+        makeError("a compressed offload bundle has the unknown version " + Twine(Version)),
+        At.takeError());
+  if (errorToBool(At.takeError()) || Length > Bytes.size() || Length < At.tell())
     return makeError("truncated compressed offload bundle");
-  if (Header->UncompressedFileSize > MaxUncompressedSize)
+  if (Unpacked > MaxUncompressedSize)
     return makeError("a compressed offload bundle unpacks to more than 4 GiB");
-  auto Plain = CompressedOffloadBundle::decompress(
-      *MemoryBuffer::getMemBuffer(Bytes.take_front(Length), "", /*RequiresNullTerminator=*/false));
-  if (!Plain)
-    return Plain.takeError();
-  if (Error E = visitPlainBundle((*Plain)->getBuffer(), Visit).takeError())
+  if (const char *Why = compression::getReasonIfUnsupported(Method))
+    return makeError(Why);
+  SmallVector<uint8_t, 0> Plain;
+  if (Error E = compression::decompress(
+          Method, arrayRefFromStringRef(Bytes.slice(At.tell(), Length)), Plain, Unpacked))
+    return E;
+  if (Error E = visitPlainBundle(toStringRef(Plain), Visit).takeError())
     return E;
   return Length;
 }
@@ -83,26 +98,15 @@ Error visitBundles(StringRef Bytes, Visitor Visit) {
   return Error::success();
 }
 
-/// The new driver's images, each with a header and one entry. LLVM's reader believes their offsets.
+/// What the new offload driver embeds.
 Error visitOffloadImages(StringRef Bytes, Visitor Visit) {
-  constexpr uint64_t SizeOffset = 8;
-  constexpr uint64_t ImageInEntry = 24;
-  while (!(Bytes = Bytes.ltrim('\0')).empty()) {
-    const DataExtractor Data(Bytes, /*IsLittleEndian=*/true, 8);
-    uint64_t At = SizeOffset;
-    const uint64_t Length = Data.getU64(&At);
-    At = Data.getU64(&At) + ImageInEntry;
-    const uint64_t Offset = Data.getU64(&At);
-    const uint64_t Size = Data.getU64(&At);
-    if (identify_magic(Bytes) != file_magic::offload_binary || Size == 0 || Length > Bytes.size() ||
-        Offset > Length || Size > Length - Offset)
-      return makeError("truncated or invalid offload image");
-    // The target's name is among the strings before the image.
-    if (Bytes.take_front(Offset).contains(AmdTarget))
-      if (Error E = Visit({Bytes.substr(Offset, Size), "image"}))
+  SmallVector<OffloadFile> Images;
+  if (Error E = extractOffloadBinaries({Bytes, "image"}, Images))
+    return makeError("truncated or invalid offload image: " + toString(std::move(E)));
+  for (const OffloadFile &Image : Images)
+    if (Image.getBinary()->getTriple().contains(AmdTarget))
+      if (Error E = Visit({Image.getBinary()->getImage(), "image"}))
         return E;
-    Bytes = Bytes.drop_front(Length);
-  }
   return Error::success();
 }
 
@@ -183,6 +187,17 @@ bool isContainer(StringRef Bytes) {
 }
 
 Error forEachCodeObject(MemoryBufferRef File, Visitor Visit) {
+  // LLVM's readers believe the offsets in a file. If all that they point to can be read, go on.
+  IsolatedTask Probe([&]() -> Expected<std::string> {
+    uint64_t Hash = 0;
+    consumeError(visitFile(File, [&](MemoryBufferRef Object) {
+      Hash ^= xxh3_64bits(Object.getBuffer());
+      return Error::success();
+    }));
+    return utostr(Hash);
+  });
+  if (Error E = Probe.wait().takeError())
+    return makeError("the file is damaged: " + toString(std::move(E)));
   bool FoundAny = false;
   Error E = visitFile(File, [&](MemoryBufferRef Object) {
     FoundAny = true;

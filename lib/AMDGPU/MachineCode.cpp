@@ -28,62 +28,53 @@ MachineCode::MachineCode(StringRef Cpu, unsigned WaveSize)
     Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
 }
 
-Error MachineCode::load(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {
+Error MachineCode::load(const ELFObjectFileBase &Object) {
   // A stripped code object keeps its kernels among the dynamic symbols.
-  const auto *Table = find_if(Sections, [](const auto &S) { return S.sh_type == ELF::SHT_SYMTAB; });
-  if (Table == Sections.end())
-    Table = find_if(Sections, [](const auto &S) { return S.sh_type == ELF::SHT_DYNSYM; });
-  if (Table == Sections.end())
-    return makeError("the code object has no symbols");
-  ELF64LE::SymRange All;
-  StringRef Names;
-  if (Error E = joinErrors(File.symbols(Table).moveInto(All),
-                           File.getStringTableForSymtab(*Table).moveInto(Names)))
-    return E;
-  for (const ELF64LE::Sym &Symbol : All) {
-    const bool IsFunction = Symbol.getType() == ELF::STT_FUNC;
-    if ((!IsFunction && Symbol.getType() != ELF::STT_OBJECT) || Symbol.st_size == 0 ||
-        Symbol.st_shndx >= Sections.size() ||
-        Sections[Symbol.st_shndx].sh_type != ELF::SHT_PROGBITS)
+  for (const ELFSymbolRef Symbol :
+       Object.symbols().empty() ? Object.getDynamicSymbolIterators() : Object.symbols()) {
+    const bool IsFunction = Symbol.getELFType() == ELF::STT_FUNC;
+    if ((!IsFunction && Symbol.getELFType() != ELF::STT_OBJECT) || Symbol.getSize() == 0)
       continue;
-    const ELF64LE::Shdr &Section = Sections[Symbol.st_shndx];
+    Expected<section_iterator> Section = Symbol.getSection();
+    if (!Section)
+      return Section.takeError();
+    if (*Section == Object.section_end() || (*Section)->isBSS())
+      continue;
     StringRef Name;
-    ArrayRef<uint8_t> Contents;
-    if (Error E = joinErrors(Symbol.getName(Names).moveInto(Name),
-                             File.getSectionContents(Section).moveInto(Contents)))
+    StringRef Contents;
+    if (Error E = joinErrors(Symbol.getName().moveInto(Name),
+                             (*Section)->getContents().moveInto(Contents)))
       return E;
+    const Place Start{(*Section)->getIndex(), cantFail(Symbol.getValue())};
     const StringRef Bytes =
-        toStringRef(Contents).substr(Symbol.st_value - Section.sh_addr, Symbol.st_size);
-    if (Bytes.size() != Symbol.st_size)
+        Contents.substr(Start.second - (*Section)->getAddress(), Symbol.getSize());
+    if (Bytes.size() != Symbol.getSize())
       return makeError("symbol '" + Name + "' lies outside its section");
-    const Place Start{Symbol.st_shndx, Symbol.st_value};
     Bodies[Start] = {Bytes, IsFunction, std::nullopt, {}};
     Symbols[Name] = Start;
   }
-  return File.getHeader().e_type == ELF::ET_REL ? loadRelocations(File, Sections)
-                                                : Error::success();
+  for (const ELFSectionRef Section : Object.sections())
+    if (Object.isRelocatableObject() && Section.getType() == ELF::SHT_RELA)
+      if (Error E = loadRelocations(Section))
+        return E;
+  return Error::success();
 }
 
-Error MachineCode::loadRelocations(const ELF64LEFile &File, ArrayRef<ELF64LE::Shdr> Sections) {
-  for (const ELF64LE::Shdr *Header : make_pointer_range(Sections)) {
-    if (Header->sh_type != ELF::SHT_RELA)
+Error MachineCode::loadRelocations(const SectionRef &Table) {
+  Expected<section_iterator> Patched = Table.getRelocatedSection();
+  if (!Patched)
+    return Patched.takeError();
+  for (const ELFRelocationRef Entry : Table.relocations()) {
+    if (!is_contained({ELF::R_AMDGPU_REL32_LO, ELF::R_AMDGPU_REL64}, Entry.getType()) ||
+        Entry.getSymbol() == Table.getObject()->symbol_end())
       continue;
-    auto Entries = File.relas(*Header);
-    if (!Entries)
-      return Entries.takeError();
-    auto SymbolTable = File.getSection(Header->sh_link);
-    if (!SymbolTable)
-      return SymbolTable.takeError();
-    for (const ELF64LE::Rela &Entry : *Entries) {
-      if (!is_contained({ELF::R_AMDGPU_REL32_LO, ELF::R_AMDGPU_REL64}, Entry.getType(false)))
-        continue;
-      auto Symbol = File.getRelocationSymbol(Entry, *SymbolTable);
-      if (!Symbol)
-        return Symbol.takeError();
-      if (*Symbol)
-        Relocations[{Header->sh_info, Entry.r_offset}] = {(*Symbol)->st_shndx,
-                                                          (*Symbol)->st_value + Entry.r_addend};
-    }
+    Expected<section_iterator> Section = Entry.getSymbol()->getSection();
+    if (!Section)
+      return Section.takeError();
+    if (*Section != Table.getObject()->section_end())
+      Relocations[{(*Patched)->getIndex(), Entry.getOffset()}] = {
+          (*Section)->getIndex(),
+          cantFail(Entry.getSymbol()->getValue()) + cantFail(Entry.getAddend())};
   }
   return Error::success();
 }
@@ -140,7 +131,7 @@ uint64_t MachineCode::countInstructions(StringRef Function) {
     if (!It->second.Instructions)
       decode(It->first, It->second);
     Total += It->second.Instructions.value_or(0);
-    Reached.insert_range(It->second.Callees);
+    Reached.insert(It->second.Callees.begin(), It->second.Callees.end());
   }
   return Total;
 }

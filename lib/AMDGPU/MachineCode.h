@@ -19,9 +19,8 @@ class MachineCode {
 public:
   /// \p Cpu must be a known processor.
   MachineCode(llvm::StringRef Cpu, unsigned WaveSize);
-  /// ELFFile reports damage, where LLVM's ObjectFile would abort on it.
-  llvm::Error load(const llvm::object::ELF64LEFile &File,
-                   llvm::ArrayRef<llvm::object::ELF64LE::Shdr> Sections);
+  /// LLVM aborts on some damaged objects, so all of this belongs in an IsolatedTask.
+  llvm::Error load(const llvm::object::ELFObjectFileBase &Object);
 
   /// The bytes of a function or of a kernel descriptor; empty if there is no such symbol.
   llvm::StringRef bytesOf(llvm::StringRef Symbol) const;
@@ -37,8 +36,7 @@ private:
     std::optional<uint64_t> Instructions;
     llvm::SmallVector<Place> Callees;
   };
-  llvm::Error loadRelocations(const llvm::object::ELF64LEFile &File,
-                              llvm::ArrayRef<llvm::object::ELF64LE::Shdr> Sections);
+  llvm::Error loadRelocations(const llvm::object::SectionRef &Table);
   void decode(Place Start, Body &Function) const;
 
   std::unique_ptr<llvm::MCRegisterInfo> Registers;

@@ -3,7 +3,7 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Support/Survive.h"
+#include "gridfold/Support/Isolated.h"
 
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"

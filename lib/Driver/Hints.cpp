@@ -5,7 +5,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IRReader/IRReader.h"
-#include "llvm/Support/Program.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <unistd.h>
@@ -27,8 +26,7 @@ CommandLine frontEndOnly(const SourceUnit &Unit, StringRef Output) {
 }
 
 Error readUnit(const SourceUnit &Unit, const Exchange &Files, StringRef Bitcode) {
-  const CommandLine Job = frontEndOnly(Unit, Bitcode);
-  if (sys::ExecuteAndWait(Job.front(), to_vector_of<StringRef>(Job)) != 0)
+  if (runProgram({frontEndOnly(Unit, Bitcode)}) != 0)
     return makeError("the front end failed");
   LLVMContext Context;
   SMDiagnostic Problem;

@@ -4,6 +4,7 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/ChildProcess.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/RunPasses.h"
@@ -35,14 +36,16 @@ Expected<std::unique_ptr<MemoryBuffer>> translate(StringRef Bytes, StringRef Giv
   if (Error E = writeFile(Input, [&](raw_ostream &OS) { OS << Bytes; }))
     return E;
   // This environment keeps the scope and the ordering of each atomic.
-  const std::array<StringRef, 6> Command{*Translator, "-r", "--spirv-target-env=SPV-IR",
-                                         Input,       "-o", Output};
-  std::string Problem;
-  if (sys::ExecuteAndWait(*Translator, Command, std::nullopt, {"", Log.str(), Log.str()},
-                          MaxSeconds, 0, &Problem) == 0)
+  const int Status = runProgram({.Command = {*Translator, "-r", "--spirv-target-env=SPV-IR",
+                                             Input.str().str(), "-o", Output.str().str()},
+                                 .Errors = Log.str().str(),
+                                 .OutputToErrors = true,
+                                 .MaxSeconds = MaxSeconds});
+  if (Status == 0)
     return readFile(Output);
   const std::string Said = StringRef(contentsOrEmpty(Log)).trim().split('\n').first.str();
-  return makeError("the translator rejects it: " + printable(Said.empty() ? Problem : Said));
+  return makeError("the translator rejects it: " +
+                   (Said.empty() ? "status " + std::to_string(Status) : printable(Said)));
 }
 
 Error restoreFacts(Module &M, ArrayRef<EntryPoint> Entries) {

@@ -3,7 +3,6 @@
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SmallString.h"
-#include "llvm/Support/Errno.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
@@ -14,7 +13,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -22,99 +21,118 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-// The last byte of a reply. A reply without one was cut short.
-constexpr char Succeeded = 'S';
-constexpr char Failed = 'F';
+// A reply ends in one of these. The exit status cannot say it, since a host that ignores SIGCHLD
+// never gets one. No error text has a zero byte, and a result may be cut short anywhere.
+constexpr auto Succeeded = StringLiteral::withInnerNUL("\0succeeded");
+constexpr auto Failed = StringLiteral::withInnerNUL("\0failed");
+constexpr auto Overran = StringLiteral::withInnerNUL("\0overran");
 
 constexpr int ReplyFD = 3;
 
-[[noreturn]] void replyAndExit(StringRef Bytes, char Outcome) {
-  raw_fd_ostream OS(ReplyFD, /*shouldClose=*/false);
+[[noreturn]] void replyAndExit(StringRef Bytes, StringRef Outcome) {
+  // Waiting for the parent to read is not overrunning.
+  std::signal(SIGALRM, SIG_IGN);
+  raw_fd_ostream OS(ReplyFD, /*shouldClose=*/false, /*unbuffered=*/true);
   OS << Bytes << Outcome;
-  OS.flush();
   _exit(0);
 }
 
+void setDeadline(std::chrono::microseconds Deadline) {
+  std::signal(SIGALRM, [](int) { _exit(write(ReplyFD, Overran.data(), Overran.size()) < 0); });
+  sigset_t None;
+  sigemptyset(&None);
+  sigprocmask(SIG_SETMASK, &None, nullptr);
+  // A timer of 0 would never go off.
+  const auto Time = std::lldiv(std::max<int64_t>(Deadline.count(), 1), std::micro::den);
+  const itimerval Timer{{}, {Time.quot, Time.rem}};
+  setitimer(ITIMER_REAL, &Timer, nullptr);
+}
+
 /// Cuts the child off from everything that the parent would notice: its terminal, its open output
-/// files, and the handlers that delete those files on a crash.
+/// files, and the handlers that delete those files.
 void detachFromParent(int Pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (int Signal = 1; Signal < NSIG; ++Signal)
-    std::signal(Signal, SIG_DFL);
   const rlimit NoCore{0, 0};
   setrlimit(RLIMIT_CORE, &NoCore);
 
   dup2(Pipe, ReplyFD);
   fcntl(ReplyFD, F_SETFD, FD_CLOEXEC);
   closefrom(ReplyFD + 1);
-  const int Null = open("/dev/null", O_RDWR);
-  for (int Standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    dup2(Null, Standard);
+  dropStandardStreams();
 
+  // LLVM allows one handler of each kind, and clang has installed its own.
+  const auto Reply = [](void *, const char *Why, bool) { replyAndExit(Why, Failed); };
   remove_fatal_error_handler();
-  install_fatal_error_handler([](void *, const char *Why, bool) { replyAndExit(Why, Failed); });
+  install_fatal_error_handler(Reply);
+  remove_bad_alloc_error_handler();
+  install_bad_alloc_error_handler(Reply);
   // Handlers run newest first, so this one keeps a stray exit() from running the parent's.
   std::atexit([] { _exit(1); });
 }
 
 } // namespace
 
-IsolatedTask::IsolatedTask(function_ref<Expected<std::string>()> Work) {
+IsolatedTask::IsolatedTask(function_ref<Expected<std::string>()> Work,
+                           std::optional<std::chrono::milliseconds> Deadline) {
   std::array<int, 2> Ends{};
-  if (pipe2(Ends.data(), O_CLOEXEC) != 0) {
-    StartError = errnoAsErrorCode();
+  if (pipe2(Ends.data(), O_CLOEXEC) != 0)
     return;
-  }
-  Child = fork();
-  if (Child == 0) {
+  Child.emplace([&]() -> int {
     detachFromParent(Ends[1]);
+    if (Deadline)
+      setDeadline(*Deadline);
     Expected<std::string> Result = Work();
     if (!Result)
       replyAndExit(toString(Result.takeError()), Failed);
     replyAndExit(*Result, Succeeded);
-  }
-  if (Child < 0)
-    StartError = errnoAsErrorCode();
+  });
   close(Ends[1]);
   Pipe = Ends[0];
 }
 
 IsolatedTask::~IsolatedTask() {
-  if (Child > 0) {
-    kill(Child, SIGKILL);
-    sys::RetryAfterSignal(-1, waitpid, Child, nullptr, 0);
-  }
-  if (Pipe >= 0)
+  if (Child)
     close(Pipe);
 }
 
 Expected<std::string> IsolatedTask::wait() {
-  if (StartError)
-    return makeError("cannot start a process: " + StartError.message());
-  SmallString<0> Reply;
-  if (Error E = sys::fs::readNativeFileToEOF(Pipe, Reply))
+  if (!Child)
+    return makeError("cannot start a process: too many files are open");
+  SmallString<0> Bytes;
+  if (Error E = sys::fs::readNativeFileToEOF(Pipe, Bytes))
     return E;
-  int Status = 0;
-  sys::RetryAfterSignal(-1, waitpid, std::exchange(Child, -1), &Status, 0);
-  if (WIFSIGNALED(Status))
-    return makeError(strsignal(WTERMSIG(Status)));
-  if (Reply.empty() || WEXITSTATUS(Status) != 0)
-    return makeError("ended without a result");
-  if (Reply.pop_back_val() != Succeeded)
+  const int Signal = Child->wait() - ChildProcess::SignalStatus;
+  StringRef Reply = Bytes;
+  if (Reply.consume_back(Succeeded))
+    return Reply.str();
+  if (Reply.consume_back(Failed))
     return makeError(Reply);
-  return std::string(Reply);
+  if (Reply == Overran)
+    return make_error<DeadlineError>();
+  return makeError(Signal > 0 ? strsignal(Signal) : "ended without a result");
 }
 
 std::optional<size_t> IsolatedTask::waitForAny(ArrayRef<std::unique_ptr<IsolatedTask>> Tasks) {
   std::vector<pollfd> Pipes;
   for (const auto &[Index, Task] : enumerate(Tasks)) {
-    if (Task->StartError)
+    if (!Task->Child)
       return Index;
     Pipes.push_back({Task->Pipe, POLLIN, 0});
   }
   poll(Pipes.data(), Pipes.size(), /*timeout=*/1000);
   const auto Ready = find_if(Pipes, [](const pollfd &P) { return P.revents != 0; });
   return Ready == Pipes.end() ? std::nullopt : std::optional<size_t>(Ready - Pipes.begin());
+}
+
+Error survive(function_ref<void()> Read) {
+  IsolatedTask First([&] {
+    Read();
+    return std::string();
+  });
+  if (Error E = First.wait().takeError())
+    return E;
+  Read();
+  return Error::success();
 }
 
 } // namespace gridfold

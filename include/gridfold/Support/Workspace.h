@@ -2,40 +2,26 @@
 /// A temporary directory, and the programs that run with it.
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
+#include "gridfold/Support/ChildProcess.h"
+
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
-#include <string>
-#include <vector>
+#include <list>
 
 namespace gridfold {
 
-struct ProgramRun {
-  std::vector<std::string> Command;
-  /// Names and values, beside those of this process.
-  std::vector<std::pair<std::string, std::string>> Environment = {};
-  /// Files for standard output and standard error. If empty, the stream is this process's.
-  std::string Output = {};
-  std::string Errors = {};
-  /// Standard output goes where standard error does.
-  bool OutputToErrors = false;
-  /// It may read from the terminal, and gets what is typed there, interrupts included.
-  bool TakesTerminal = false;
-};
-
-/// While one exists, SIGINT, SIGTERM, SIGHUP and SIGQUIT go to the running programs and to all that
-/// they started. Once those have ended the directory is removed, and this process dies of the
-/// same signal. Only one may exist at a time.
+/// While one exists, a signal that would end this process, such as SIGINT or SIGPIPE, goes to the
+/// running program and to all that it started. Once those have ended the directory is removed, and
+/// this process dies of the same signal. Only one may exist at a time.
 class Workspace {
 public:
-  /// A program that a signal ends has this status plus the signal's number.
-  static constexpr int SignalStatus = 128;
+  static constexpr int SignalStatus = ChildProcess::SignalStatus;
 
   static llvm::Expected<std::unique_ptr<Workspace>> create();
   Workspace(const Workspace &) = delete;
   Workspace &operator=(const Workspace &) = delete;
-  ~Workspace();
+  ~Workspace() { finish(); }
 
   const std::string &directory() const { return Directory; }
   std::string path(const llvm::Twine &Name) const { return (Directory + "/" + Name).str(); }
@@ -53,18 +39,13 @@ public:
   /// Cleans up now. If there was an interrupt, this does not return.
   void finish();
 
-  /// For a status from `waitpid`.
-  static int shellStatus(int Status);
+  static int shellStatus(int Status) { return ChildProcess::shellStatus(Status); }
 
 private:
-  explicit Workspace(std::string Directory);
+  explicit Workspace(std::string Directory) : Directory(std::move(Directory)) {}
 
   std::string Directory;
-  std::vector<int> Background;
+  std::list<ChildProcess> Background;
 };
-
-/// Replaces this process by \p Command. Returns only if that fails, with a message printed and the
-/// status that a shell would give.
-int replaceProcess(llvm::ArrayRef<std::string> Command);
 
 } // namespace gridfold

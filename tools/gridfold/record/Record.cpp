@@ -1,8 +1,8 @@
 #include "Record.h"
 
 #include "Recording.h"
+#include "gridfold/Support/ChildProcess.h"
 #include "gridfold/Support/Error.h"
-#include "gridfold/Support/Workspace.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -11,7 +11,6 @@
 #include <csignal>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -46,17 +45,13 @@ std::string preloadName(const std::string &Library) {
 }
 
 /// The program keeps the terminal. When it is interrupted, what it has launched is still saved.
-int runProgram(const RecordOptions &Options, Recording &Table) {
+int runRecorded(const RecordOptions &Options, Recording &Table) {
   const std::optional<std::string> Others = sys::Process::GetEnv("LD_PRELOAD");
   const std::string Preload = (Others ? *Others + ":" : "") + preloadName(Options.Recorder);
-  const std::string TablePath = Table.path();
-  const int Child = fork();
-  if (Child == 0) {
-    setenv("LD_PRELOAD", Preload.c_str(), /*replace=*/1);
-    setenv(recording::TableVariable, TablePath.c_str(), /*replace=*/1);
-    _exit(replaceProcess(Options.Command));
-  }
-  Program = Child;
+  const ProgramRun Run{Options.Command,
+                       {{"LD_PRELOAD", Preload}, {recording::TableVariable, Table.path()}}};
+  ChildProcess Child([&] { return becomeProgram(Run); });
+  Program = Child.id();
   for (int Signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
     struct sigaction Action{};
     Action.sa_flags = SA_SIGINFO;
@@ -67,13 +62,9 @@ int runProgram(const RecordOptions &Options, Recording &Table) {
     };
     sigaction(Signal, &Action, nullptr);
   }
-  int Status = 0;
-  while (Child > 0 && waitpid(Child, &Status, WNOHANG) == 0) {
-    Table.describeNewKernels();
-    usleep(1000);
-  }
+  const int Status = Child.wait([&] { Table.describeNewKernels(); });
   Program = 0;
-  return Child < 0 ? 1 : Workspace::shellStatus(Status);
+  return Status;
 }
 
 } // namespace
@@ -94,7 +85,7 @@ Expected<int> runRecord(const RecordOptions &Options) {
   auto Table = Recording::create();
   if (!Table)
     return Table.takeError();
-  const int Status = runProgram(Options, **Table);
+  const int Status = runRecorded(Options, **Table);
 
   // Runs that end together, such as the ranks of one job, take turns. The lock ends with us.
   flock(open(Directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX);

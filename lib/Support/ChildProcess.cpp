@@ -1,0 +1,109 @@
+#include "gridfold/Support/ChildProcess.h"
+
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace gridfold {
+
+static void redirect(int Stream, const std::string &Path) {
+  if (!Path.empty())
+    dup2(open(Path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR), Stream);
+}
+
+ChildProcess::ChildProcess(function_ref<int()> Main, bool LeadsGroup) {
+  const int Child = fork();
+  if (Child < 0) {
+    errs() << "gridfold: warning: cannot start a process: " << errnoAsErrorCode().message() << '\n';
+    return;
+  }
+  // Both sides do this, since either may run first.
+  if (LeadsGroup)
+    setpgid(Child, Child);
+  if (Child > 0) {
+    Id = LeadsGroup ? -Child : Child;
+    return;
+  }
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  // The parent's handlers would delete its files. What it ignores stays ignored.
+  for (int Signal = 1; Signal < NSIG; ++Signal)
+    if (std::signal(Signal, SIG_DFL) == SIG_IGN)
+      std::signal(Signal, SIG_IGN);
+  // Outside the terminal's foreground group, a write could stop the process.
+  if (LeadsGroup)
+    std::signal(SIGTTOU, SIG_IGN);
+  _exit(Main());
+}
+
+ChildProcess::~ChildProcess() {
+  if (Id == 0)
+    return;
+  kill(Id, SIGKILL);
+  while (sys::RetryAfterSignal(-1, waitpid, Id, nullptr, 0) > 0) {
+  }
+}
+
+int ChildProcess::wait(function_ref<void()> Meanwhile) {
+  if (Id == 0)
+    return Lost;
+  int Status = 0;
+  int Ended = 0;
+  while ((Ended = sys::RetryAfterSignal(-1, waitpid, std::abs(Id), &Status,
+                                        Meanwhile ? WNOHANG : 0)) == 0) {
+    Meanwhile();
+    usleep(1000);
+  }
+  Id = 0;
+  return Ended < 0 ? Lost : shellStatus(Status);
+}
+
+int ChildProcess::shellStatus(int Status) {
+  return WIFSIGNALED(Status) ? SignalStatus + WTERMSIG(Status) : WEXITSTATUS(Status);
+}
+
+bool canForkSafely() {
+  std::error_code EC;
+  sys::fs::directory_iterator Threads("/proc/self/task", EC);
+  return !EC && Threads.increment(EC) == sys::fs::directory_iterator();
+}
+
+int becomeProgram(const ProgramRun &Run) {
+  for (const auto &[Name, Value] : Run.Environment)
+    setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
+  redirect(STDOUT_FILENO, Run.Output);
+  redirect(STDERR_FILENO, Run.Errors);
+  if (Run.OutputToErrors)
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (Run.MaxSeconds != 0)
+    alarm(Run.MaxSeconds);
+  return replaceProcess(Run.Command);
+}
+
+int replaceProcess(ArrayRef<std::string> Command) {
+  assert(!Command.empty() && "a command names its program");
+  std::vector<char *> Words;
+  for (const std::string &Word : Command)
+    Words.push_back(const_cast<char *>(Word.c_str()));
+  Words.push_back(nullptr);
+  execvp(Words.front(), Words.data());
+  const std::error_code EC = errnoAsErrorCode();
+  errs() << "gridfold: error: " << Command.front() << ": cannot run: " << EC.message() << '\n';
+  constexpr int NotFound = 127;
+  return EC == std::errc::no_such_file_or_directory ? NotFound : ChildProcess::Lost;
+}
+
+void dropStandardStreams() {
+  for (int Stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    redirect(Stream, "/dev/null");
+}
+
+} // namespace gridfold

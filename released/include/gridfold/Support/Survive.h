@@ -1,0 +1,1 @@
+#include "gridfold/Support/Isolated.h"
