@@ -58,7 +58,10 @@ bool DeviceModule::hasExactBody(const Function &F) const {
 }
 
 bool DeviceModule::isVisibleOutside(const Function &F) const {
-  return !F.hasLocalLinkage() && (Scope == LinkScope::Open || isEntry(F) || F.isDeclaration());
+  // The back end keeps a sanitizer's run-time functions for the calls that are still to be added.
+  return !F.hasLocalLinkage() &&
+         (Scope == LinkScope::Open || isEntry(F) || F.isDeclaration() ||
+          F.getName().starts_with("__asan_") || F.getName().starts_with("__sanitizer_"));
 }
 
 SmallVector<Function *> kernelsOf(Module &M) {

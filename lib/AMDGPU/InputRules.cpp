@@ -80,7 +80,7 @@ InputSet InputRules::forIntrinsic(Intrinsic::ID ID) const {
   case Intrinsic::amdgcn_is_private:
     return forAperture();
   default:
-    return {};
+    return isKnownIntrinsic(ID) ? InputSet{} : InputSet::all();
   }
 }
 

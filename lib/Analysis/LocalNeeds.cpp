@@ -1,6 +1,7 @@
 #include "LocalNeeds.h"
 
 #include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Support/Fixpoint.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -93,11 +94,22 @@ private:
   DenseMap<const Constant *, ConstantTraits> Known;
 };
 
-bool isSanitized(const Function &F) {
-  return any_of(std::array{Attribute::SanitizeAddress, Attribute::SanitizeThread,
-                           Attribute::SanitizeMemory, Attribute::SanitizeHWAddress,
-                           Attribute::SanitizeMemTag},
-                [&](Attribute::AttrKind Kind) { return F.hasFnAttribute(Kind); });
+/// The attributes that ask a later pass to add calls of a run-time library.
+std::optional<Cause> instrumentationOf(const Function &F) {
+  std::optional<Cause> Found;
+  for (const Attribute &A : F.getAttributes().getFnAttrs()) {
+    const StringRef Name = A.isStringAttribute()
+                               ? A.getKindAsString()
+                               : Attribute::getNameFromAttrKind(A.getKindAsEnum());
+    if (Name.starts_with("sanitize_"))
+      return Cause::Sanitizer;
+    if (Name.starts_with("instrument-function-") || Name.starts_with("ssp") ||
+        is_contained<StringRef>({"safestack", "split-stack", "probe-stack", "fentry-call",
+                                 "function-instrument", "xray-instruction-threshold"},
+                                Name))
+      Found = Cause::Instrumented;
+  }
+  return Found;
 }
 
 /// The functions that may run below a call through a pointer or an alias.
@@ -127,8 +139,11 @@ Needs needsOf(const Instruction &I, const InputRules &Rules, ConstantScanner &Co
     if (ID == Intrinsic::amdgcn_addrspacecast_nonnull)
       Result.Certain.add(
           Rules.forCastFrom(Call->getArgOperand(0)->getType()->getPointerAddressSpace()));
-    else if (ID != Intrinsic::not_intrinsic)
+    else if (isKnownIntrinsic(ID))
       Result.Certain.add(Rules.forIntrinsic(ID));
+    // The back end passes variadic arguments by a flat pointer to the caller's stack.
+    else if (ID == Intrinsic::not_intrinsic && Call->getFunctionType()->isVarArg())
+      Result.Possible.add(Rules.forCastFrom(AMDGPUAS::PRIVATE_ADDRESS));
     Result.Agprs = agprsNamedBy(*Call);
   }
   return Result;
@@ -178,11 +193,19 @@ void findLocalNeeds(const CallGraph &Calls, NeedSink Record) {
     const Function &F = *Calls.function(N);
     const Processor Cpu = M.processor(F);
     const InputRules Rules{Cpu, M.version(), isEntry(F)};
-    for (const Instruction &I : instructions(F))
+    for (const Instruction &I : instructions(F)) {
       if (const Needs Found = needsOf(I, Rules, Constants, Indirect[N]); Found != Needs::bottom())
         Record(N, {Found, Cause::Instruction, &I});
-    if (isSanitized(F))
-      Record(N, {Needs::certain(InputRules::forSanitizer()), Cause::Sanitizer, nullptr});
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->getIntrinsicID() != Intrinsic::not_intrinsic &&
+          !isKnownIntrinsic(Call->getIntrinsicID()))
+        Record(N, {readNeedPromises(Call->getAttributes().getFnAttrs()).limit(Needs::unknown()),
+                   Cause::UnknownIntrinsic, &I});
+    }
+    if (const std::optional<Cause> Why = instrumentationOf(F)) {
+      const InputSet Certain = Why == Cause::Sanitizer ? InputRules::forSanitizer() : InputSet{};
+      Record(N, {Needs::unknown().join(Needs::certain(Certain)), *Why, nullptr});
+    }
     if (!M.hasExactBody(F))
       Record(N, {Needs::unknown(), Cause::UnseenBody, nullptr});
   }

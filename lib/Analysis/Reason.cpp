@@ -12,6 +12,10 @@ llvm::StringRef describe(Cause Why) {
     return "loses track of the hidden-argument pointer";
   case Cause::Sanitizer:
     return "will be instrumented by a sanitizer";
+  case Cause::Instrumented:
+    return "will be instrumented with calls";
+  case Cause::UnknownIntrinsic:
+    return "calls an intrinsic that gridfold does not know";
   case Cause::UnknownCallee:
     return "makes a call whose targets are unknown";
   case Cause::UnseenBody:

@@ -83,9 +83,10 @@ Construct constructBehind(const Reason &Why, ArrayRef<Frame> Chain) {
 }
 
 std::string describeEnd(const Reason &Why) {
-  if (const auto *Intrinsic = dyn_cast_or_null<IntrinsicInst>(Why.At);
-      Intrinsic && Why.Why == Cause::Instruction)
-    return "calls " + Intrinsic->getCalledFunction()->getName().str();
+  const auto *Intrinsic = dyn_cast_or_null<IntrinsicInst>(Why.At);
+  if (Intrinsic && (Why.Why == Cause::Instruction || Why.Why == Cause::UnknownIntrinsic))
+    return "calls " + Intrinsic->getCalledFunction()->getName().str() +
+           (Why.Why == Cause::UnknownIntrinsic ? ", which gridfold does not know" : "");
   if (Why.Why == Cause::Instruction && isa_and_nonnull<AddrSpaceCastInst>(Why.At))
     return "makes a flat pointer to its stack or to LDS";
   return describe(Why.Why).str();

@@ -68,6 +68,10 @@ StringRef remedyFor(Cause Why) {
     return "read the hidden arguments at constant offsets, and do not store their address";
   case Cause::Sanitizer:
     return "build without the sanitizer";
+  case Cause::Instrumented:
+    return "build without the instrumentation or the stack protector";
+  case Cause::UnknownIntrinsic:
+    return "put the amdgpu-no-* attributes that hold on the function that calls it";
   default:
     return "";
   }

@@ -76,8 +76,8 @@ define i16 @bytes_31_and_32() {
   ret i16 %v
 }
 
-; CHECK: sanitized: needs(implicitarg-ptr hostcall-ptr flat-scratch-init)
-define void @sanitized() sanitize_address "amdgpu-no-hostcall-ptr" {
+; CHECK: sanitized: needs(all -heap-ptr)
+define void @sanitized() sanitize_address "amdgpu-no-hostcall-ptr" "amdgpu-no-heap-ptr" {
   ret void
 }
 

@@ -19,6 +19,8 @@ struct IdRead {
 };
 std::optional<IdRead> idReadBy(llvm::Intrinsic::ID ID);
 
+/// False if gridfold's tables say nothing of the intrinsic, which may then need everything.
+bool isKnownIntrinsic(llvm::Intrinsic::ID ID);
 /// True for the few intrinsics that transfer control to a function.
 bool callsThroughOperand(llvm::Intrinsic::ID ID);
 bool isTrap(llvm::Intrinsic::ID ID);

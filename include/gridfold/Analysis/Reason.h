@@ -23,6 +23,9 @@ enum class Cause : uint8_t {
   VisibleOutside,
   AddressEscapes,
   CallersDisagree,
+  // More reasons for a need.
+  UnknownIntrinsic,
+  Instrumented,
 };
 
 llvm::StringRef describe(Cause Why);
