@@ -51,6 +51,7 @@ config.substitutions += [
     ("%facts", f"{opt} -passes=gridfold -S"),
     ("%summarize", summarize),
     ("%exits", shlex.quote(str(tests / "exits.sh"))),
+    ("%valid_facts", "%debian_python " + shlex.quote(str(tests / "Facts/Inputs/validate.py"))),
     # Debian's packages of Python libraries are for its own interpreter.
     ("%debian_python", "env -u LD_PRELOAD /usr/bin/python3"),
     ("%opt", opt),

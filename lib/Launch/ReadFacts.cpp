@@ -19,23 +19,43 @@ namespace {
 constexpr size_t MaxWarnings = 50;
 constexpr uint64_t MaxArgumentIndex = 4095;
 
-/// Keeps the first problem, and goes on with harmless values.
+/// An object's members, for which there are few keys.
+struct Fields {
+  SmallVector<std::pair<StringRef, JsonText>, 6> Members;
+
+  const JsonText *operator[](StringRef Key) const {
+    const auto *Found = find_if(Members, [&](const auto &Member) { return Member.first == Key; });
+    return Found == Members.end() ? nullptr : &Found->second;
+  }
+};
+
+/// The first \p N items of a list. Anything else is a list of itself.
+template <size_t N> SmallVector<JsonText, N> firstItems(JsonText V) {
+  if (!V.isList())
+    return {V};
+  SmallVector<JsonText, N> Items;
+  V.forEach([&](StringRef, JsonText Item) {
+    Items.push_back(Item);
+    return Items.size() < N;
+  });
+  return Items;
+}
+
+/// Keeps the first problem, and finishes the launch at hand with harmless values.
 class Reader {
 public:
-  explicit Reader(std::string File) : File(std::move(File)) {}
+  Reader(StringRef File, bool KeepsKernels) : File(File), KeepsKernels(KeepsKernels) {}
 
-  Expected<Facts> read(const json::Value &Root) {
-    const json::Object *Top = Root.getAsObject();
-    const std::optional<int64_t> Version = Top ? Top->getInteger("version") : std::nullopt;
-    if (!Version || *Version < 1)
+  Expected<Facts> read(JsonText Root) {
+    const Fields Top = object(Root, "the file", {"$schema", "version", "kernels"});
+    const uint64_t Version = Top["version"] ? whole(*Top["version"], 1, UINT64_MAX, "") : 0;
+    if (Version == 0 || !Problem.empty())
       return fileError(File, "not a facts file: it needs to be an object with \"version\": 1");
-    if (*Version > FactsVersion)
+    if (Version > FactsVersion)
       return fileError(File,
                        formatv("it is of version {0}, and this gridfold reads up to version {1}",
-                               *Version, FactsVersion));
-    object(Root, "the file", {"$schema", "version", "kernels"});
-    for (const auto &[Index, Kernel] : enumerate(list(*Top, "kernels", "the file")))
-      readKernel(Kernel, formatv("kernels[{0}]", Index));
+                               Version, FactsVersion));
+    list(Top["kernels"], "kernels", [&](JsonText V, const Twine &Where) { readKernel(V, Where); });
     if (!Problem.empty())
       return fileError(File, Problem);
     return std::move(Result);
@@ -47,36 +67,50 @@ private:
       Problem = printable((Where + ": " + Why).str());
   }
 
-  const json::Object &object(const json::Value &V, const std::string &Where,
-                             ArrayRef<StringRef> Keys) {
-    static const json::Object Empty;
-    if (!V.getAsObject()) {
+  void warn(const Twine &Where, function_ref<std::string()> Why) {
+    if (KeepsKernels && Result.Warnings.size() < MaxWarnings)
+      Result.Warnings.push_back(printable((File + ": " + Where + ": " + Why()).str()));
+  }
+
+  Fields object(JsonText V, const Twine &Where, ArrayRef<StringRef> Keys) {
+    Fields Found;
+    if (!V.isObject()) {
       fail(Where, "expected an object");
-      return Empty;
+      return Found;
     }
-    for (const json::Object::value_type *Member : json::sortedElements(*V.getAsObject()))
-      if (const StringRef Key = Member->first;
-          !is_contained(Keys, Key) && Result.Warnings.size() < MaxWarnings)
-        Result.Warnings.push_back(printable(formatv("{0}: {1}: unknown key '{2}'{3}", File, Where,
-                                                    Key, didYouMean(nearest(Key, Keys)))));
-    return *V.getAsObject();
+    V.forEach([&](StringRef Key, JsonText Member) {
+      if (const StringRef *Known = find(Keys, Key); Known != Keys.end())
+        Found.Members.emplace_back(*Known, Member);
+      else
+        warn(Where,
+             [&] { return "unknown key '" + Key.str() + "'" + didYouMean(nearest(Key, Keys)); });
+      return true;
+    });
+    return Found;
   }
 
-  ArrayRef<json::Value> list(const json::Object &Parent, StringRef Key, const std::string &Where) {
-    const json::Array *Items = Parent.getArray(Key);
-    if (!Items && Parent.get(Key))
-      fail(Where, "\"" + Key + "\" must be a list");
-    return Items ? ArrayRef(Items->data(), Items->size()) : ArrayRef<json::Value>();
+  void list(const JsonText *V, const Twine &Where,
+            function_ref<void(JsonText, const Twine &)> Read) {
+    if (!V)
+      return;
+    if (!V->isList())
+      return fail(Where, "expected a list");
+    size_t Index = 0;
+    V->forEach([&](StringRef, JsonText Item) {
+      Read(Item, Where + "[" + Twine(Index) + "]");
+      ++Index;
+      return Problem.empty();
+    });
   }
 
-  bool flag(const json::Object &Parent, StringRef Key, bool Default, const std::string &Where) {
-    if (Parent.get(Key) && !Parent.getBoolean(Key))
-      fail(Where, "\"" + Key + "\" must be true or false");
-    return Parent.getBoolean(Key).value_or(Default);
+  bool flag(const JsonText *V, bool Default, const Twine &Where) {
+    if (V && !V->boolean())
+      fail(Where, "expected true or false");
+    return V ? V->boolean().value_or(Default) : Default;
   }
 
-  uint64_t number(const json::Value &V, uint64_t Min, uint64_t Max, const std::string &Where) {
-    const std::optional<uint64_t> Number = V.getAsUINT64();
+  uint64_t whole(JsonText V, uint64_t Min, uint64_t Max, const Twine &Where) {
+    const std::optional<uint64_t> Number = V.number().value_or(nullptr).getAsUINT64();
     if (Number && Min <= *Number && *Number <= Max)
       return *Number;
     fail(Where, formatv("expected a whole number from {0} to {1}", Min, Max));
@@ -84,114 +118,127 @@ private:
   }
 
   /// A number is the range of itself.
-  std::pair<const json::Value &, const json::Value &> ends(const json::Value &V,
-                                                           const std::string &Where) {
-    const json::Array *Pair = V.getAsArray();
-    const bool IsPair = Pair && Pair->size() == 2;
-    const json::Value &Min = IsPair ? Pair->front() : V;
-    const json::Value &Max = IsPair ? Pair->back() : V;
-    if (!Min.getAsNumber() || !Max.getAsNumber())
+  std::pair<JsonText, JsonText> ends(JsonText V, const Twine &Where) {
+    const auto Ends = firstItems<3>(V);
+    if (Ends.size() != (V.isList() ? 2 : 1) || !Ends.front().isNumber() ||
+        !Ends.back().isNumber()) {
       fail(Where, "expected a number, or [least, most]");
-    else if (Min.getAsUINT64() && Max.getAsUINT64() ? Min.getAsUINT64() > Max.getAsUINT64()
-                                                    : Min.getAsNumber() > Max.getAsNumber())
+      return {V, V};
+    }
+    const json::Value Min = Ends.front().number().value_or(nullptr);
+    const json::Value Max = Ends.back().number().value_or(nullptr);
+    if (Min.getAsNull() || Max.getAsNull())
+      fail(Where, "the number is too large, too small or too long to be held");
+    else if (Min.getAsUINT64() && Max.getAsUINT64()     ? Min.getAsUINT64() > Max.getAsUINT64()
+             : Min.getAsInteger() && Max.getAsInteger() ? Min.getAsInteger() > Max.getAsInteger()
+                                                        : Min.getAsNumber() > Max.getAsNumber())
       fail(Where, "the least value is above the most");
-    return {Min, Max};
+    return {Ends.front(), Ends.back()};
   }
 
-  Dim3<Interval> box(const json::Value *V, uint32_t Limit, const std::string &Where) {
+  Dim3<Interval> box(const JsonText *V, uint32_t Limit, const Twine &Where) {
     Dim3<Interval> Box;
-    if (!V)
+    if (!V || V->isNull())
       return Box;
-    const ArrayRef<json::Value> Sizes =
-        V->getAsArray() ? ArrayRef(V->getAsArray()->data(), V->getAsArray()->size()) : ArrayRef(*V);
+    const auto Sizes = firstItems<NumDims + 1>(*V);
     if (Sizes.empty() || Sizes.size() > NumDims)
       fail(Where, "expected one to three sizes");
     Box.fill(Interval::exactly(1));
     for (auto [Size, Given] : zip(Box, Sizes)) {
       Size = {};
-      if (Given.getAsNull())
+      if (Given.isNull())
         continue;
       const auto [Min, Max] = ends(Given, Where);
-      Size = {saturate32(number(Min, 1, Limit, Where)), saturate32(number(Max, 1, Limit, Where))};
+      Size = {saturate32(whole(Min, 1, Limit, Where)), saturate32(whole(Max, 1, Limit, Where))};
     }
     return Box;
   }
 
-  void readArgument(uint64_t Index, const json::Value &V, LaunchFact &Into,
-                    const std::string &Where) {
-    const json::Object Bare{{"value", V}};
-    const json::Object &Fields =
-        V.getAsObject() ? object(V, Where, {"value", "bytes", "bits", "grid"}) : Bare;
-    Coverage Covered = Coverage::None;
-    json::Path::Root Ignored;
-    if (const json::Value *Word = Fields.get("grid"); Word && !fromJSON(*Word, Covered, Ignored))
+  void readArgument(uint64_t Index, JsonText V, LaunchFact &Into, const Twine &Where) {
+    const Fields Given = V.isObject() ? object(V, Where, {"value", "bytes", "bits", "grid"})
+                                      : Fields{{{"value", V}}};
+    const JsonText *Grid = Given["grid"];
+    const Coverage Covered = coverageNamed(Grid ? Grid->string().value_or("") : "");
+    if (Grid && Covered == Coverage::None)
       fail(Where, R"("grid" must be "covers" or "equals")");
-    const json::Value *Bytes = Fields.get("bytes");
-    const json::Value *Bits = Fields.get("bits");
-    const json::Value *Value = Fields.get("value");
+    const JsonText *Bytes = Given["bytes"];
+    const JsonText *Bits = Given["bits"];
+    const JsonText *Value = Given["value"];
     if (!Bytes != !Bits || (Bits && Value))
       return fail(Where, R"(give either "value", or "bytes" and "bits")");
-    if (!Bits) {
-      Into.Typed.push_back({Index, nullptr, nullptr, Covered});
-      if (Value)
-        std::tie(Into.Typed.back().Min, Into.Typed.back().Max) = ends(*Value, Where);
-      return;
+    if (Bits) {
+      const uint64_t Size = whole(*Bytes, 1, sizeof(uint64_t), Where);
+      if (!isPowerOf2_64(Size))
+        fail(Where, R"("bytes" must be 1, 2, 4 or 8)");
+      const auto [Min, Max] = ends(*Bits, Where);
+      const uint64_t Limit = maxUIntN(Size * 8);
+      return Into.Known.Arguments.push_back(
+          {Index, Size, whole(Min, 0, Limit, Where), whole(Max, 0, Limit, Where), Covered});
     }
-    const uint64_t Size = number(*Bytes, 1, sizeof(uint64_t), Where);
-    if (!isPowerOf2_64(Size))
-      fail(Where, R"("bytes" must be 1, 2, 4 or 8)");
-    const auto [Min, Max] = ends(*Bits, Where);
-    const uint64_t Limit = maxUIntN(Size * 8);
-    Into.Known.Arguments.push_back(
-        {Index, Size, number(Min, 0, Limit, Where), number(Max, 0, Limit, Where), Covered});
+    TypedArgument &Typed = Into.Typed.emplace_back(TypedArgument{Index, nullptr, nullptr, Covered});
+    if (const std::optional<bool> Truth = Value ? Value->boolean() : std::nullopt) {
+      Typed.Min = Typed.Max = *Truth;
+    } else if (Value) {
+      const auto [Min, Max] = ends(*Value, Where);
+      Typed.Min = Min.number().value_or(nullptr);
+      Typed.Max = Max.number().value_or(nullptr);
+    }
   }
 
-  LaunchFact readLaunch(const json::Value &V, const std::string &Where) {
-    const json::Object &Fields =
+  void readArguments(JsonText V, LaunchFact &Into, const Twine &Where) {
+    if (!V.isObject())
+      return fail(Where, R"("arguments" must be an object, as in {"0": 100})");
+    std::map<uint64_t, JsonText> ByIndex;
+    V.forEach([&](StringRef Key, JsonText Value) {
+      uint64_t Index = 0;
+      if (Key.getAsInteger(10, Index) || Index > MaxArgumentIndex ||
+          !ByIndex.emplace(Index, Value).second)
+        fail(Where,
+             "'" + Key + "' is not the position of an argument, counted from 0, or repeats one");
+      return Problem.empty();
+    });
+    for (const auto &[Index, Value] : ByIndex)
+      readArgument(Index, Value, Into, Where + ".arguments." + Twine(Index));
+  }
+
+  LaunchFact readLaunch(JsonText V, const Twine &Where) {
+    const Fields Given =
         object(V, Where, {"block", "grid", "max_threads", "arguments", "dynamic_lds", "count"});
     LaunchFact Fact;
-    Fact.Known.Block = box(Fields.get("block"), MaxFlatSize, Where + ".block");
-    Fact.Known.Grid = box(Fields.get("grid"), MaxU32, Where + ".grid");
-    Fact.Known.MayUseDynamicLds = flag(Fields, "dynamic_lds", true, Where);
-    if (const json::Value *Threads = Fields.get("max_threads"))
-      Fact.Known.MaxThreads = number(*Threads, 1, MaxFlatSize, Where + ".max_threads");
-    if (const json::Value *Count = Fields.get("count"))
-      Fact.Count = number(*Count, 0, UINT64_MAX, Where + ".count");
-    if (!Fact.Known.bounds().tightened())
+    Fact.Known.Block = box(Given["block"], MaxFlatSize, Where + ".block");
+    Fact.Known.Grid = box(Given["grid"], MaxU32, Where + ".grid");
+    Fact.Known.MayUseDynamicLds = flag(Given["dynamic_lds"], true, Where + ".dynamic_lds");
+    if (const JsonText *Threads = Given["max_threads"])
+      Fact.Known.MaxThreads = whole(*Threads, 1, MaxFlatSize, Where + ".max_threads");
+    if (const JsonText *Count = Given["count"])
+      Fact.Count = whole(*Count, 0, UINT64_MAX, Where + ".count");
+    if (Given["block"] && !Fact.Known.bounds().tightened())
       fail(Where, "the block has more than " + Twine(Fact.Known.MaxThreads) + " threads");
-    const json::Object *Arguments = Fields.getObject("arguments");
-    if (!Arguments && Fields.get("arguments"))
-      fail(Where, R"("arguments" must be an object, as in {"0": 100})");
-    if (!Arguments)
-      return Fact;
-    std::map<uint64_t, const json::Value *> ByIndex;
-    for (const json::Object::value_type *Member : json::sortedElements(*Arguments)) {
-      uint64_t Index = 0;
-      if (StringRef(Member->first).getAsInteger(10, Index) || Index > MaxArgumentIndex ||
-          !ByIndex.emplace(Index, &Member->second).second)
-        fail(Where, "'" + StringRef(Member->first) +
-                        "' is not the position of an argument, counted from 0, or repeats one");
-    }
-    for (const auto &[Index, Value] : ByIndex)
-      readArgument(Index, *Value, Fact, formatv("{0}.arguments.{1}", Where, Index));
+    if (const JsonText *Arguments = Given["arguments"])
+      readArguments(*Arguments, Fact, Where);
     return Fact;
   }
 
-  void readKernel(const json::Value &V, const std::string &Where) {
-    const json::Object &Fields = object(V, Where, {"name", "demangled", "uniform", "launches"});
-    const StringRef Name = Fields.getString("name").value_or("");
+  void readKernel(JsonText V, const Twine &Where) {
+    const Fields Given = object(V, Where, {"name", "demangled", "uniform", "launches"});
+    const std::string Name = Given["name"] ? Given["name"]->string().value_or("") : "";
     if (Name.empty())
       return fail(Where, "it needs a \"name\"");
-    const auto [Entry, IsNew] = Result.Kernels.try_emplace(Name.str());
+    if (!KeepsKernels)
+      Result.Kernels.clear();
+    const auto [Entry, IsNew] = Result.Kernels.try_emplace(Name);
     KernelFacts &Kernel = Entry->second;
-    Kernel.Uniform = flag(Fields, "uniform", false, Where) && (IsNew || Kernel.Uniform);
-    for (const auto &[Index, Launch] : enumerate(list(Fields, "launches", Where)))
-      if (const LaunchFact Fact = readLaunch(Launch, formatv("{0}.launches[{1}]", Where, Index));
-          Problem.empty())
+    Kernel.Uniform = flag(Given["uniform"], false, Where + ".uniform") && (IsNew || Kernel.Uniform);
+    list(Given["launches"], Where + ".launches", [&](JsonText Launch, const Twine &Place) {
+      if (const LaunchFact Fact = readLaunch(Launch, Place); KeepsKernels)
         Kernel.add(Fact);
+    });
+    if (Kernel.Launches.empty())
+      warn(Where, [] { return "it has no \"launches\", so it says nothing"; });
   }
 
-  std::string File;
+  StringRef File;
+  bool KeepsKernels;
   std::string Problem;
   Facts Result;
 };
@@ -206,8 +253,13 @@ Expected<Facts> parseFacts(std::unique_ptr<MemoryBuffer> File) {
   const std::string Name = File->getBufferIdentifier().str();
   if (File->getBufferSize() > MaxFactsBytes)
     return tooLarge(Name);
-  auto Root = parseJsonFile(std::move(File));
-  return Root ? Reader(Name).read(*Root) : Root.takeError();
+  auto Root = checkJsonFile(File);
+  if (!Root)
+    return Root.takeError();
+  // A first reading keeps nothing, so that a large file with a mistake takes no memory to refuse.
+  if (Error E = Reader(Name, /*KeepsKernels=*/false).read(*Root).takeError())
+    return E;
+  return Reader(Name, /*KeepsKernels=*/true).read(*Root);
 }
 
 Expected<Facts> readFacts(StringRef Path) {

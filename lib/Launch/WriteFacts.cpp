@@ -14,8 +14,13 @@ namespace {
 /// Keeps a file small however many runs are merged into it.
 constexpr size_t MaxLaunches = 32;
 
+/// LLVM's own test takes -0.0 for 0, and compares integers past 2^63 as doubles.
+bool isSame(const json::Value &A, const json::Value &B) {
+  return A == B && A.getAsUINT64() == B.getAsUINT64();
+}
+
 json::Value range(const json::Value &Min, const json::Value &Max) {
-  return Min == Max ? Min : json::Array{Min, Max};
+  return isSame(Min, Max) ? Min : json::Array{Min, Max};
 }
 
 json::Value boxOf(const Dim3<Interval> &Box, uint32_t Limit) {
@@ -59,6 +64,11 @@ void widen(LaunchFact &Into, const LaunchFact &Other) {
 }
 
 } // namespace
+
+bool TypedArgument::operator==(const TypedArgument &Other) const {
+  return Index == Other.Index && isSame(Min, Other.Min) && isSame(Max, Other.Max) &&
+         Covered == Other.Covered;
+}
 
 void KernelFacts::add(const LaunchFact &New) {
   for (LaunchFact &Old : Launches)

@@ -9,40 +9,23 @@ using namespace llvm;
 
 namespace gridfold {
 
-static bool nestsTooDeeply(StringRef Text) {
-  unsigned Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; I < Text.size() && Depth <= MaxJsonNesting; ++I) {
-    const char C = Text[I];
-    if (C == '"')
-      InString = !InString;
-    else if (InString)
-      I += C == '\\' ? 1 : 0;
-    else if (C == '[' || C == '{')
-      ++Depth;
-    else if ((C == ']' || C == '}') && Depth != 0)
-      --Depth;
-  }
-  return Depth > MaxJsonNesting;
-}
-
 bool looksLikeJson(StringRef Bytes) {
   return Bytes.ltrim(StringLiteral::withInnerNUL(" \t\r\n\0\xEF\xBB\xBF\xFE\xFF")).starts_with("{");
 }
 
-Expected<json::Value> parseJsonFile(std::unique_ptr<MemoryBuffer> File) {
+Expected<JsonText> checkJsonFile(std::unique_ptr<MemoryBuffer> &File) {
   const std::string Name = File->getBufferIdentifier().str();
-  auto Text = normalizeText(std::move(File));
-  if (!Text)
-    return Text.takeError();
-  if ((*Text)->getBuffer().trim().empty())
+  if (Error E = normalizeText(std::move(File)).moveInto(File))
+    return E;
+  if (File->getBuffer().trim().empty())
     return fileError(Name, "the file is empty");
-  if (nestsTooDeeply((*Text)->getBuffer()))
-    return fileError(Name, "brackets nest more than " + Twine(MaxJsonNesting) + " deep");
-  auto Value = json::parse((*Text)->getBuffer());
-  if (!Value)
-    return fileError(Name, "invalid JSON: " + toString(Value.takeError()));
-  return Value;
+  auto Root = JsonText::check(File->getBuffer());
+  return Root ? std::move(Root) : fileError(Name, Root.takeError());
+}
+
+Expected<json::Value> parseJsonFile(std::unique_ptr<MemoryBuffer> File) {
+  auto Root = checkJsonFile(File);
+  return Root ? json::parse(Root->text()) : Root.takeError();
 }
 
 Error writeJson(StringRef Path, const json::Value &Value) {

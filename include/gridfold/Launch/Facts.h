@@ -17,12 +17,12 @@ inline constexpr uint64_t MaxFactsBytes = uint64_t{64} << 20;
 /// An argument's value as a person gives it. Its bits depend on the parameter's type.
 struct TypedArgument {
   uint64_t Index = 0;
-  /// Numbers, or both null.
+  /// Numbers, or one truth value twice, or both null.
   llvm::json::Value Min = nullptr;
   llvm::json::Value Max = nullptr;
   Coverage Covered = Coverage::None;
 
-  bool operator==(const TypedArgument &) const = default;
+  bool operator==(const TypedArgument &Other) const;
 };
 
 struct LaunchFact {
