@@ -3,6 +3,7 @@
 ;
 ; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
 ; CHECK: group: needs(workgroup-id-x) clusters=2,1,1
+; RUN: llc < %s | grep s_getreg
 ; RUN: %facts %s | llc | not grep s_getreg
 
 target triple = "amdgcn-amd-amdhsa"

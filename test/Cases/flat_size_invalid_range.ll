@@ -6,7 +6,9 @@
 ; CHECK: plain: needs() agprs=0
 ; CHECK: invalid: needs() agprs=0
 ; CHECK: valid: needs() agprs=0 flat=128,128
-; RUN: gridfold opt -O3 -S %s -o - | not grep '"1,0"'
+; RUN: gridfold opt -O3 -S %s -o - | %summarize | FileCheck %s --check-prefix=O3
+; O3: invalid: needs() agprs=0{{$}}
+; O3: valid: needs() agprs=0 flat=128,128
 
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,7 +1,7 @@
 ; Each kernel named `fine` is a near miss of the one before it.
-; RUN: gridfold check %s --mcpu gfx90a --sarif %t.sarif > %t.out; test $? = 1
+; RUN: %exits 1 gridfold check %s --mcpu gfx90a --sarif %t.sarif > %t.out
 ; RUN: FileCheck %s --implicit-check-not="'fine" < %t.out
-; RUN: python3 %S/Inputs/check_sarif.py %t.sarif
+; RUN: python3 %S/Inputs/check_sarif.py %t.sarif | grep '^error false-attribute '
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK-DAG: error: 'lies' on gfx90a: it has amdgpu-no-workitem-id-y, but its call of 'middle' leads to 'leaf', which calls llvm.amdgcn.workitem.id.y [false-attribute]

@@ -1,14 +1,26 @@
 ; RUN: split-file %s %t
-; RUN: fold() { sed "$1" %t/kernel.ll | %facts -pass-remarks=gridfold 2>&1 | { grep -o 'Covered[A-Za-z]*' || true; } | sort -u | xargs; }
-; RUN: test "$(fold '')" = 'CoveredBoundsCheck CoveredStrideLoop'
-; RUN: test "$(fold s/equals/covers/)" = CoveredStrideLoop
-; RUN: test "$(fold 's/slt i32 %%next/sle i32 %%next/')" = CoveredBoundsCheck
-; RUN: test "$(fold 's/%%i, %%grid/%%i, 256/')" = CoveredBoundsCheck
-; RUN: test "$(fold 's/label %%loop, label %%end ; latch/label %%end, label %%loop/')" = CoveredBoundsCheck
-; RUN: test "$(fold s/workitem.id.x/workitem.id.y/)" = ''
-; RUN: test "$(fold 's/"true"/"false"/')" = ''
-; RUN: test "$(fold s/4194304/4194305/)" = ''
-; RUN: test "$(fold 's/%%group, 8/%%group, 9/')" = ''
+; RUN: %facts %t/kernel.ll | FileCheck %s --check-prefixes=CHECK,NO-TEST,NO-LOOP
+; An edit must change the kernel, or the case would only repeat the first.
+; RUN: with() { sed "$1" %t/kernel.ll > %t/edited.ll && %exits 1 cmp -s %t/kernel.ll %t/edited.ll && %facts %t/edited.ll | FileCheck %s --check-prefixes=CHECK,$2; }
+; RUN: with s/equals/covers/ TEST,NO-LOOP
+; RUN: with 's/slt i32 %%id/sge i32 %%id/' NEVER
+; RUN: with 's/slt i32 %%next/sle i32 %%next/' NO-TEST,LOOP
+; RUN: with 's/%%i, %%grid/%%i, 256/' NO-TEST,LOOP
+; RUN: with 's/label %%loop, label %%end ; latch/label %%end, label %%loop/' NO-TEST,LOOP
+; RUN: with s/workitem.id.x/workitem.id.y/ TEST,LOOP
+; RUN: with 's/"true"/"false"/' TEST,LOOP
+; RUN: with s/4194304/4194305/ TEST,LOOP
+; RUN: with 's/%%group, 8/%%group, 9/' TEST,LOOP
+
+; CHECK: define amdgpu_kernel void @k
+; TEST: br i1 %within
+; NO-TEST-NOT: br i1
+; NEVER-NOT: store
+; TEST: store volatile
+; NO-TEST: store volatile
+; LOOP: br i1 %more
+; NO-LOOP-NOT: br i1
+; CHECK: ret void
 
 ;--- kernel.ll
 target triple = "amdgcn-amd-amdhsa"

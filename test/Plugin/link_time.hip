@@ -5,7 +5,7 @@
 // RUN: gridfold cc --strict %hip --hip-link -fgpu-rdc -O3 -no-hip-rt -r %t.helper.o %t.kernel.o -o %t.folded
 // RUN: gridfold compare %t.stock %t.folded | FileCheck %s
 // CHECK: bounded {{.*}} better, {{.*}}-hostcall_buffer
-// RUN: not gridfold compare %t.kernel.o %t.kernel.o 2>&1 | FileCheck %s --check-prefix=UNLINKED
+// RUN: %exits 2 gridfold compare %t.kernel.o %t.kernel.o 2>&1 | FileCheck %s --check-prefix=UNLINKED
 // UNLINKED: kernel.o: its device code is {{.*}}; give the linked program
 #include <hip/hip_runtime.h>
 

@@ -1,6 +1,6 @@
 // A kernel with a required size and no other need has no hidden arguments after one -O3.
 // RUN: %opencl -O3 %s -o %t.stock
-// RUN: gridfold cc %opencl -O3 %s -o %t.folded
+// RUN: gridfold cc --strict %opencl -O3 %s -o %t.folded
 // RUN: gridfold compare %t.stock %t.folded | FileCheck %s
 // CHECK: inlined {{.*}} 264 > 8 better
 // CHECK: called {{.*}} 264 > 8 better

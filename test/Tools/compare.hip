@@ -18,7 +18,7 @@
 // JSON: "summary"
 // JSON: "added": 2
 //
-// RUN: refuses() { gridfold compare host.o "$1" 2>> errors && return 1; test $? = 2; }
+// RUN: refuses() { %exits 2 gridfold compare host.o "$1" 2>> errors; }
 // RUN: head -c 3000 linked.co > cut.co && head -c 200 bundle > cut.bundle
 // RUN: refuses cut.co && refuses cut.bundle && refuses %s && refuses %plugin && refuses missing
 // RUN: FileCheck %s --check-prefix=BAD < errors
