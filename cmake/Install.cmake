@@ -5,11 +5,32 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_LIBDIR lib)
 set(CMAKE_INSTALL_BINDIR bin)
 install(TARGETS gridfold GridFoldPlugin EXPORT GridFoldTargets LIBRARY DESTINATION lib)
-foreach(library GridFoldRuntime GridFoldRecorder)
-  if(TARGET ${library})
-    install(TARGETS ${library})
+set(optional_libraries GridFoldRuntime GridFoldRecorder)
+foreach(library IN LISTS optional_libraries)
+  if(NOT TARGET ${library})
+    list(REMOVE_ITEM optional_libraries ${library})
   endif()
 endforeach()
+install(TARGETS ${optional_libraries})
+
+# bin/ and lib/ hold the build that was installed last. Each build also has a tree of its own, which
+# no build for another compiler overwrites, and bin/gridfold runs the one that matches a compiler.
+# `cmake --install BUILD --component side-by-side --prefix DIR` adds only that tree to DIR, which
+# may be another build directory.
+if(GRIDFOLD_CLANG)
+  execute_process(COMMAND ${GRIDFOLD_CLANG} --version OUTPUT_VARIABLE version)
+  string(REGEX MATCHALL "[^\n]*(clang version|Build config:)[^\n]*" version "${version}")
+  string(MD5 hash "${version}")
+  string(SUBSTRING ${hash} 0 8 hash)
+  set(own lib/gridfold/${PROJECT_VERSION}-llvm-${LLVM_PACKAGE_VERSION}-${hash})
+  install(FILES ${PROJECT_BINARY_DIR}/lib/GridFold.compiler DESTINATION lib)
+  install(TARGETS gridfold GridFoldPlugin ${optional_libraries}
+    RUNTIME DESTINATION ${own}/bin COMPONENT side-by-side
+    LIBRARY DESTINATION ${own}/lib COMPONENT side-by-side)
+  install(DIRECTORY share/gridfold DESTINATION ${own}/share COMPONENT side-by-side)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/GridFold.compiler DESTINATION ${own}/lib
+    COMPONENT side-by-side)
+endif()
 
 install(TARGETS GridFold GridFoldSettings EXPORT GridFoldTargets)
 foreach(name IN LISTS GRIDFOLD_LIBRARY_FOLDERS)

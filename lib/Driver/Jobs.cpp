@@ -19,10 +19,12 @@ CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
       {"-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
        "-fcuda-include-gpubinary", "-split-dwarf-file", "-split-dwarf-output", "-opt-record-file",
        "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
-       "-diagnostic-log-file", "-stack-usage-file"});
+       "-diagnostic-log-file", "-stack-usage-file", "-dumpdir", "-record-command-line",
+       "-dwarf-debug-flags"});
   static constexpr auto DropByPrefix = std::to_array<StringLiteral>(
-      {"-fembed-offload-object=", "-ftime-trace", "-stats-file=", "-coverage-notes-file=",
-       "-coverage-data-file=", "-flto", "-fthin-link-bitcode=", "-fwhole-program-vtables"});
+      {"-fembed-offload-object=", "-ftime-trace",
+       "-stats-file=", "-coverage-notes-file=", "-coverage-data-file=", "-flto",
+       "-fthin-link-bitcode=", "-fwhole-program-vtables", "-sys-header-deps"});
   CommandLine Result;
   for (size_t I = 0; I < Job.size(); ++I) {
     const StringRef Word = Job[I];
@@ -34,6 +36,11 @@ CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
   }
   append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
   return Result;
+}
+
+StringRef valueOf(ArrayRef<std::string> Job, StringRef Flag) {
+  const auto *It = find(Job, Flag);
+  return Job.end() - It < 2 ? StringRef() : It[1];
 }
 
 std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {

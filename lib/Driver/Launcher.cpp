@@ -1,5 +1,6 @@
 #include "gridfold/Driver/Launcher.h"
 
+#include "CommandRecords.h"
 #include "Rehearse.h"
 
 #include "gridfold/Driver/SpirvSource.h"
@@ -22,6 +23,8 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
+constexpr const char *CrashFilesVariable = "CLANG_CRASH_DIAGNOSTICS_DIR";
+
 /// Clang colours its diagnostics only on a terminal, and we hold them in a file for a while.
 bool needsColourFlag(ArrayRef<std::string> Command) {
   return sys::Process::StandardErrHasColors() && !sys::Process::GetEnv("NO_COLOR") &&
@@ -39,8 +42,7 @@ Error saveReport(const LauncherOptions &Options, const BuildReport &Report) {
     return saveBuildReport(Report, Path);
   if (std::error_code EC = sys::fs::create_directories(Path))
     return fileError(Path, "cannot write: " + EC.message());
-  CommandLine Command = Options.Command;
-  const std::string Output = replaceValue(Command, "-o", "");
+  const std::string Output = valueOf(Options.Command, "-o").str();
   SmallString<128> Key(Output.empty() ? join(Options.Command, " ") : Output);
   if (std::error_code EC = sys::fs::make_absolute(Key))
     return errorCodeToError(EC);
@@ -49,12 +51,23 @@ Error saveReport(const LauncherOptions &Options, const BuildReport &Report) {
       Report, (Path + "/" + Stem + "-" + utohexstr(xxh3_64bits(Key.str())) + ".json").str());
 }
 
+/// Otherwise the next run of Make would take a failed command's output for up to date.
+void removeOutputs(const Plan &P) {
+  for (const CommandLine &Job : P.Jobs.empty() ? std::vector<CommandLine>{P.Command} : P.Jobs)
+    for (const auto &[Before, Word] : zip(Job, drop_begin(Job)))
+      if (StringRef Path = Word;
+          (Before == "-o" || Path.consume_front("-output=")) &&
+          sys::fs::get_file_type(Path, /*Follow=*/false) == sys::fs::file_type::regular_file)
+        std::ignore = sys::fs::remove(Path);
+}
+
 class Launcher {
 public:
   Launcher(const LauncherOptions &Options, Workspace &Space) : Options(Options), Space(Space) {}
 
   Expected<int> compile(const Plan &P) {
-    Expected<BuildReport> Report = compileWithPlugin(P);
+    Expected<BuildReport> Report =
+        P.WhyPlain.empty() ? compileWithPlugin(P) : makeError(P.WhyPlain);
     if (!Report)
       return compilePlainly(toString(Report.takeError()), P);
     // The output was held back until we knew that a plain compile would not repeat it.
@@ -80,18 +93,35 @@ public:
 private:
   /// Clang ignores this flag. It lets a compiler cache see what else decides the output.
   std::string cacheKeyFlag(const Exchange &Files) const {
-    const std::string Key = contentsOrEmpty(Options.Plugin) + "\n" + join(Options.Only, "\n") +
-                            "\n\n" + join(Options.Skip, "\n") + "\n\n" +
-                            contentsOrEmpty(Files.settings().FactsCopy);
-    return "-frandom-seed=gridfold-" + utohexstr(xxh3_64bits(Key));
+    std::string Key;
+    for (const std::string &Path :
+         {Installation::own().Program, Options.Plugin, Files.settings().FactsCopy})
+      Key += utohexstr(xxh3_64bits(contentsOrEmpty(Path))) + "\n";
+    Key += join(Options.Only, "\n") + "\n\n" + join(Options.Skip, "\n") + "\n\n";
+    for (StringRef Variable : {"GRIDFOLD_TRIALS", "GRIDFOLD_TRIAL_SECONDS"})
+      Key += sys::Process::GetEnv(Variable).value_or("") + "\n";
+    return "-fplugin-arg-gridfold-" + utohexstr(xxh3_64bits(Key));
+  }
+
+  CommandLine addedFlags(const Plan &P, const Exchange &Files) const {
+    CommandLine Flags = pluginFlags(P, Options.Plugin);
+    if (!P.CompilesDeviceCode)
+      return Flags;
+    Flags.push_back(cacheKeyFlag(Files));
+    append_range(Flags, flagsThatRecordOriginal(P));
+    if (!Options.Facts.empty())
+      append_values(Flags, "-Xclang", "-fdepfile-entry=" + Options.Facts);
+    if (needsColourFlag(P.Command))
+      Flags.emplace_back("-fcolor-diagnostics");
+    return Flags;
   }
 
   ProgramRun captured(CommandLine Command) const {
-    ProgramRun Run{std::move(Command),
-                   {{ExchangeVariable.str(), Space.directory()},
-                    {"CLANG_CRASH_DIAGNOSTICS_DIR", Space.directory()}},
-                   Space.path("stdout"),
-                   Space.path("stderr")};
+    ProgramRun Run{
+        std::move(Command),
+        {{ExchangeVariable.str(), Space.directory()}, {CrashFilesVariable, Space.directory()}},
+        Space.path("stdout"),
+        Space.path("stderr")};
     // A cached result comes without the decisions.
     if (!Options.Report.empty())
       Run.Environment.emplace_back("CCACHE_RECACHE", "1");
@@ -121,15 +151,18 @@ private:
                                         : Error::success())
         return E;
 
-    CommandLine Command = withPlugin(Options.Command, P, Options.Plugin);
-    if (P.CompilesDeviceCode)
-      Command = withFlags(Command, {cacheKeyFlag(*Files)});
-    if (P.CompilesDeviceCode && sys::fs::is_regular_file(Options.Facts))
-      Command = withFlags(Command, {"-Xclang", "-fdepfile-entry=" + Options.Facts});
-    if (P.CompilesDeviceCode && needsColourFlag(Options.Command))
-      Command = withFlags(Command, {"-fcolor-diagnostics"});
-    if (Error E = P.CompilesToSpirv ? runJobsWithSpirv(captured(Command), Options, P, *Files, Space)
-                                    : runCaptured(Command))
+    CommandLine Flags = addedFlags(P, *Files);
+    if (P.CompilesToSpirv) {
+      if (Error E =
+              runJobsWithSpirv(captured(withFlags(P.Command, Flags)), Options, P, *Files, Space))
+        return E;
+      // The driver itself writes the compilation databases.
+      Flags = {"-fdriver-only"};
+      Space.run({withFlags(P.Command, Flags), {{"CCACHE_DISABLE", "1"}}, "/dev/null", "/dev/null"});
+    }
+    Error Failure = P.CompilesToSpirv ? Error::success() : runCaptured(withFlags(P.Command, Flags));
+    if (Error E =
+            joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
       return E;
     return collectReport(*Files);
   }
@@ -138,14 +171,19 @@ private:
   Expected<int> compilePlainly(const std::string &Failure, const Plan &P) {
     // Our own files may be what filled the disk.
     Space.clear();
-    if (const int Status = Space.run({Options.Command})) {
+    // If the compiler crashes, the files that it leaves for a bug report must outlast ours.
+    const std::string CrashFiles = sys::Process::GetEnv(CrashFilesVariable)
+                                       .value_or(sys::path::parent_path(Space.directory()).str());
+    if (const int Status = Space.run({P.Command, {{CrashFilesVariable, CrashFiles}}})) {
       // Without gridfold, SPIR-V often fails for another reason than it did with it.
       if (P.CompilesToSpirv && Failure != PluginFailure)
         errs() << "gridfold: note: " << Failure << '\n';
       return Status;
     }
-    if (Options.Strict)
+    if (Options.Strict) {
+      removeOutputs(P);
       return makeError(Failure);
+    }
     errs() << "gridfold: warning: " << Failure << "; compiled plainly\n";
     if (Error E = saveReport(Options, {Failure}))
       return E;
@@ -163,31 +201,37 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
     return makeError("usage: gridfold cc [OPTIONS] COMPILER ARGS...");
   if (Error E = KernelFilter::create(Options.Only, Options.Skip).takeError())
     return E;
-  std::string WhyPlain = sys::Process::GetEnv(ExchangeVariable)
-                             ? "another gridfold cc is running this command"
-                             : whyNotAsk(Options.Command);
-  if (WhyPlain.empty()) {
-    auto Space = Workspace::create();
-    if (!Space && Options.Strict)
-      return Space.takeError();
-    if (Space) {
-      const Plan P = askDriver(Options.Command, **Space);
-      // A build has many commands without device code, and they need not read the facts.
-      if (Error E = P.WhyPlain.empty() ? checkOptions(Options).takeError() : Error::success())
-        return E;
-      if (P.WhyPlain.empty())
-        return Launcher(Options, **Space).compile(P);
-      WhyPlain = P.WhyPlain;
+  Plan P;
+  P.Command = Options.Command;
+  P.WhyPlain = sys::Process::GetEnv(ExchangeVariable)
+                   ? "another gridfold cc is running this command"
+                   : whyNotAsk(Options.Command);
+  if (std::unique_ptr<Workspace> Space; P.WhyPlain.empty()) {
+    if (Error E = Workspace::create().moveInto(Space)) {
+      P.WhyPlain = toString(std::move(E));
+      P.MissesGpuCode = true;
     } else {
-      WhyPlain = toString(Space.takeError());
-      errs() << "gridfold: warning: " << WhyPlain << "; compiling plainly\n";
+      P = askDriver(Options.Command, *Space);
+      handOver(P.OtherProgram, *Space);
     }
+    if (Options.Verbose && P.Command != Options.Command)
+      errs() << "gridfold: adding --config=" << Installation::own().DebianConfig << '\n';
+    // A build has many commands without device code, and they need not read the facts.
+    if (Error E = P.WhyPlain.empty() ? checkOptions(Options).takeError() : Error::success())
+      return E;
+    // A command that the driver rejects deserves a warning only if it succeeds after all.
+    if (P.WhyPlain.empty() || (P.MissesGpuCode && P.WhyPlain == RejectedCommand))
+      return Launcher(Options, *Space).compile(P);
   }
-  if (Options.Verbose)
-    errs() << "gridfold: compiling plainly: " << WhyPlain << '\n';
-  if (Error E = saveReport(Options, {WhyPlain}))
+  if (P.MissesGpuCode && Options.Strict)
+    return makeError(P.WhyPlain);
+  if (P.MissesGpuCode)
+    errs() << "gridfold: warning: " << P.WhyPlain << "; compiling plainly\n";
+  else if (Options.Verbose)
+    errs() << "gridfold: compiling plainly: " << P.WhyPlain << '\n';
+  if (Error E = saveReport(Options, {P.WhyPlain}))
     return E;
-  return replaceProcess(Options.Command);
+  return replaceProcess(P.Command);
 }
 
 } // namespace gridfold

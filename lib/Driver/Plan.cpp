@@ -1,11 +1,9 @@
+/// \file
+/// Reads the driver's list of jobs.
 #include "gridfold/Driver/Plan.h"
-
-#include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -14,187 +12,133 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-class Job {
-public:
-  explicit Job(CommandLine Words) : Words(std::move(Words)) {}
+bool isFrontEnd(const CommandLine &Job) { return Job.size() > 1 && Job[1] == "-cc1"; }
+bool isDeviceHalf(const CommandLine &Job) { return is_contained(Job, "-fcuda-is-device"); }
+bool readsHip(const CommandLine &Job) { return valueOf(Job, "-x").starts_with("hip"); }
+bool runsPasses(const CommandLine &Job) { return !is_contained(Job, "-disable-llvm-passes"); }
 
-  const CommandLine &words() const { return Words; }
-  bool has(StringRef Flag) const { return is_contained(Words, Flag); }
-  StringRef valueOf(StringRef Flag) const {
-    const auto It = find(Words, Flag);
-    return It == Words.end() || It + 1 == Words.end() ? StringRef() : It[1];
-  }
+bool makesCode(const CommandLine &Job) {
+  return isFrontEnd(Job) && any_of(Job, [](StringRef Word) {
+           return is_contained({"-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"}, Word);
+         });
+}
 
-  bool isFrontEnd() const { return Words.size() > 1 && Words[1] == "-cc1"; }
-  Triple triple() const { return Triple(valueOf("-triple")); }
-  bool makesCode() const {
-    return has("-emit-obj") || has("-S") || has("-emit-llvm") || has("-emit-llvm-bc");
-  }
-  bool compilesToSpirv() const {
-    return isFrontEnd() && triple().isSPIRV() && triple().getVendor() == Triple::AMD &&
-           makesCode() && valueOf("-x").starts_with("hip");
-  }
-  bool optimizes() const {
-    const auto Levels = reverse(Words);
-    const auto Last = find_if(Levels, [](StringRef Word) { return Word.starts_with("-O"); });
-    return Last != Levels.end() && *Last != "-O0" &&
-           (compilesToSpirv() || !has("-disable-llvm-passes"));
-  }
-  bool isDeviceLink() const {
-    return has("elf64_amdgpu") || sys::path::filename(Words.front()).contains("linker-wrapper");
-  }
+bool optimizes(const CommandLine &Job) {
+  const auto Last = find_if(reverse(Job), [](StringRef Word) { return Word.starts_with("-O"); });
+  return Last != Job.rend() && *Last != "-O0";
+}
 
-private:
-  CommandLine Words;
-};
-
-std::string whyNotOurClang(StringRef Listing) {
-  const StringRef Version = Listing.split("clang version ").second.take_while([](char C) {
-    return isDigit(C) || C == '.';
-  });
-  if (Version.empty())
-    return RejectedCommand.str();
-  const std::string Ours = formatv("{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
-  if (!Version.starts_with(Ours))
-    return formatv("the compiler is clang {0}, and gridfold was built for LLVM {1}", Version,
-                   LLVM_VERSION_STRING);
-  return "";
+bool isDeviceLink(const CommandLine &Job) {
+  return is_contained(Job, "elf64_amdgpu") ||
+         sys::path::filename(Job.front()).contains("linker-wrapper");
 }
 
 /// \p Jobs are the front-end jobs that read one HIP source, in order.
-std::string whyNoVariants(ArrayRef<const Job *> Jobs) {
-  SmallVector<const Job *> Host;
-  for (const Job *J : Jobs) {
-    if (J->compilesToSpirv())
+std::string whyNoVariants(ArrayRef<CommandLine> Jobs) {
+  SmallVector<Triple> Hosts;
+  for (const CommandLine &Job : Jobs) {
+    if (isSpirvFrontEnd(Job))
       continue;
-    if (!J->makesCode() || J->has("-disable-llvm-passes"))
+    if (!makesCode(Job) || !runsPasses(Job))
       return "it is compiled in separate steps";
-    if (!J->has("-fcuda-is-device"))
-      Host.push_back(J);
-    else if (!J->triple().isAMDGCN())
-      return "it is compiled for " + J->triple().str();
+    if (!isDeviceHalf(Job))
+      Hosts.emplace_back(valueOf(Job, "-triple"));
+    else if (!isAmdgcnFrontEnd(Job))
+      return "it is compiled for " + valueOf(Job, "-triple").str();
   }
-  if (Host.empty() || Host.size() == Jobs.size())
+  if (Hosts.empty() || Hosts.size() == Jobs.size())
     return "only its host half or only its device half is compiled";
-  if (Host.size() > 1)
+  if (Hosts.size() > 1)
     return "it is named twice";
   // The guard depends on how this ABI passes a dim3.
-  if (Host.front()->triple().getArch() != Triple::x86_64 || !Host.front()->triple().isOSLinux())
-    return "its host is " + Host.front()->triple().str();
+  if (Hosts.front().getArch() != Triple::x86_64 || !Hosts.front().isOSLinux())
+    return "its host is " + Hosts.front().str();
   return "";
 }
 
-void findUnits(ArrayRef<Job> Jobs, Plan &P) {
-  MapVector<StringRef, SmallVector<const Job *>> BySource;
-  for (const Job &J : Jobs)
-    if (J.isFrontEnd() && J.valueOf("-x") == "hip")
-      BySource[J.words().back()].push_back(&J);
-    else if (J.isFrontEnd())
-      P.OtherCompileJobs.push_back(J.words());
-    else if (J.has("elf64_amdgpu") && P.DeviceLinkJob.empty())
-      P.DeviceLinkJob = J.words();
-    else if (J.valueOf("-x") == "assembler")
-      P.BinaryObject = J.valueOf("-o");
-  if (Jobs.back().has("--eh-frame-hdr"))
-    P.LinkJob = Jobs.back().words();
-  for (const auto &[Source, OwnJobs] : BySource) {
-    if (const std::string Why = whyNoVariants(OwnJobs); !Why.empty()) {
-      P.WhyNoVariants.push_back((Source + " gets no variants: " + Why).str());
-      continue;
+void findUnits(Plan &P) {
+  MapVector<StringRef, std::vector<CommandLine>> BySource;
+  for (const CommandLine &Job : P.Jobs)
+    if (isFrontEnd(Job) && valueOf(Job, "-x") == "hip")
+      BySource[Job.back()].push_back(Job);
+    else if (isFrontEnd(Job))
+      P.OtherCompileJobs.push_back(Job);
+    else if (is_contained(Job, "elf64_amdgpu") && P.DeviceLinkJob.empty())
+      P.DeviceLinkJob = Job;
+    else if (valueOf(Job, "-x") == "assembler")
+      P.BinaryObject = valueOf(Job, "-o");
+  if (is_contained(P.Jobs.back(), "--eh-frame-hdr"))
+    P.LinkJob = P.Jobs.back();
+  for (const auto &[Source, Jobs] : BySource) {
+    std::string Why = whyNoVariants(Jobs);
+    // The launches of a source that is not optimised are still read, for the warnings.
+    if (Why.empty()) {
+      P.Units.push_back(
+          {Source.str(), *find_if_not(Jobs, isDeviceHalf), {}, isDeviceHalf(Jobs.back())});
+      copy_if(Jobs, std::back_inserter(P.Units.back().DeviceJobs), isDeviceHalf);
     }
-    // Its launches are still read, for the warnings.
-    if (!all_of(OwnJobs, std::mem_fn(&Job::optimizes)))
-      P.WhyNoVariants.push_back(
-          (Source + " gets no variants: it is compiled without optimisation").str());
-    SourceUnit &Unit = P.Units.emplace_back();
-    Unit.Source = Source;
-    Unit.HostComesFirst = OwnJobs.back()->has("-fcuda-is-device");
-    for (const Job *J : OwnJobs)
-      (J->has("-fcuda-is-device") ? Unit.DeviceJobs.emplace_back() : Unit.HostJob) = J->words();
+    if (Why.empty() && !all_of(Jobs, optimizes))
+      Why = "it is compiled without optimisation";
+    if (!Why.empty())
+      P.WhyNoVariants.push_back((Source + " gets no variants: " + Why).str());
   }
 }
 
 } // namespace
 
-std::string whyNotAsk(ArrayRef<std::string> Command) {
-  // The command may have to run twice, and standard input can be read only once.
-  for (size_t I = 1; I < Command.size(); ++I)
-    if ((Command[I] == "-" && Command[I - 1] != "-o" && Command[I - 1] != "-MF") ||
-        Command[I] == "/dev/stdin" || StringRef(Command[I]).ltrim('@').starts_with("/dev/fd/"))
-      return "the input is a stream";
-  if (is_contained(Command, "-###"))
-    return "the command only lists jobs";
-  auto SuggestsGpu = [](StringRef Word) {
-    return Word.starts_with("@") || Word.starts_with("--config") || Word.ends_with(".cu") ||
-           Word.ends_with(".cl") ||
-           any_of(std::array{"hip", "offload", "amdgcn", "amdgpu", "gpu-rdc"},
-                  [&](StringRef Hint) { return Word.contains(Hint); });
-  };
-  return any_of(Command, SuggestsGpu) ? "" : "the command has no AMD GPU code";
-}
-
-Plan askDriver(ArrayRef<std::string> Command, Workspace &Space) {
-  // ccache would take this for a compile, and save whatever object file is lying there.
-  const ProgramRun Ask{
-      withFlags(Command, {"-###"}), {{"CCACHE_DISABLE", "1"}}, "/dev/null", Space.path("jobs")};
-  return planFromListing(Space.run(Ask) == 0 ? contentsOrEmpty(Ask.Errors) : "");
-}
-
-std::string driverComplaints(const Workspace &Space, StringRef Kind) {
-  std::string Lines;
-  const std::string Listing = contentsOrEmpty(Space.path("jobs"));
-  for (StringRef Line : split(Listing, '\n'))
-    if (Line.contains(Kind) && !Line.starts_with(" \""))
-      Lines += (Line + "\n").str();
-  return Lines;
-}
-
 Plan planFromListing(StringRef Listing) {
   Plan P;
-  P.WhyPlain = whyNotOurClang(Listing);
-  if (!P.WhyPlain.empty())
-    return P;
-  std::vector<Job> Jobs;
   for (StringRef Line : split(Listing, '\n'))
     if (Line.starts_with(" \""))
-      Jobs.emplace_back(splitCommand(Line));
+      P.Jobs.push_back(splitCommand(Line));
 
   bool SeesWholeProgram = false;
-  for (const Job &J : Jobs) {
-    P.Jobs.push_back(J.words());
-    P.CompilesToSpirv |= J.compilesToSpirv();
-    if (J.isFrontEnd() && J.triple().isAMDGCN() && J.makesCode()) {
-      P.CompilesDeviceCode = true;
+  std::string WhyMissed;
+  for (const CommandLine &Job : make_filter_range(P.Jobs, makesCode)) {
+    P.CompilesToSpirv |= isSpirvFrontEnd(Job);
+    // With SPIR-V, the host's job needs the plugin for its guards.
+    P.CompilesDeviceCode |= P.CompilesToSpirv || (isAmdgcnFrontEnd(Job) && runsPasses(Job));
+    if (isAmdgcnFrontEnd(Job)) {
+      WhyMissed = "the command turns LLVM's passes off";
       // Without -fgpu-rdc a HIP link brings nothing together that the compile had not seen.
-      SeesWholeProgram |= J.has("-emit-obj") || J.has("-S") || J.has("-amdgpu-internalize-symbols");
+      SeesWholeProgram |= is_contained(Job, "-emit-obj") || is_contained(Job, "-S") ||
+                          (readsHip(Job) && !is_contained(Job, "-fgpu-rdc")) ||
+                          is_contained(Job, "-amdgpu-internalize-symbols");
+    } else if (readsHip(Job) && isDeviceHalf(Job)) {
+      WhyMissed = "the HIP code is compiled for " + valueOf(Job, "-triple").str();
     }
   }
-  P.LinksDeviceCode = !SeesWholeProgram && any_of(Jobs, std::mem_fn(&Job::isDeviceLink));
-  // The host's job needs the plugin for its guards.
-  P.CompilesDeviceCode |= P.CompilesToSpirv;
-  if (!P.CompilesDeviceCode && !P.LinksDeviceCode)
-    P.WhyPlain = "the command generates no AMD GPU code";
-  else
-    findUnits(Jobs, P);
+  P.LinksDeviceCode = !SeesWholeProgram && any_of(P.Jobs, isDeviceLink);
+  if (P.CompilesDeviceCode || P.LinksDeviceCode) {
+    findUnits(P);
+    return P;
+  }
+  P.MissesGpuCode = !WhyMissed.empty();
+  P.WhyPlain = P.MissesGpuCode ? WhyMissed : "the command generates no AMD GPU code";
   return P;
 }
 
-CommandLine withPlugin(ArrayRef<std::string> Command, const Plan &P, StringRef Plugin) {
+CommandLine pluginFlags(const Plan &P, StringRef Plugin) {
   CommandLine Flags;
   if (P.CompilesDeviceCode)
     Flags.push_back(("-fpass-plugin=" + Plugin).str());
+  // An LLVM that knows this spelling has a triple for each GPU, so no one triple names the link.
+  const bool HasOneTriple = Triple("amdgpu-amd-amdhsa").getArch() == Triple::UnknownArch;
   // The device link ignores -fpass-plugin.
   if (P.LinksDeviceCode)
-    append_values(Flags, "-Xoffload-linker-amdgcn-amd-amdhsa",
+    append_values(Flags, HasOneTriple ? "-Xoffload-linker-amdgcn-amd-amdhsa" : "-Xoffload-linker",
                   ("--load-pass-plugin=" + Plugin).str());
-  return withFlags(Command, Flags);
+  return Flags;
 }
 
-bool isAmdgcnFrontEnd(const CommandLine &Words) {
-  const Job J(Words);
-  return J.isFrontEnd() && J.triple().isAMDGCN();
+// The listing may be that of a newer clang, whose triples this LLVM cannot parse.
+bool isAmdgcnFrontEnd(const CommandLine &Job) {
+  const StringRef Target = valueOf(Job, "-triple");
+  return isFrontEnd(Job) && (Target.starts_with("amdgcn") || Target.starts_with("amdgpu"));
 }
 
-bool isSpirvFrontEnd(const CommandLine &Words) { return Job(Words).compilesToSpirv(); }
+bool isSpirvFrontEnd(const CommandLine &Job) {
+  return valueOf(Job, "-triple").starts_with("spirv64-amd-") && makesCode(Job) && readsHip(Job);
+}
 
 } // namespace gridfold

@@ -60,6 +60,8 @@ Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal 
       P.WhyPlain == RejectedCommand &&
       (Complaints.starts_with("clang") || Complaints.starts_with("gridfold")))
     return makeError(firstError(Complaints).value_or(Complaints));
+  if (P.MissesGpuCode)
+    return makeError(P.WhyPlain);
   if (!P.WhyPlain.empty())
     return BuildReport{P.WhyPlain};
   auto Files = openExchange(Options, P, **Space);

@@ -1,8 +1,9 @@
 #include "gridfold/Support/ChildProcess.h"
 
+#include "gridfold/Support/Files.h"
+
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
@@ -70,11 +71,7 @@ int ChildProcess::shellStatus(int Status) {
   return WIFSIGNALED(Status) ? SignalStatus + WTERMSIG(Status) : WEXITSTATUS(Status);
 }
 
-bool canForkSafely() {
-  std::error_code EC;
-  sys::fs::directory_iterator Threads("/proc/self/task", EC);
-  return !EC && Threads.increment(EC) == sys::fs::directory_iterator();
-}
+bool canForkSafely() { return filesIn("/proc/self/task").size() == 1; }
 
 int becomeProgram(const ProgramRun &Run) {
   for (const auto &[Name, Value] : Run.Environment)

@@ -59,6 +59,15 @@ std::string contentsOrEmpty(StringRef Path) {
   return File ? (*File)->getBuffer().str() : "";
 }
 
+std::vector<std::string> filesIn(StringRef Directory) {
+  std::vector<std::string> Paths;
+  std::error_code EC;
+  for (sys::fs::directory_iterator It(Directory, EC), End; It != End && !EC; It.increment(EC))
+    Paths.push_back(It->path());
+  sort(Paths);
+  return Paths;
+}
+
 Expected<std::unique_ptr<MemoryBuffer>> normalizeText(std::unique_ptr<MemoryBuffer> Text) {
   StringRef Rest = Text->getBuffer();
   std::string Converted;

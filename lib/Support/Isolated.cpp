@@ -1,11 +1,12 @@
 #include "gridfold/Support/Isolated.h"
 
 #include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
 
-#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/Path.h"
 
 #include <csignal>
 #include <cstring>
@@ -57,7 +58,9 @@ void detachFromParent(int Pipe) {
 
   dup2(Pipe, ReplyFD);
   fcntl(ReplyFD, F_SETFD, FD_CLOEXEC);
-  closefrom(ReplyFD + 1);
+  for (const std::string &Path : filesIn("/proc/self/fd"))
+    if (int FD = 0; to_integer(sys::path::filename(Path), FD) && FD > ReplyFD)
+      close(FD);
   dropStandardStreams();
 
   // LLVM allows one handler of each kind, and clang has installed its own.

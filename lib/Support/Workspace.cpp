@@ -1,6 +1,7 @@
 #include "gridfold/Support/Workspace.h"
 
 #include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
@@ -8,6 +9,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,30 +46,60 @@ void takeTerminal() {
 } // namespace
 
 Expected<std::unique_ptr<Workspace>> Workspace::create() {
-  handleInterrupts(onInterrupt);
   SmallString<128> Directory;
-  if (std::error_code EC = sys::fs::createUniqueDirectory("gridfold", Directory)) {
+  std::array<int, 2> Pipe{};
+  handleInterrupts(onInterrupt);
+  std::error_code EC = pipe2(Pipe.data(), O_CLOEXEC) == 0
+                           ? sys::fs::createUniqueDirectory("gridfold", Directory)
+                           : errnoAsErrorCode();
+  if (EC || (EC = sys::fs::make_absolute(Directory))) {
     handleInterrupts(SIG_DFL);
     return makeError("cannot make a temporary directory: " + EC.message());
   }
-  if (sys::fs::make_absolute(Directory))
-    return makeError("the working directory is gone");
   // The jobs of an interrupted driver become our children, so that we can wait for them.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  return std::unique_ptr<Workspace>(new Workspace(std::string(Directory)));
+  return std::unique_ptr<Workspace>(new Workspace(std::string(Directory), Pipe));
+}
+
+Workspace::Workspace(std::string Path, std::array<int, 2> Ends)
+    : Directory(std::move(Path)), Pipe(Ends) {
+  const auto CleanUpAfterParent = [&] {
+    prctl(PR_SET_PDEATHSIG, 0);
+    close(Pipe[1]);
+    int Running = 0;
+    while (read(Pipe[0], &Running, sizeof(Running)) > 0) {
+    }
+    if (Running != 0)
+      kill(Running, SIGTERM);
+    // A job that is not dead yet may add a file meanwhile.
+    for (int Tries = 0; Tries < 10 && sys::fs::exists(Directory); ++Tries)
+      std::ignore = sys::fs::remove_directories(Directory);
+    return 0;
+  };
+  Janitor.emplace(CleanUpAfterParent, /*LeadsGroup=*/true);
+}
+
+Workspace::~Workspace() {
+  finish();
+  for_each(Pipe, close);
+}
+
+void Workspace::setForeground(int Id) {
+  Foreground = Id;
+  std::ignore = write(Pipe[1], &Id, sizeof(Id));
 }
 
 void Workspace::clear() {
   Background.clear();
-  std::error_code Ignored;
-  for (sys::fs::directory_iterator It(Directory, Ignored), End; It != End; It.increment(Ignored))
-    Ignored = sys::fs::remove(It->path());
+  for (const std::string &Path : filesIn(Directory))
+    std::ignore = sys::fs::remove(Path);
 }
 
 void Workspace::finish() {
   Background.clear();
   if (std::error_code EC = sys::fs::remove_directories(Directory))
     errs() << "gridfold: warning: cannot remove " << Directory << ": " << EC.message() << '\n';
+  Janitor.reset();
   prctl(PR_SET_CHILD_SUBREAPER, 0);
   handleInterrupts(SIG_DFL);
   if (Interrupted != 0)
@@ -84,7 +116,7 @@ int Workspace::run(const ProgramRun &Run) {
         return becomeProgram(Run);
       },
       /*LeadsGroup=*/true);
-  Foreground = Child.id();
+  setForeground(Child.id());
   if (Interrupted != 0)
     onInterrupt(Interrupted);
   const int Status = Child.wait();
@@ -96,7 +128,7 @@ int Workspace::run(const ProgramRun &Run) {
     while (sys::RetryAfterSignal(-1, waitpid, Foreground, nullptr, 0) > 0) {
     }
   }
-  Foreground = 0;
+  setForeground(0);
   if (Interrupted != 0)
     finish();
   return Status;

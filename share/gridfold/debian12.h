@@ -2,3 +2,12 @@
 #pragma once
 #define __llvm_amdgcn_rcp_f16 __builtin_amdgcn_rcph
 #define __llvm_amdgcn_rcp_2f16(x) ((_Float16)1 / static_cast<__half2_raw>(x).data)
+
+// Its headers read the wave size from a macro that clang no longer defines. This is the default.
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#ifdef __GFX10__
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#endif

@@ -19,33 +19,68 @@ using namespace gridfold;
 
 namespace {
 
-using Action = std::function<llvm::Expected<int>()>;
-
 llvm::Expected<int> statusOf(llvm::Error E) {
   if (E)
     return E;
   return 0;
 }
 
-/// Cuts the compiler's command off the end of \p Words, so that none of it is read as ours.
-std::vector<std::string> takeCompilerCommand(std::vector<std::string> &Words, const CLI::App &Cc) {
-  auto It = Words.begin() + 1;
-  while (It != Words.end() && It->starts_with('-') && *It != "--") {
-    const CLI::Option *Option = Cc.get_option_no_throw(*It++);
-    if (Option && Option->get_expected_min() > 0 && It != Words.end())
-      ++It;
+llvm::Expected<int> runExport(const OptArguments &Arguments) {
+  return statusOf(exportSpirv(Arguments.Input, Arguments.Output));
+}
+
+llvm::Expected<int> verifyWithMatchingBuild(const VerifyOptions &Options) {
+  if (!Options.Build.Command.empty())
+    if (auto Space = expectedToOptional(Workspace::create()))
+      handOver(askDriver(Options.Build.Command, **Space).OtherProgram, **Space);
+  return runVerify(Options);
+}
+
+struct Parser {
+  /// Adds a command to \p Parent, and returns it with the options that \p Run will be given.
+  template <typename Options>
+  std::pair<CLI::App &, Options &> add(CLI::App &Parent, const char *Name, const char *Text,
+                                       llvm::Expected<int> (*Run)(const Options &)) {
+    auto Values = std::make_shared<Options>();
+    CLI::App *Command = Parent.add_subcommand(Name, Text);
+    Command->callback([=, this] { Chosen = [=] { return Run(*Values); }; });
+    return {*Command, *Values};
   }
-  std::vector<std::string> Command(It + (It != Words.end() && *It == "--" ? 1 : 0), Words.end());
-  Words.erase(It, Words.end());
-  return Command;
+
+  bool isNamed(const CLI::App &Command) const {
+    return !Words.empty() && Words.front() == Command.get_name();
+  }
+
+  /// Cuts the user's own command off the end of the words, so that none of it is read as ours.
+  CommandLine takeCommand(const CLI::App &Ours) {
+    if (!isNamed(Ours))
+      return {};
+    auto It = Words.begin() + 1;
+    while (It != Words.end() && It->starts_with('-') && *It != "--") {
+      const CLI::Option *Option = Ours.get_option_no_throw(*It++);
+      if (Option && Option->get_expected_min() > 0 && It != Words.end())
+        ++It;
+    }
+    CommandLine Command(It + (It != Words.end() && *It == "--" ? 1 : 0), Words.end());
+    Words.erase(It, Words.end());
+    return Command;
+  }
+
+  std::vector<std::string> Words;
+  CLI::App App{"A launch-aware optimiser for AMD GPU kernels", "gridfold"};
+  std::function<llvm::Expected<int>()> Chosen = {};
+};
+
+/// An option that may be repeated, with one value each time.
+CLI::Option *addList(CLI::App &Command, const char *Name, std::vector<std::string> &Values,
+                     const char *Text) {
+  return Command.add_option(Name, Values, Text)->allow_extra_args(false);
 }
 
 void addBuildOptions(CLI::App &Command, LauncherOptions &Options) {
   Command.add_option("--facts", Options.Facts, "Also make variants for the launches in this file");
-  Command.add_option("--only", Options.Only, "Touch only the kernels that match this glob")
-      ->allow_extra_args(false);
-  Command.add_option("--skip", Options.Skip, "Leave alone the kernels that match this glob")
-      ->allow_extra_args(false);
+  addList(Command, "--only", Options.Only, "Touch only the kernels that match this glob");
+  addList(Command, "--skip", Options.Skip, "Leave alone the kernels that match this glob");
 }
 
 void addOutputs(CLI::App &Command, OutputOptions &Output) {
@@ -53,127 +88,97 @@ void addOutputs(CLI::App &Command, OutputOptions &Output) {
   Command.add_option("--html", Output.Html, "Also write a page to this file");
 }
 
-void addCc(CLI::App &App, Action &Chosen, const Installation &Own,
-           std::vector<std::string> &Words) {
-  auto Options = std::make_shared<LauncherOptions>();
-  CLI::App *Command = App.add_subcommand(
-      "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...");
-
-  addBuildOptions(*Command, *Options);
-  Command->add_option("--report", Options->Report,
-                      "Save a report: text to - or a .txt file, a page to a .html file, JSON to "
-                      "any other file or into a directory");
-  Command->add_flag("-v,--verbose", Options->Verbose, "Say what was done, or why nothing was");
-  Command->add_flag("--strict", Options->Strict,
-                    "Fail if gridfold fails, instead of compiling plainly");
-  if (!Words.empty() && Words.front() == "cc")
-    Options->Command = takeCompilerCommand(Words, *Command);
-  Command->callback([=, &Chosen] {
-    Options->Plugin = Own.Plugin;
-    Chosen = [=] { return runLauncher(*Options); };
-  });
+void addCc(Parser &P) {
+  auto [Command, Options] =
+      P.add(P.App, "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...",
+            runLauncher);
+  addBuildOptions(Command, Options);
+  Command.add_option("--report", Options.Report,
+                     "Save a report: text to - or a .txt file, a page to a .html file, JSON to "
+                     "any other file or into a directory");
+  Command.add_flag("-v,--verbose", Options.Verbose, "Say what was done, or why nothing was");
+  Command.add_flag("--strict", Options.Strict, "Fail instead of compiling GPU code plainly");
+  Options.Command = P.takeCommand(Command);
 }
 
-void addVerify(CLI::App &App, Action &Chosen, const Installation &Own,
-               std::vector<std::string> &Words) {
-  auto Options = std::make_shared<VerifyOptions>();
-  CLI::App *Command = App.add_subcommand(
-      "verify", "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
-                "COMPILER ARGS... [-- PROGRAM ARGS...]");
-  addBuildOptions(*Command, Options->Build);
-  Command
-      ->add_option("--max-groups", Options->Limits.MaxGroups,
-                   "Run only this many groups of each launch")
+void addVerify(Parser &P) {
+  auto [Command, Options] =
+      P.add(P.App, "verify",
+            "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
+            "COMPILER ARGS... [-- PROGRAM ARGS...]",
+            verifyWithMatchingBuild);
+  addBuildOptions(Command, Options.Build);
+  VerifySettings &Limits = Options.Limits;
+  Command.add_option("--max-groups", Limits.MaxGroups, "Run only this many groups of each launch")
       ->check(CLI::PositiveNumber);
   Command
-      ->add_option("--max-launches", Options->Limits.MaxLaunches,
-                   "Run only this many launches of each kernel")
+      .add_option("--max-launches", Limits.MaxLaunches,
+                  "Run only this many launches of each kernel")
       ->check(CLI::PositiveNumber);
   Command
-      ->add_option("--timeout", Options->Limits.TimeoutSeconds,
-                   "Seconds for the program, and for any one launch")
+      .add_option("--timeout", Limits.TimeoutSeconds,
+                  "Seconds for the program, and for any one launch")
       ->check(CLI::Range(0.01, 1e7))
       ->capture_default_str();
-  addOutputs(*Command, Options->Output);
-  if (!Words.empty() && Words.front() == "verify") {
-    const std::vector<std::string> Rest = takeCompilerCommand(Words, *Command);
-    const auto Divider = llvm::find(Rest, "--");
-    Options->Build.Command.assign(Rest.begin(), Divider);
-    Options->ProgramArguments.assign(Divider + (Divider == Rest.end() ? 0 : 1), Rest.end());
-  }
-  Command->callback([=, &Chosen] {
-    Options->Build.Plugin = Own.Plugin;
-    Options->Runtime = Own.Runtime;
-    Chosen = [=] { return runVerify(*Options); };
-  });
+  addOutputs(Command, Options.Output);
+  const CommandLine Rest = P.takeCommand(Command);
+  const auto Divider = llvm::find(Rest, "--");
+  Options.Build.Command.assign(Rest.begin(), Divider);
+  Options.ProgramArguments.assign(Divider + (Divider == Rest.end() ? 0 : 1), Rest.end());
+  Options.Runtime = Installation::own().Runtime;
 }
 
-void addSurvey(CLI::App &App, Action &Chosen, const Installation &Own) {
-  auto Options = std::make_shared<SurveyOptions>();
-  CLI::App *Command = App.add_subcommand("survey", "Say what a whole project would gain");
-  Command->add_option("-p", Options->Database, "compile_commands.json, or its directory")
-      ->required();
-  Command->add_option("--facts-out", Options->FactsOut,
-                      "Write the launches of every file to this facts file");
-  Command->add_option("-j,--jobs", Options->Jobs, "Files at a time; by default one for each core");
-  addBuildOptions(*Command, Options->Build);
-  addOutputs(*Command, Options->Output);
-  Command->callback([=, &Chosen] {
-    Options->Build.Plugin = Own.Plugin;
-    Chosen = [=] { return statusOf(runSurvey(*Options)); };
-  });
+void addSurvey(Parser &P) {
+  auto [Command, Options] =
+      P.add(P.App, "survey", "Say what a whole project would gain", runSurvey);
+  Command.add_option("-p", Options.Database, "compile_commands.json, or its directory")->required();
+  Command.add_option("--facts-out", Options.FactsOut,
+                     "Write the launches of every file to this facts file");
+  Command.add_option("-j,--jobs", Options.Jobs, "Files at a time; by default one for each core");
+  addBuildOptions(Command, Options.Build);
+  addOutputs(Command, Options.Output);
 }
 
-void addRecord(CLI::App &App, Action &Chosen, const Installation &Own,
-               std::vector<std::string> &Words) {
-  auto Options = std::make_shared<RecordOptions>();
-  CLI::App *Command = App.add_subcommand(
-      "record", "Note the launches of a real run: gridfold record -o FILE -- PROGRAM ARGS...");
+void addRecord(Parser &P) {
+  auto [Command, Options] = P.add(
+      P.App, "record",
+      "Note the launches of a real run: gridfold record -o FILE -- PROGRAM ARGS...", runRecord);
   Command
-      ->add_option("-o,--output", Options->Output,
-                   "The facts file; launches are added to those in it")
+      .add_option("-o,--output", Options.Output,
+                  "The facts file; launches are added to those in it")
       ->required();
-  Command->add_flag("--replace", Options->Replace, "Drop the launches that the file has");
-  if (!Words.empty() && Words.front() == "record")
-    Options->Command = takeCompilerCommand(Words, *Command);
-  Command->callback([=, &Chosen] {
-    Options->Recorder = Own.Recorder;
-    Chosen = [=] { return runRecord(*Options); };
-  });
+  Command.add_flag("--replace", Options.Replace, "Drop the launches that the file has");
+  Options.Command = P.takeCommand(Command);
+  Options.Recorder = Installation::own().Recorder;
 }
 
-void addModuleOptions(CLI::App &Command, OptArguments &Arguments) {
-  Command.add_option("IN", Arguments.Input, "The file; - is standard input")->required();
+void addModuleOptions(CLI::App &Command, OptArguments &Options) {
+  Command.add_option("IN", Options.Input, "The file; - is standard input")->required();
   Command
-      .add_option("-o,--output", Arguments.Output,
+      .add_option("-o,--output", Options.Output,
                   "Text if it ends in .ll, else bitcode; - is standard output")
       ->required();
-  Command.add_option("--mcpu", Arguments.Cpu,
+  Command.add_option("--mcpu", Options.Cpu,
                      "Processor for functions that name none, such as gfx90a");
   Command
-      .add_option("-O", Arguments.Level,
+      .add_option("-O", Options.Level,
                   "The level of LLVM's pipeline, as in -O3; 0 runs gridfold's passes alone")
       ->check(CLI::Range(0, 3))
       ->capture_default_str();
-  Command.add_option("--facts", Arguments.Facts,
+  Command.add_option("--facts", Options.Facts,
                      "Promise that kernels have only the launches in this file");
-  Command.add_flag("-S", Arguments.Text, "Write text whatever the output is called");
+  Command.add_flag("-S", Options.Text, "Write text whatever the output is called");
 }
 
-void addOpt(CLI::App &App, Action &Chosen) {
-  auto Arguments = std::make_shared<OptArguments>();
-  CLI::App *Command = App.add_subcommand("opt", "Optimise AMDGPU IR");
-  addModuleOptions(*Command, *Arguments);
-  Command->add_flag("--no-trials", Arguments->NoTrials,
-                    "With -O, do not check that each kernel gains");
-  Command->callback([=, &Chosen] { Chosen = [=] { return runOpt(*Arguments); }; });
+void addOpt(Parser &P) {
+  auto [Command, Options] = P.add(P.App, "opt", "Optimise AMDGPU IR", runOpt);
+  addModuleOptions(Command, Options);
+  Command.add_flag("--no-trials", Options.NoTrials, "With -O, do not check that each kernel gains");
 }
 
 void addImportOptions(CLI::App &Command, ImportOptions &Options) {
-  Command
-      .add_option("--device-lib,--rocm-device-lib-path", Options.Libraries,
-                  "For SPIR-V: bitcode to link, or the directory of ROCm's device libraries")
-      ->allow_extra_args(false);
+  addList(Command, "--device-lib,--rocm-device-lib-path", Options.Libraries,
+          "For SPIR-V: bitcode to link, or the directory of ROCm's device libraries");
   Command.add_option("--translator", Options.Translator, "For SPIR-V: the llvm-spirv program");
   Command.add_flag("--wave64", Options.Wave64, "For SPIR-V: waves of 64 on gfx10 and later");
   Command.add_option("--code-object-version", Options.CodeObjectVersion, "For SPIR-V: 5 or 6")
@@ -181,88 +186,67 @@ void addImportOptions(CLI::App &Command, ImportOptions &Options) {
       ->capture_default_str();
 }
 
-void addSpirv(CLI::App &App, Action &Chosen) {
-  CLI::App *Spirv =
-      App.add_subcommand("spirv", "Carry launch facts into SPIR-V and back")->require_subcommand(1);
-  auto Arguments = std::make_shared<OptArguments>();
-  CLI::App *Export = Spirv->add_subcommand("export", "Write SPIR-V-targeted IR as SPIR-V");
-  Export->add_option("IN", Arguments->Input, "Text or bitcode; - is standard input")->required();
-  Export->add_option("-o,--output", Arguments->Output, "The binary; - is standard output")
+void addSpirv(Parser &P) {
+  CLI::App &Spirv = *P.App.add_subcommand("spirv", "Carry launch facts into SPIR-V and back");
+  Spirv.require_subcommand(1);
+  auto [Export, Files] = P.add(Spirv, "export", "Write SPIR-V-targeted IR as SPIR-V", runExport);
+  Export.add_option("IN", Files.Input, "Text or bitcode; - is standard input")->required();
+  Export.add_option("-o,--output", Files.Output, "The binary; - is standard output")->required();
+
+  auto [Import, Options] =
+      P.add(Spirv, "import", "Turn SPIR-V into optimised AMDGPU IR", runImport);
+  Options.Level = 3;
+  Options.NoTrials = true;
+  addModuleOptions(Import, Options);
+  Import.get_option("--mcpu")->required();
+  addImportOptions(Import, Options.Import);
+}
+
+void addCompare(Parser &P) {
+  auto [Command, Options] =
+      P.add(P.App, "compare", "Compare the kernels of two builds", runCompare);
+  Command.add_option("BEFORE", Options.Before, "A code object, or a file that embeds some")
       ->required();
-  Export->callback([=, &Chosen] {
-    Chosen = [=] { return statusOf(exportSpirv(Arguments->Input, Arguments->Output)); };
-  });
-
-  auto Options = std::make_shared<ImportOptions>();
-  Arguments->Level = 3;
-  Arguments->NoTrials = true;
-  CLI::App *Import = Spirv->add_subcommand("import", "Turn SPIR-V into optimised AMDGPU IR");
-  addModuleOptions(*Import, *Arguments);
-  Import->get_option("--mcpu")->required();
-  addImportOptions(*Import, *Options);
-  Import->callback([=, &Chosen] { Chosen = [=] { return runImport(*Arguments, *Options); }; });
+  Command.add_option("AFTER", Options.After, "The same for the other build")->required();
+  addOutputs(Command, Options.Output);
 }
 
-void addCompare(CLI::App &App, Action &Chosen) {
-  auto Arguments = std::make_shared<CompareArguments>();
-  CLI::App *Command = App.add_subcommand("compare", "Compare the kernels of two builds");
-  Command->add_option("BEFORE", Arguments->Before, "A code object, or a file that embeds some")
-      ->required();
-  Command->add_option("AFTER", Arguments->After, "The same for the other build")->required();
-  addOutputs(*Command, Arguments->Output);
-  Command->callback([=, &Chosen] { Chosen = [=] { return runCompare(*Arguments); }; });
+void addInspectOptions(CLI::App &Command, InspectArguments &Options) {
+  Command.add_option("IN", Options.Inputs, "The files; - is standard input")->required();
+  addList(Command, "--kernel", Options.Kernels, "Only the functions that match this glob");
+  Command.add_option("--mcpu", Options.Import.Cpu,
+                     "Processor for code that names none, such as gfx90a");
+  addImportOptions(Command, Options.Import);
+  addOutputs(Command, Options.Output);
 }
 
-CLI::App *addInspection(CLI::App &App, const std::string &Name, const std::string &Job,
-                        InspectArguments &Arguments) {
-  CLI::App *Command = App.add_subcommand(Name, Job);
-  Command->add_option("IN", Arguments.Options.Inputs, "The files; - is standard input")->required();
-  Command
-      ->add_option("--kernel", Arguments.Options.Kernels, "Only the functions that match this glob")
-      ->allow_extra_args(false);
-  Command->add_option("--mcpu", Arguments.Options.Cpu,
-                      "Processor for code that names none, such as gfx90a");
-  addImportOptions(*Command, Arguments.Options.Import);
-  addOutputs(*Command, Arguments.Output);
-  return Command;
+void addExplain(Parser &P) {
+  auto [Command, Options] =
+      P.add(P.App, "explain", "Say what each kernel needs and why, from IR, SPIR-V or cc's reports",
+            runExplain);
+  addInspectOptions(Command, Options);
+  Command.add_flag("--all", Options.All, "Give every input and fact, with its whole chain");
 }
 
-void addExplain(CLI::App &App, Action &Chosen) {
-  auto Arguments = std::make_shared<InspectArguments>();
-  CLI::App *Command = addInspection(
-      App, "explain", "Say what each kernel needs and why, from IR, SPIR-V or cc's reports",
-      *Arguments);
-  Command->add_flag("--all", Arguments->All, "Give every input and fact, with its whole chain");
-  Command->callback([=, &Chosen] { Chosen = [=] { return runExplain(*Arguments); }; });
+void addCheck(Parser &P) {
+  auto [Command, Options] = P.add(
+      P.App, "check",
+      "Find false attributes and kernels that cannot launch, in IR, SPIR-V or binaries", runCheck);
+  addInspectOptions(Command, Options);
+  addList(Command, "--deny", Options.Deny, "Make this finding an error")->delimiter(',');
+  addList(Command, "--allow", Options.Allow, "Leave out this finding")->delimiter(',');
+  Command.add_option("--sarif", Options.Sarif, "Also write SARIF to this file");
 }
 
-void addCheck(CLI::App &App, Action &Chosen) {
-  auto Arguments = std::make_shared<InspectArguments>();
-  CLI::App *Command = addInspection(
-      App, "check",
-      "Find false attributes and kernels that cannot launch, in IR, SPIR-V or binaries",
-      *Arguments);
-  Command->add_option("--deny", Arguments->Options.Deny, "Make this finding an error")
-      ->allow_extra_args(false)
-      ->delimiter(',');
-  Command->add_option("--allow", Arguments->Options.Allow, "Leave out this finding")
-      ->allow_extra_args(false)
-      ->delimiter(',');
-  Command->add_option("--sarif", Arguments->Sarif, "Also write SARIF to this file");
-  Command->callback([=, &Chosen] { Chosen = [=] { return runCheck(*Arguments); }; });
-}
-
-void addDoctor(CLI::App &App, Action &Chosen, const Installation &Own,
-               std::vector<std::string> &Words) {
-  CLI::App *Command =
-      App.add_subcommand("doctor", "Check the compiler, HIP's headers and the device libraries: "
-                                   "gridfold doctor [COMPILER] [FLAGS...]");
-  CommandLine Compiler;
-  if (Words.size() > 1 && Words[0] == "doctor" && Words[1] != "-h" && Words[1] != "--help") {
-    Compiler.assign(Words.begin() + 1, Words.end());
-    Words.resize(1);
+void addDoctor(Parser &P) {
+  auto [Command, Compiler] = P.add(P.App, "doctor",
+                                   "Check the compiler, HIP's headers and the device libraries: "
+                                   "gridfold doctor [COMPILER] [FLAGS...]",
+                                   runDoctor);
+  if (P.isNamed(Command) && P.Words.size() > 1 && P.Words[1] != "-h" && P.Words[1] != "--help") {
+    Compiler.assign(P.Words.begin() + 1, P.Words.end());
+    P.Words.resize(1);
   }
-  Command->callback([=, &Chosen] { Chosen = [=] { return runDoctor(Compiler, Own); }; });
 }
 
 CommandHelp helpOf(const CLI::App &Command) {
@@ -282,16 +266,12 @@ CommandHelp helpOf(const CLI::App &Command) {
   return Help;
 }
 
-void addManuals(CLI::App &App, Action &Chosen) {
-  auto Add = [&](const std::string &Flag, const std::string &Text, auto *Print) {
-    App.add_flag_callback(
-        Flag,
-        [&, Print] {
-          Chosen = [&, Print] {
-            return statusOf(writeFile("-", [&](llvm::raw_ostream &OS) { Print(helpOf(App), OS); }));
-          };
-        },
-        Text);
+void addManuals(Parser &P) {
+  auto Add = [&](const char *Flag, const char *Text, auto *Print) {
+    auto Run = [&P, Print] {
+      return statusOf(writeFile("-", [&](llvm::raw_ostream &OS) { Print(helpOf(P.App), OS); }));
+    };
+    P.App.add_flag_callback(Flag, [&P, Run] { P.Chosen = Run; }, Text);
   };
   Add("--manual-page", "Print the manual page", printManualPage);
   Add("--completion", "Print the completion script for bash", printCompletion);
@@ -299,31 +279,22 @@ void addManuals(CLI::App &App, Action &Chosen) {
 
 } // namespace
 
-llvm::Expected<int> gridfold::runCommandLine(std::vector<std::string> Words,
-                                             const Installation &Own) try {
-  CLI::App App("A launch-aware optimiser for AMD GPU kernels", "gridfold");
-  App.set_version_flag("--version", "gridfold " GRIDFOLD_VERSION " (LLVM " LLVM_VERSION_STRING ")");
-  App.require_subcommand(0, 1);
-  Action Chosen;
-  addCc(App, Chosen, Own, Words);
-  addVerify(App, Chosen, Own, Words);
-  addExplain(App, Chosen);
-  addCheck(App, Chosen);
-  addCompare(App, Chosen);
-  addSurvey(App, Chosen, Own);
-  addRecord(App, Chosen, Own, Words);
-  addOpt(App, Chosen);
-  addSpirv(App, Chosen);
-  addDoctor(App, Chosen, Own, Words);
-  addManuals(App, Chosen);
+llvm::Expected<int> gridfold::runCommandLine(std::vector<std::string> Words) try {
+  Parser P{std::move(Words)};
+  P.App.set_version_flag("--version",
+                         "gridfold " GRIDFOLD_VERSION " (LLVM " LLVM_VERSION_STRING ")");
+  P.App.require_subcommand(0, 1);
+  for (auto *Add : {addCc, addVerify, addExplain, addCheck, addCompare, addSurvey, addRecord,
+                    addOpt, addSpirv, addDoctor, addManuals})
+    Add(P);
   try {
-    App.parse(std::vector(Words.rbegin(), Words.rend()));
+    P.App.parse(std::vector(P.Words.rbegin(), P.Words.rend()));
   } catch (const CLI::Success &Done) {
-    return App.exit(Done);
+    return P.App.exit(Done);
   }
-  if (Chosen)
-    return Chosen();
-  llvm::errs() << App.help();
+  if (P.Chosen)
+    return P.Chosen();
+  llvm::errs() << P.App.help();
   return BadUsageOrInput;
 } catch (const CLI::ParseError &Problem) {
   return makeError(llvm::Twine(Problem.what()) + "; see 'gridfold --help'");

@@ -1,9 +1,6 @@
 #include "Commands.h"
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Report/Comparison.h"
-#include "gridfold/Support/Files.h"
-
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 

@@ -11,7 +11,6 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -29,16 +28,16 @@ void launch(float *P) { probe<<<4, 128>>>(P); }
 
 class Doctor {
 public:
-  Doctor(CommandLine Compiler, const Installation &Own, Workspace &Space)
-      : Compiler(std::move(Compiler)), Own(Own), Space(Space) {}
+  Doctor(CommandLine Compiler, Workspace &Space) : Compiler(std::move(Compiler)), Space(Space) {}
 
   bool examine() {
-    const bool Builds = checkPlugin() && checkCompiler() && checkHip() && checkVariant();
+    const Plan Bare = askDriver(compiling({"-nogpuinc", "-nogpulib"}), Space);
+    handOver(Bare.OtherProgram, Space);
+    const bool Builds =
+        checkPlugin() && checkCompiler(Bare.WhyPlain) && checkHip() && checkVariant();
     const bool HasRuntime = sys::fs::exists(Own.Runtime) && sys::fs::exists(Own.Recorder);
     say(HasRuntime ? "ok" : "optional", "verify and record",
-        HasRuntime
-            ? Own.Runtime
-            : "their libraries are missing; build gridfold where HIP's headers are installed");
+        HasRuntime ? Own.Runtime : "their libraries were not built");
     Expected<std::string> Translator = findTranslator("");
     const bool HasTranslator = static_cast<bool>(Translator);
     say(HasTranslator ? "ok" : "optional", "spirv import",
@@ -63,11 +62,14 @@ private:
     return false;
   }
 
+  CommandLine compiling(ArrayRef<std::string> Flags) const {
+    return withFlags(withFlags(Compiler, Flags),
+                     {"-O2", "-c", Space.path("probe.hip"), "-o", Space.path("probe.o")});
+  }
+
   /// The first error, or nothing if it compiles.
   std::optional<std::string> complaint(ArrayRef<std::string> Flags) {
-    CommandLine Command = withFlags(Compiler, Flags);
-    append_values(Command, "-O2", "-c", Space.path("probe.hip"), "-o", Space.path("probe.o"));
-    if (Space.run({Command, {}, "/dev/null", Space.path("errors")}) == 0)
+    if (Space.run({compiling(Flags), {}, "/dev/null", Space.path("errors")}) == 0)
       return std::nullopt;
     return firstError(contentsOrEmpty(Space.path("errors"))).value_or("the compiler fails");
   }
@@ -76,20 +78,22 @@ private:
     if (!sys::fs::exists(Own.Plugin))
       return fail("plugin", Own.Plugin + " is missing",
                   "install gridfold again, and move its bin/ and lib/ only together");
-    return pass("plugin", Own.Plugin + ", for LLVM " LLVM_VERSION_STRING);
+    pass("plugin", Own.Plugin + ", for LLVM " LLVM_VERSION_STRING);
+    for (const Installation &Other : Own.otherBuilds())
+      if (Other.compilerVersion() != Own.compilerVersion())
+        pass("also installed", "the build for " + identifyCompiler(Other.compilerVersion()));
+    return true;
   }
 
-  bool checkCompiler() {
-    const CommandLine Trivial =
-        withFlags(Compiler, {"-x", "hip", "-nogpuinc", "-nogpulib", "-c", "/dev/null"});
-    const std::string Why = askDriver(Trivial, Space).WhyPlain;
+  bool checkCompiler(const std::string &Why) {
     if (Why.empty())
-      return pass("compiler", Compiler.front());
-    return fail("compiler",
-                Why == RejectedCommand ? firstError(driverComplaints(Space)).value_or(Why) : Why,
-                formatv("use clang {0}.{1} (Debian's clang-{0}), or build gridfold against your "
-                        "compiler's LLVM with -DLLVM_DIR",
-                        LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR));
+      return pass("compiler", Compiler.front() + " is " + identifyCompiler(Own.compilerVersion()));
+    if (Why == RejectedCommand)
+      return fail("compiler", firstError(driverComplaints(Space)).value_or(Why),
+                  "use clang " + Twine(LLVM_VERSION_MAJOR) + "." + Twine(LLVM_VERSION_MINOR) +
+                      ", or run 'scripts/build --for COMPILER' for another clang or a hipcc");
+    const auto [Fault, Remedy] = StringRef(Why).rsplit("; ");
+    return fail("compiler", Fault, Remedy.empty() ? "leave out the flag that does this" : Remedy);
   }
 
   std::string remedyForHip(bool HeadersFail) {
@@ -106,6 +110,10 @@ private:
   }
 
   bool checkHip() {
+    if (askDriver(compiling({}), Space).Command != compiling({})) {
+      Compiler.push_back("--config=" + Own.DebianConfig);
+      pass("Debian 12", "gridfold adds " + Compiler.back() + "; clang by itself needs it too");
+    }
     const std::optional<std::string> Whole = complaint({});
     if (!Whole)
       return pass("HIP headers", "they compile") && pass("device libraries", "they link");
@@ -119,8 +127,7 @@ private:
 
   bool checkVariant() {
     LauncherOptions Options;
-    Options.Plugin = Own.Plugin;
-    Options.Command = withFlags(Compiler, {"-O2", "-c", Space.path("probe.hip")});
+    Options.Command = compiling({});
     // Only one workspace may exist in a process.
     Expected<std::string> Result =
         IsolatedTask([&]() -> Expected<std::string> {
@@ -134,22 +141,22 @@ private:
     const std::string Problem = Result ? *Result : toString(Result.takeError());
     if (Problem.empty())
       return pass("gridfold cc", "a test kernel gets its variant");
-    return fail(
-        "gridfold cc", Problem,
-        "the plugin loads only into a clang that shares its LLVM; build gridfold against that one");
+    return fail("gridfold cc", Problem, "run 'scripts/build --for " + Compiler.front() + "' again");
   }
 
   CommandLine Compiler;
-  const Installation &Own;
+  const Installation Own = Installation::own();
   Workspace &Space;
 };
 
 } // namespace
 
-Expected<int> runDoctor(CommandLine Compiler, const Installation &Own) {
+Expected<int> runDoctor(const CommandLine &Given) {
+  CommandLine Compiler = Given;
   if (Compiler.empty() || Compiler.front().starts_with("-")) {
-    const std::string Versioned = "clang++-" + utostr(LLVM_VERSION_MAJOR);
-    Compiler.insert(Compiler.begin(), sys::findProgramByName(Versioned) ? Versioned : "clang++");
+    const std::string Version = Installation::own().compilerVersion();
+    const StringRef Directory = StringRef(Version).split("InstalledDir: ").second.split('\n').first;
+    Compiler.insert(Compiler.begin(), Directory.empty() ? "clang++" : Directory.str() + "/clang++");
   }
   if (none_of(Compiler, [](StringRef Word) { return Word.starts_with("--offload-arch"); }))
     Compiler.emplace_back(DefaultArchitectureFlag);
@@ -158,7 +165,7 @@ Expected<int> runDoctor(CommandLine Compiler, const Installation &Own) {
     return Space.takeError();
   if (Error E = writeFile((*Space)->path("probe.hip"), [](raw_ostream &OS) { OS << Probe; }))
     return E;
-  return Doctor(std::move(Compiler), Own, **Space).examine() ? 0 : 1;
+  return Doctor(std::move(Compiler), **Space).examine() ? 0 : 1;
 }
 
 } // namespace gridfold

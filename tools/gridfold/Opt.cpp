@@ -104,7 +104,8 @@ Expected<int> runOpt(const OptArguments &Arguments) {
   });
 }
 
-Expected<int> runImport(const OptArguments &Arguments, ImportOptions Options) {
+Expected<int> runImport(const OptArguments &Arguments) {
+  ImportOptions Options = Arguments.Import;
   Options.Cpu = Arguments.Cpu;
   return optimizeAndWrite(Arguments, [&](LLVMContext &Context) {
     auto File = readSpirv(Arguments.Input);

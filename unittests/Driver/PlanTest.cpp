@@ -1,6 +1,6 @@
 #include "gridfold/Driver/Plan.h"
 
-#include "llvm/Config/llvm-config.h"
+#include "gridfold/Driver/Installation.h"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@ using namespace gridfold;
 namespace {
 
 Plan planOf(std::initializer_list<const char *> Jobs) {
-  std::string Listing = "Debian clang version " LLVM_VERSION_STRING "\n";
+  std::string Listing = "clang version 23.0.0git\n";
   for (const char *Job : Jobs)
     Listing += std::string(" \"clang\" ") + Job + "\n";
   return planFromListing(Listing);
@@ -22,17 +22,29 @@ constexpr const char *Host =
 
 TEST(Plan, AsksOnlyAboutCommandsThatMayHaveGpuCode) {
   EXPECT_EQ(whyNotAsk({"g++", "-c", "a.cpp"}), "the command has no AMD GPU code");
-  EXPECT_EQ(whyNotAsk({"clang++", "-x", "hip", "-"}), "the input is a stream");
+  EXPECT_EQ(whyNotAsk({"mpicxx", "-c", "a.cpp"}), "");
   EXPECT_EQ(whyNotAsk({"clang++", "a.hip", "-o", "-"}), "");
   EXPECT_EQ(whyNotAsk({"clang++", "@flags"}), "");
 }
 
-TEST(Plan, RefusesOtherCompilersAndVersions) {
-  EXPECT_EQ(planFromListing("gcc version 12.2.0").WhyPlain,
-            "the compiler is not clang, or it rejects the command");
-  EXPECT_TRUE(
-      planFromListing("AMD clang version 19.0.0git")
-          .WhyPlain.starts_with("the compiler is clang 19.0.0, and gridfold was built for LLVM"));
+TEST(Plan, TellsBuildsOfOneVersionApart) {
+  EXPECT_EQ(identifyCompiler("gcc version 12.2.0"), "");
+  EXPECT_EQ(identifyCompiler("hipcc-cmd: x\nAMD clang version 19.0.0git (roc-6.4.0 c7fe45c)\n"
+                             "InstalledDir: /a\nBuild config: +assertions\n \"clang version 1\""),
+            "AMD clang version 19.0.0git (roc-6.4.0 c7fe45c), Build config: +assertions");
+}
+
+// From clang 23 the new driver and LTO are the default, and the triple names the GPU.
+TEST(Plan, ReadsTheJobsOfClang23) {
+  const char *ToBitcode = "-cc1 -triple amdgpu9.0a-amd-amdhsa -O3 -emit-llvm-bc -flto=full "
+                          R"(-fcuda-is-device -x hip "a \"b\".hip")";
+  const Plan P = planFromListing(std::string(" \"clang\" ") + ToBitcode +
+                                 "\n \"llvm-offload-binary\"\n \"clang-linker-wrapper\" "
+                                 "--emit-fatbin-only\n \"clang\" " +
+                                 Host);
+  ASSERT_EQ(P.Units.size(), 1U);
+  EXPECT_TRUE(P.CompilesDeviceCode && P.WhyNoVariants.empty());
+  EXPECT_FALSE(P.LinksDeviceCode);
 }
 
 TEST(Plan, PairsTheHalvesOfASource) {
@@ -53,7 +65,7 @@ TEST(Plan, SaysWhyThereAreNoVariants) {
 }
 
 TEST(Plan, LoadsThePluginIntoADeviceLinkBeforeTheInputs) {
-  EXPECT_EQ(withPlugin({"clang", "--", "a.o"}, planOf({"-m elf64_amdgpu"}), "p.so"),
+  EXPECT_EQ(withFlags({"clang", "--", "a.o"}, pluginFlags(planOf({"-m elf64_amdgpu"}), "p.so")),
             (CommandLine{"clang", "-Xoffload-linker-amdgcn-amd-amdhsa", "--load-pass-plugin=p.so",
                          "--", "a.o"}));
 }

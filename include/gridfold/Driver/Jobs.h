@@ -24,6 +24,8 @@ CommandLine withoutOptions(CommandLine Job, llvm::ArrayRef<llvm::StringRef> Opti
 /// \p Job, reading \p Bitcode that already has the device libraries in it.
 CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode);
 
+/// The word after \p Flag; empty if there is none.
+llvm::StringRef valueOf(llvm::ArrayRef<std::string> Job, llvm::StringRef Flag);
 /// Gives \p Flag a new value, and returns the old one.
 std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
 

@@ -4,6 +4,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include "gridfold/Driver/Installation.h"
 #include "gridfold/Driver/Plan.h"
 #include "gridfold/Launch/Facts.h"
 #include "gridfold/Passes/Exchange.h"
@@ -17,7 +18,7 @@ namespace gridfold {
 struct LauncherOptions {
   /// The compiler and its arguments.
   std::vector<std::string> Command;
-  std::string Plugin;
+  std::string Plugin = Installation::own().Plugin;
   /// Kernel patterns; see KernelFilter.
   std::vector<std::string> Only;
   std::vector<std::string> Skip;

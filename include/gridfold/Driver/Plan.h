@@ -6,12 +6,6 @@
 #include "gridfold/Driver/Jobs.h"
 #include "gridfold/Support/Workspace.h"
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
-
-#include <string>
-#include <vector>
-
 namespace gridfold {
 
 /// For what must name some processor, when the user has named none.
@@ -30,6 +24,12 @@ struct SourceUnit {
 struct Plan {
   /// If not empty, the command runs untouched, for this reason.
   std::string WhyPlain;
+  /// It runs untouched although it has GPU code, of which the user must be told.
+  bool MissesGpuCode = false;
+  /// The `gridfold` that was built for this compiler, if that is not the running one.
+  std::string OtherProgram;
+  /// The command, with the flags for Debian 12's packages if the driver rejects it without them.
+  CommandLine Command;
   /// Device code is compiled, or linked from bitcode.
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
@@ -47,21 +47,25 @@ struct Plan {
   std::vector<std::string> WhyNoVariants;
 };
 
-/// Why the command is not worth asking the driver about; empty if it is.
-std::string whyNotAsk(llvm::ArrayRef<std::string> Command);
-
 inline constexpr llvm::StringLiteral RejectedCommand =
     "the compiler is not clang, or it rejects the command";
 
+/// Why the command is not worth asking the driver about; empty if it is.
+std::string whyNotAsk(llvm::ArrayRef<std::string> Command);
+
+/// The plan uses the plugin only with the very compiler that it was built for.
 Plan askDriver(llvm::ArrayRef<std::string> Command, Workspace &Space);
 /// The lines with \p Kind in them that the driver printed when it was last asked.
 std::string driverComplaints(const Workspace &Space, llvm::StringRef Kind = "error: ");
 
-/// \p Listing is what the command printed with `-###`.
+/// Becomes the plan's OtherProgram, with this process's arguments. Returns only if there is none.
+void handOver(llvm::StringRef OtherProgram, Workspace &Space);
+
+/// \p Listing is what the command printed with `-###`. Which clang printed it is not checked.
 Plan planFromListing(llvm::StringRef Listing);
 
-/// \p Command with the plugin loaded wherever \p P needs it.
-CommandLine withPlugin(llvm::ArrayRef<std::string> Command, const Plan &P, llvm::StringRef Plugin);
+/// The flags that load the plugin wherever \p P needs it.
+CommandLine pluginFlags(const Plan &P, llvm::StringRef Plugin);
 
 bool isAmdgcnFrontEnd(const CommandLine &Job);
 /// It compiles HIP to IR for AMD's flavour of SPIR-V.

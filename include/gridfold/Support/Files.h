@@ -19,6 +19,9 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef Pat
 /// Empty if the file cannot be read.
 std::string contentsOrEmpty(llvm::StringRef Path);
 
+/// The paths in \p Directory, sorted. Empty if it cannot be read.
+std::vector<std::string> filesIn(llvm::StringRef Directory);
+
 /// Turns text as editors save it into plain UTF-8: no byte-order mark, no UTF-16, no CRLF. Clean
 /// text is returned as it is, without a copy.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>

@@ -7,13 +7,15 @@
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
+#include <array>
 #include <list>
 
 namespace gridfold {
 
 /// While one exists, a signal that would end this process, such as SIGINT or SIGPIPE, goes to the
 /// running program and to all that it started. Once those have ended the directory is removed, and
-/// this process dies of the same signal. Only one may exist at a time.
+/// this process dies of the same signal. If it crashes or is killed, a process that waits for just
+/// that cleans up. Only one may exist at a time.
 class Workspace {
 public:
   static constexpr int SignalStatus = ChildProcess::SignalStatus;
@@ -21,7 +23,7 @@ public:
   static llvm::Expected<std::unique_ptr<Workspace>> create();
   Workspace(const Workspace &) = delete;
   Workspace &operator=(const Workspace &) = delete;
-  ~Workspace() { finish(); }
+  ~Workspace();
 
   const std::string &directory() const { return Directory; }
   std::string path(const llvm::Twine &Name) const { return (Directory + "/" + Name).str(); }
@@ -42,10 +44,14 @@ public:
   static int shellStatus(int Status) { return ChildProcess::shellStatus(Status); }
 
 private:
-  explicit Workspace(std::string Directory) : Directory(std::move(Directory)) {}
+  Workspace(std::string Directory, std::array<int, 2> Pipe);
+  void setForeground(int Id);
 
   std::string Directory;
   std::list<ChildProcess> Background;
+  /// It reads the id of each running program from the pipe, which ends when this process does.
+  std::optional<ChildProcess> Janitor;
+  std::array<int, 2> Pipe;
 };
 
 } // namespace gridfold

@@ -1,11 +1,11 @@
-#include "Inspect.h"
-
 #include "Inputs.h"
+
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/JsonFile.h"
 #include "gridfold/Support/RunPasses.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -55,7 +55,7 @@ void checkIR(Module &M, StringRef Input, Report &Into) {
 
 } // namespace
 
-Expected<Report> checkFiles(const InspectOptions &Options) {
+Expected<int> runCheck(const InspectArguments &Options) {
   auto Filter = KernelFilter::create(Options.Kernels, {});
   if (Error E = joinErrors(Filter.takeError(),
                            joinErrors(checkRuleNames(Options.Deny), checkRuleNames(Options.Allow))))
@@ -94,7 +94,15 @@ Expected<Report> checkFiles(const InspectOptions &Options) {
         N.Level = Severity::Error;
   }
   Result.sortByCost();
-  return Result;
+  if (Error E =
+          Options.Sarif.empty() ? Error::success() : writeJson(Options.Sarif, toSarif(Result)))
+    return E;
+  if (Options.Sarif != "-")
+    if (Error E = publish(
+            Options.Output, [&] { return Result; }, [&] { return toJSON(Result); },
+            [&](raw_ostream &OS) { printFindings(Result, OS); }))
+      return E;
+  return Result.count(Severity::Error) == 0 ? 0 : 1;
 }
 
 } // namespace gridfold

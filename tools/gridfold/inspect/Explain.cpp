@@ -1,6 +1,5 @@
-#include "Inspect.h"
-
 #include "Inputs.h"
+
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
@@ -73,24 +72,19 @@ Expected<std::vector<std::string>> expand(ArrayRef<std::string> Paths) {
   std::vector<std::string> Files;
   for (const std::string &Path : Paths) {
     const size_t First = Files.size();
-    if (!sys::fs::is_directory(Path)) {
+    if (!sys::fs::is_directory(Path))
       Files.push_back(Path);
-      continue;
-    }
-    std::error_code EC;
-    for (sys::fs::directory_iterator It(Path, EC), End; It != End && !EC; It.increment(EC))
-      if (It->path().ends_with(".json"))
-        Files.push_back(It->path());
-    if (EC || Files.size() == First)
-      return fileError(Path, EC ? EC.message() : "the directory has no report from `gridfold cc`");
-    sort(drop_begin(Files, First));
+    copy_if(filesIn(Path), std::back_inserter(Files),
+            [](StringRef File) { return File.ends_with(".json"); });
+    if (Files.size() == First)
+      return fileError(Path, "the directory has no report from `gridfold cc`");
   }
   return Files;
 }
 
 } // namespace
 
-Expected<Report> explainFiles(const InspectOptions &Options) {
+Expected<int> runExplain(const InspectArguments &Options) {
   auto Filter = KernelFilter::create(Options.Kernels, {});
   if (!Filter)
     return Filter.takeError();
@@ -125,7 +119,12 @@ Expected<Report> explainFiles(const InspectOptions &Options) {
   if (Error E = Result.keepOnly(*Filter))
     return E;
   Result.sortByCost();
-  return Result;
+  const bool ShowsAll = Options.All || !Options.Kernels.empty();
+  if (Error E = publish(
+          Options.Output, [&] { return Result; }, [&] { return toJSON(Result); },
+          [&](raw_ostream &OS) { printExplanation(Result, ShowsAll, OS); }))
+    return E;
+  return 0;
 }
 
 } // namespace gridfold

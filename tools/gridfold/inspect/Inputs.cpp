@@ -34,26 +34,24 @@ struct BackEndErrors : DiagnosticHandler {
   std::string First;
 };
 
-Error visitPart(std::unique_ptr<MemoryBuffer> Part, const InspectOptions &Options,
+Error visitPart(std::unique_ptr<MemoryBuffer> Part, const InspectArguments &Options,
                 const InputVisitor &Visitor) {
   LLVMContext Context;
   if (isSpirvBinary(Part->getBuffer())) {
-    ImportOptions Import = Options.Import;
-    Import.Cpu = Options.Cpu;
-    auto M = importSpirv(*Part, Import, Context);
+    auto M = importSpirv(*Part, Options.Import, Context);
     if (!M)
       return M.takeError();
     // SPIR-V comes from clang unoptimised, and whoever finishes it will optimise it.
     optimizeModule(**M, /*Level=*/3, {});
     return Visitor.OnModule(**M);
   }
-  auto M = parseDeviceModule(std::move(Part), Options.Cpu, Context);
+  auto M = parseDeviceModule(std::move(Part), Options.Import.Cpu, Context);
   return M ? Visitor.OnModule(**M) : M.takeError();
 }
 
 } // namespace
 
-Error visitDeviceCode(std::unique_ptr<MemoryBuffer> File, const InspectOptions &Options,
+Error visitDeviceCode(std::unique_ptr<MemoryBuffer> File, const InspectArguments &Options,
                       const InputVisitor &Visitor) {
   if (!isContainer(File->getBuffer()))
     return visitPart(std::move(File), Options, Visitor);

@@ -2,7 +2,7 @@
 /// Whatever device code a file holds.
 #pragma once
 
-#include "Inspect.h"
+#include "Commands.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
@@ -15,8 +15,8 @@ struct InputVisitor {
 };
 
 /// \p File is IR, or anything that forEachCodeObject takes. Errors name it.
-llvm::Error visitDeviceCode(std::unique_ptr<llvm::MemoryBuffer> File, const InspectOptions &Options,
-                            const InputVisitor &Visitor);
+llvm::Error visitDeviceCode(std::unique_ptr<llvm::MemoryBuffer> File,
+                            const InspectArguments &Options, const InputVisitor &Visitor);
 
 /// The figures of \p M's kernels, after \p Prepare has edited a copy of it.
 llvm::Expected<std::vector<KernelFigures>>

@@ -84,6 +84,18 @@ std::vector<Outcome> surveyAll(ArrayRef<CompileCommand> Commands, const SurveyOp
   return Outcomes;
 }
 
+/// The project's first command with GPU code decides which build of gridfold surveys it.
+void pickBuild(ArrayRef<CompileCommand> Commands, Workspace &Space) {
+  IsolatedTask Task([&] {
+    for (const CompileCommand &C : Commands)
+      if (whyNotAsk(C.Words).empty() && !sys::fs::set_current_path(C.Directory))
+        if (Plan P = askDriver(C.Words, Space); P.CompilesDeviceCode)
+          return std::move(P.OtherProgram);
+    return std::string();
+  });
+  handOver(expectedToOptional(Task.wait()).value_or(""), Space);
+}
+
 /// Files of one name in different directories are told apart by their paths.
 BuildReport combine(ArrayRef<CompileCommand> Commands, std::vector<Outcome> &Outcomes) {
   BuildReport All;
@@ -136,9 +148,8 @@ Error publishSurvey(ArrayRef<CompileCommand> Commands, ArrayRef<Outcome> Outcome
       count_if(Outcomes, [](const Outcome &O) { return !O.Build.WhyPlain.empty(); });
   if (Failed != 0 && Failed + Skipped == Commands.size())
     return makeError("no file could be surveyed; " + Remarks.front());
-  Remarks.push_back(
-      formatv("Files: {0} surveyed, {1} without AMD GPU code for this LLVM, {2} failed.",
-              Commands.size() - Failed - Skipped, Skipped, Failed));
+  Remarks.push_back(formatv("Files: {0} surveyed, {1} without AMD GPU code, {2} failed.",
+                            Commands.size() - Failed - Skipped, Skipped, Failed));
   auto Page = [&] {
     Report R = explanationOf(All);
     R.Title = "survey";
@@ -159,7 +170,7 @@ Error publishSurvey(ArrayRef<CompileCommand> Commands, ArrayRef<Outcome> Outcome
 
 } // namespace
 
-Error runSurvey(const SurveyOptions &Given) {
+Expected<int> runSurvey(const SurveyOptions &Given) {
   auto Commands = readDatabase(Given.Database);
   if (!Commands)
     return Commands.takeError();
@@ -169,6 +180,7 @@ Error runSurvey(const SurveyOptions &Given) {
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
+  pickBuild(*Commands, **Space);
 
   SurveyOptions Options = Given;
   Options.Build.Report = Options.Output.Html;
@@ -186,7 +198,9 @@ Error runSurvey(const SurveyOptions &Given) {
   warnOfUnknownKernels(*Known, Combined, Given.Build.Facts);
   if (Error E = publishSurvey(*Commands, Outcomes, Combined, Options.Output))
     return E;
-  return Options.FactsOut.empty() ? Error::success() : writeFacts(All, Options.FactsOut);
+  if (Error E = Options.FactsOut.empty() ? Error::success() : writeFacts(All, Options.FactsOut))
+    return E;
+  return 0;
 }
 
 } // namespace gridfold

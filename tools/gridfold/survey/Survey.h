@@ -19,6 +19,6 @@ struct SurveyOptions {
 };
 
 /// A file that fails is reported and passed over. It is an error only if all of them do.
-llvm::Error runSurvey(const SurveyOptions &Options);
+llvm::Expected<int> runSurvey(const SurveyOptions &Options);
 
 } // namespace gridfold
