@@ -20,7 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin$<0:>)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib$<0:>)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+include(cmake/ChooseLLVM.cmake)
 include(cmake/Components.cmake)
 
 add_subdirectory(lib)

@@ -6,6 +6,9 @@ target_include_directories(GridFoldSettings INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_include_directories(GridFoldSettings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(GridFoldSettings INTERFACE GRIDFOLD_VERSION="${PROJECT_VERSION}")
+# LLVM's choices for the C++ library decide the layout of its types.
+string(REGEX MATCHALL "_GLIBCXX_[^ ]+" library_choices "${LLVM_DEFINITIONS}")
+target_compile_definitions(GridFoldSettings INTERFACE ${library_choices})
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(GridFoldSettings INTERFACE -fno-rtti)
 endif()

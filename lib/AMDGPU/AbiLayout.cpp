@@ -60,7 +60,7 @@ ArgumentLayout::ArgumentLayout(const Function &Kernel) {
   const DataLayout &DL = Kernel.getDataLayout();
   uint64_t End = 0;
   for (const Argument &A : Kernel.args()) {
-    if (A.hasAttribute("amdgpu-hidden-argument"))
+    if (Kernel.getAttributes().getParamAttrs(A.getArgNo()).hasAttribute("amdgpu-hidden-argument"))
       break;
     Type *T = A.hasByRefAttr() ? A.getParamByRefType() : A.getType();
     uint64_t Size = 0;

@@ -1,5 +1,7 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -14,7 +16,7 @@ static bool isShaderEntry(const Function &F) {
                       F.getCallingConv());
 }
 
-bool isDeviceModule(const Module &M) { return M.getTargetTriple().isAMDGCN(); }
+bool isDeviceModule(const Module &M) { return compat::tripleOf(M).isAMDGCN(); }
 
 bool isKernel(const Function &F) {
   return F.getCallingConv() == CallingConv::AMDGPU_KERNEL ||
@@ -24,9 +26,9 @@ bool isKernel(const Function &F) {
 bool isEntry(const Function &F) { return isKernel(F) || isShaderEntry(F); }
 
 bool isGraphics(const Function &F) {
-  return isShaderEntry(F) ||
-         is_contained({CallingConv::AMDGPU_Gfx, CallingConv::AMDGPU_Gfx_WholeWave,
-                       CallingConv::AMDGPU_CS_Chain, CallingConv::AMDGPU_CS_ChainPreserve},
+  return isShaderEntry(F) || compat::isWholeWave(F.getCallingConv()) ||
+         is_contained({CallingConv::AMDGPU_Gfx, CallingConv::AMDGPU_CS_Chain,
+                       CallingConv::AMDGPU_CS_ChainPreserve},
                       F.getCallingConv());
 }
 
@@ -36,7 +38,7 @@ DeviceModule::DeviceModule(const Module &M, LinkScope Scope)
                M.getModuleFlag("openmp-device") != nullptr) {}
 
 AbiLayout DeviceModule::layout() const {
-  return AbiLayout(M.getTargetTriple().getOS() == Triple::AMDHSA ? Version : AbiVersion::Other);
+  return AbiLayout(compat::tripleOf(M).getOS() == Triple::AMDHSA ? Version : AbiVersion::Other);
 }
 
 Processor DeviceModule::processor(const Function &F) const {
@@ -65,9 +67,9 @@ bool DeviceModule::isVisibleOutside(const Function &F) const {
 }
 
 SmallVector<Function *> kernelsOf(Module &M) {
-  return filter_to_vector(make_pointer_range(M), [](const Function *F) {
+  return to_vector(make_filter_range(make_pointer_range(M), [](const Function *F) {
     return isKernel(*F) && !F->isDeclarationForLinker();
-  });
+  }));
 }
 
 std::string targetOf(const Module &M) {

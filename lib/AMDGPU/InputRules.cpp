@@ -34,12 +34,12 @@ std::optional<IdRead> idReadBy(Intrinsic::ID ID) {
 }
 
 bool callsThroughOperand(Intrinsic::ID ID) {
-  return is_contained<Intrinsic::ID>(
-      {Intrinsic::amdgcn_call_whole_wave, Intrinsic::amdgcn_cs_chain,
-       Intrinsic::experimental_gc_statepoint, Intrinsic::experimental_patchpoint,
-       Intrinsic::experimental_patchpoint_void, Intrinsic::icall_branch_funnel,
-       Intrinsic::coro_resume, Intrinsic::coro_destroy},
-      ID);
+  return Intrinsic::getBaseName(ID) == "llvm.amdgcn.call.whole.wave" ||
+         is_contained<Intrinsic::ID>(
+             {Intrinsic::amdgcn_cs_chain, Intrinsic::experimental_gc_statepoint,
+              Intrinsic::experimental_patchpoint, Intrinsic::experimental_patchpoint_void,
+              Intrinsic::icall_branch_funnel, Intrinsic::coro_resume, Intrinsic::coro_destroy},
+             ID);
 }
 
 bool isAbiPointer(Intrinsic::ID ID) {
@@ -59,13 +59,9 @@ InputSet InputRules::forIntrinsic(Intrinsic::ID ID) const {
     return ForId(Id->Level == IdRead::WorkItem ? Input::WorkItemIdX : Input::WorkGroupIdX, Id->Dim);
   if (isTrap(ID))
     return forTrap();
+  if (StringRef Dim = Intrinsic::getBaseName(ID); Dim.consume_front("llvm.amdgcn.cluster.id."))
+    return ForId(Input::ClusterIdX, Dim.front() - 'x');
   switch (ID) {
-  case Intrinsic::amdgcn_cluster_id_x:
-    return ForId(Input::ClusterIdX, 0);
-  case Intrinsic::amdgcn_cluster_id_y:
-    return ForId(Input::ClusterIdX, 1);
-  case Intrinsic::amdgcn_cluster_id_z:
-    return ForId(Input::ClusterIdX, 2);
   case Intrinsic::amdgcn_dispatch_ptr:
     return {Input::DispatchPtr};
   case Intrinsic::amdgcn_dispatch_id:

@@ -1,4 +1,5 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
@@ -33,7 +34,7 @@ public:
   LaunchBounds read() {
     LaunchBounds Result = stated().tightened().value_or(LaunchBounds{});
     if (isEntry(F)) {
-      Result.Uniform = F.getFnAttribute(attr::Uniform).getValueAsString() == "true";
+      Result.Uniform = compat::isUniform(F);
       const std::optional<Numbers> Bytes = numbers(attr::HiddenBytes, 1, 1);
       Result.MayAddHiddenReads =
           isKernel(F) && (Bytes ? Bytes->front() >= AbiLayout::endOfHiddenSizes()
@@ -191,10 +192,10 @@ bool addRequiredSize(Function &F, const Dim3<Interval> &Shape) {
   return true;
 }
 
-void addGroupFacts(AttrBuilder &Attrs, const LaunchBounds &Bounds) {
+void addGroupFacts(AttrBuilder &Attrs, Function &F, const LaunchBounds &Bounds) {
   if (maxima(Bounds.Groups) != maxima(LaunchBounds().Groups))
     addNumbers(Attrs, attr::MaxGroups, maxima(Bounds.Groups));
-  Attrs.addAttribute(attr::Uniform, Bounds.Uniform ? "true" : "false");
+  compat::setUniform(F, Bounds.Uniform);
 }
 
 } // namespace
@@ -243,18 +244,18 @@ Error checkStatedBounds(const Function &F, const DeviceModule &M) {
 }
 
 bool writeBounds(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) {
+  const AttributeList Before = F.getAttributes();
   AttrBuilder Attrs(F.getContext());
   // A kernel's flat size follows from its required size. The back end does not know that, and
   // would give the kernel fewer registers than we give its callees.
   if (Bounds.Flat != LaunchBounds::AnySize && (isKernel(F) || !isEntry(F)))
     addNumbers(Attrs, attr::FlatSize, {Bounds.Flat.Min, Bounds.Flat.Max});
   if (!isEntry(F)) {
-    addGroupFacts(Attrs, Bounds);
+    addGroupFacts(Attrs, F, Bounds);
     addWaves(Attrs, F, Bounds.Waves, Cpu);
     if (Cpu.HasClusters)
       addClusters(Attrs, Bounds.Clusters);
   }
-  const AttributeList Before = F.getAttributes();
   F.addFnAttrs(Attrs);
   const bool AddedSize = addRequiredSize(F, Bounds.Shape);
   return AddedSize || F.getAttributes() != Before;
@@ -263,7 +264,7 @@ bool writeBounds(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) 
 void promiseBounds(Function &Kernel, const LaunchBounds &Bounds, const Processor &Cpu) {
   writeBounds(Kernel, Bounds, Cpu);
   AttrBuilder Attrs(Kernel.getContext());
-  addGroupFacts(Attrs, Bounds);
+  addGroupFacts(Attrs, Kernel, Bounds);
   if (minima(Bounds.Groups) != minima(LaunchBounds().Groups))
     addNumbers(Attrs, attr::MinGroups, minima(Bounds.Groups));
   if (!isExact(Bounds.Shape) && std::ranges::min(maxima(Bounds.Shape)) < Bounds.Flat.Max)

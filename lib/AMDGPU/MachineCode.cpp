@@ -1,6 +1,7 @@
 #include "MachineCode.h"
 
 #include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -17,15 +18,13 @@ namespace gridfold {
 constexpr uint64_t WordSize = 4;
 
 MachineCode::MachineCode(StringRef Cpu, unsigned WaveSize)
-    : Registers(amdgcnTarget().createMCRegInfo(Triple(HsaTriple))),
-      AsmInfo(amdgcnTarget().createMCAsmInfo(*Registers, Triple(HsaTriple), MCTargetOptions())),
-      Subtarget(amdgcnTarget().createMCSubtargetInfo(
-          Triple(HsaTriple), Cpu, WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32")),
-      Opcodes(amdgcnTarget().createMCInstrInfo()),
-      Context(Triple(HsaTriple), AsmInfo.get(), Registers.get(), Subtarget.get()) {
+    : Machine(compat::createMachine(amdgcnTarget(), Triple(HsaTriple), Cpu,
+                                    WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32")),
+      Context(compat::createMCContext(*Machine)) {
   // LLVM aborts when asked to disassemble anything older.
   if (Processor::get(Cpu).Major >= 8)
-    Disassembler.reset(amdgcnTarget().createMCDisassembler(*Subtarget, Context));
+    Disassembler.reset(amdgcnTarget().createMCDisassembler(
+        compat::deref(Machine->getMCSubtargetInfo()), *Context));
 }
 
 Error MachineCode::load(const ELFObjectFileBase &Object) {
@@ -103,7 +102,7 @@ void MachineCode::decode(Place Start, Body &Function) const {
       Size = WordSize;
       continue;
     }
-    const StringRef Name = Opcodes->getName(Inst.getOpcode());
+    const StringRef Name = Machine->getMCInstrInfo()->getName(Inst.getOpcode());
     if (Name.starts_with("S_GETPC_B64")) {
       Counter = Address + Size;
     } else if (Counter && Size > WordSize && Name.starts_with("S_ADD_")) {

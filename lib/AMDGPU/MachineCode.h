@@ -3,13 +3,11 @@
 #pragma once
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCDisassembler/MCDisassembler.h"
 #include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
 
 #include <map>
 
@@ -39,11 +37,8 @@ private:
   llvm::Error loadRelocations(const llvm::object::SectionRef &Table);
   void decode(Place Start, Body &Function) const;
 
-  std::unique_ptr<llvm::MCRegisterInfo> Registers;
-  std::unique_ptr<llvm::MCAsmInfo> AsmInfo;
-  std::unique_ptr<llvm::MCSubtargetInfo> Subtarget;
-  std::unique_ptr<llvm::MCInstrInfo> Opcodes;
-  llvm::MCContext Context;
+  std::unique_ptr<llvm::TargetMachine> Machine;
+  std::unique_ptr<llvm::MCContext> Context;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
 
   std::map<Place, Body> Bodies;

@@ -1,6 +1,7 @@
 #include "gridfold/AMDGPU/ModuleFile.h"
 
 #include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
@@ -56,7 +57,7 @@ Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
   Callbacks.DataLayout = [](StringRef TripleName, StringRef Layout) {
     const Triple Target(TripleName.empty() ? StringRef(HsaTriple) : TripleName);
     return Layout.empty() && (Target.isAMDGCN() || Target.isSPIRV())
-               ? std::optional(Target.computeDataLayout())
+               ? std::optional(compat::dataLayoutOf(Target))
                : std::nullopt;
   };
   SMDiagnostic Problem;
@@ -75,9 +76,9 @@ Error settleTarget(Module &M, StringRef Cpu) {
   if (M.getTargetTriple().empty() && Cpu.empty())
     return makeError("it names no target; give --mcpu to treat it as " + HsaTriple);
   if (M.getTargetTriple().empty())
-    M.setTargetTriple(Triple(HsaTriple));
+    compat::setTriple(M, Triple(HsaTriple));
   if (!isDeviceModule(M))
-    return makeError("its target is '" + M.getTargetTriple().str() + "', not amdgcn");
+    return makeError("its target is '" + compat::tripleOf(M).str() + "', not amdgcn");
   StringRef Checked;
   for (Function &F : M) {
     const StringRef Own = F.getFnAttribute(TargetCpuAttr).getValueAsString();

@@ -1,5 +1,7 @@
 #include "gridfold/AMDGPU/NeedAttributes.h"
 
+#include "gridfold/Compat/BackEnd.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -8,6 +10,8 @@ namespace gridfold {
 namespace {
 
 constexpr StringLiteral AgprAttr = "amdgpu-agpr-alloc";
+/// Its forerunner, which can only say 0. A back end reads one or the other.
+constexpr StringLiteral NoAgprAttr = "amdgpu-no-agpr";
 
 /// The minimum of "min" or "min,max".
 std::optional<uint16_t> parseAgprs(StringRef Text) {
@@ -28,8 +32,10 @@ NeedPromises readNeedPromises(AttributeSet Attrs) {
     if (!A.isStringAttribute())
       continue;
     StringRef Name = A.getKindAsString();
-    if (Name == AgprAttr)
+    if (Name == AgprAttr && compat::backEndReads(Name))
       Promises.Agprs = parseAgprs(A.getValueAsString());
+    else if (Name == NoAgprAttr && compat::backEndReads(Name))
+      Promises.Agprs = 0;
     else if (Name.consume_front(UnusedPrefix))
       if (std::optional<Input> I = inputNamed(Name))
         Promises.Unused.add({*I});
@@ -42,13 +48,19 @@ AttributeList withNeedPromises(LLVMContext &Context, AttributeList Attrs,
   AttrBuilder Builder(Context, Attrs.getFnAttrs());
   for (Input I : allInputs()) {
     const std::string Name = (UnusedPrefix + inputName(I)).str();
-    if (Promises.Unused.contains(I))
-      Builder.addAttribute(Name);
-    else
+    if (!Promises.Unused.contains(I))
       Builder.removeAttribute(Name);
+    else if (compat::backEndReads(Name))
+      Builder.addAttribute(Name);
   }
-  if (Promises.Agprs && Promises.Agprs > readNeedPromises(Attrs.getFnAttrs()).Agprs)
-    Builder.addAttribute(AgprAttr, utostr(*Promises.Agprs));
+  if (Promises.Agprs && Promises.Agprs > readNeedPromises(Attrs.getFnAttrs()).Agprs) {
+    if (compat::backEndReads(AgprAttr))
+      Builder.addAttribute(AgprAttr, utostr(*Promises.Agprs));
+    else if (Promises.Agprs == 0 && compat::backEndReads(NoAgprAttr))
+      Builder.addAttribute(NoAgprAttr);
+    else
+      Builder.removeAttribute(NoAgprAttr);
+  }
   return Attrs.removeFnAttributes(Context).addFnAttributes(Context, Builder);
 }
 

@@ -1,10 +1,10 @@
 #include "gridfold/AMDGPU/Processor.h"
 
+#include "gridfold/Compat/BackEnd.h"
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/TargetParser/TargetParser.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
@@ -13,16 +13,6 @@ namespace gridfold {
 namespace {
 
 constexpr uint32_t KiB = 1024;
-
-/// Keeps only the features that we read, since LLVM warns about each one that it does not know.
-std::string relevantFeatures(StringRef Features) {
-  SmallVector<StringRef> Kept;
-  for (StringRef Feature : split(Features, ','))
-    if (is_contained({"wavefrontsize32", "wavefrontsize64", "cumode", "clusters", "aperture-regs"},
-                     Feature.substr(1)))
-      Kept.push_back(Feature);
-  return join(Kept, ",");
-}
 
 uint32_t wavesAllowedBySgprs(const Processor &P, uint32_t Sgprs) {
   if (P.Major >= 10)
@@ -33,19 +23,7 @@ uint32_t wavesAllowedBySgprs(const Processor &P, uint32_t Sgprs) {
 
 } // namespace
 
-const Target &amdgcnTarget() {
-  static const Target *const AMDGCN = [] {
-    LLVMInitializeAMDGPUTargetInfo();
-    LLVMInitializeAMDGPUTarget();
-    LLVMInitializeAMDGPUTargetMC();
-    LLVMInitializeAMDGPUAsmPrinter();
-    LLVMInitializeAMDGPUAsmParser();
-    LLVMInitializeAMDGPUDisassembler();
-    std::string Unused;
-    return TargetRegistry::lookupTarget(Triple(HsaTriple), Unused);
-  }();
-  return *AMDGCN;
-}
+const Target &amdgcnTarget() { return compat::amdgcnTarget(); }
 
 bool isKnownProcessor(StringRef Name) { return AMDGPU::parseArchAMDGCN(Name) != AMDGPU::GK_NONE; }
 
@@ -53,9 +31,8 @@ Processor Processor::get(StringRef Name, StringRef Features) {
   Processor P;
   if (!isKnownProcessor(Name))
     return P;
-  const std::unique_ptr<MCSubtargetInfo> Subtarget(
-      amdgcnTarget().createMCSubtargetInfo(Triple(HsaTriple), Name, relevantFeatures(Features)));
-  auto Has = [&](StringRef Feature) { return Subtarget->checkFeatures(("+" + Feature).str()); };
+  const StringSet<> Enabled = compat::featuresOf(Name, to_vector(split(Features, ',')));
+  auto Has = [&](StringRef Feature) { return Enabled.contains(Feature); };
 
   P.IsKnown = true;
   P.Major = AMDGPU::getIsaVersion(Name).Major;
@@ -67,7 +44,7 @@ Processor Processor::get(StringRef Name, StringRef Features) {
 
   P.LdsBytes = 64 * KiB;
   for (uint32_t Size : {32 * KiB, 160 * KiB, 320 * KiB})
-    if (Has("addressablelocalmemorysize" + utostr(Size)))
+    if (Has("addressablelocalmemorysize" + utostr(Size)) || Has("localmemorysize" + utostr(Size)))
       P.LdsBytes = Size;
 
   P.MaxGroupLds = P.LdsBytes;
@@ -80,7 +57,7 @@ Processor Processor::get(StringRef Name, StringRef Features) {
     P.VgprGranule = 8;
   } else if (P.Major >= 10) {
     const bool IsRdna1 = !Has("gfx10-3-insts");
-    const bool HasLargeFile = Has("allocate1_5xvgprs");
+    const bool HasLargeFile = Has("allocate1_5xvgprs") || Has("1536-physical-vgprs");
     const uint32_t Halves = P.WaveSize / 32;
     P.MaxWavesPerEu = IsRdna1 ? 20 : 16;
     P.VgprFile = (HasLargeFile ? 1536 : 1024) / Halves;

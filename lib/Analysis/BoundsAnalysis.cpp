@@ -3,6 +3,7 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Support/Fixpoint.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 #include "gridfold/Analysis/CallGraph.h"
 
 #include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/Compat/LLVM.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -41,7 +42,7 @@ CallGraph::CallGraph(const DeviceModule &M) : M(M), Flow(M) {
         continue;
       const PointerFlow::CallTargets Targets = targetsOf(*Call, Flow);
       for (const Function *Callee : Targets.Listed)
-        Connect(N, Nodes.lookup_or(Callee, UnknownCallee), Call);
+        Connect(N, compat::lookupOr(Nodes, Callee, UnknownCallee), Call);
       if (Targets.MayCallUnknown)
         Connect(N, UnknownCallee, Call);
     }

@@ -31,7 +31,10 @@ bool isScalarOffset(const Instruction &I) {
 
 bool keepsAddress(const Type *From, const Type *To) {
   auto IsWide = [](const Type *T) {
-    return T->isPointerTy() && AMDGPU::isFlatGlobalAddrSpace(T->getPointerAddressSpace());
+    return T->isPointerTy() &&
+           is_contained<unsigned>(
+               {AMDGPUAS::FLAT_ADDRESS, AMDGPUAS::GLOBAL_ADDRESS, AMDGPUAS::CONSTANT_ADDRESS},
+               T->getPointerAddressSpace());
   };
   return IsWide(From) && IsWide(To);
 }
@@ -111,7 +114,7 @@ void FlowBuilder::findStackSlot(const AllocaInst &Alloca) {
       if (isa<AddrSpaceCastInst>(User))
         Addresses.push_back(User);
       else if (getLoadStorePointerOperand(User) && U.getOperandNo() + 1 == User->getNumOperands() &&
-               getLoadStoreType(User) == Held)
+               User->getAccessType() == Held)
         Accesses.push_back(User);
       else if (!User->isLifetimeStartOrEnd())
         return;

@@ -1,5 +1,7 @@
 #include "FlowBuilder.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 
@@ -19,7 +21,7 @@ bool holdsPointers(Type *Root) {
   for (size_t Next = 0; Next < Types.size(); ++Next) {
     if (Types[Next]->isPointerTy())
       return true;
-    Types.insert_range(Types[Next]->subtypes());
+    compat::insertAll(Types, Types[Next]->subtypes());
   }
   return false;
 }

@@ -1,5 +1,8 @@
 #include "gridfold/Analysis/ValueRanges.h"
 
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LazyValueInfo.h"
@@ -20,7 +23,7 @@ namespace {
 struct LoopAnalyses {
   LoopAnalyses(Function &F, AssumptionCache &Assumptions, DominatorTree &Dominators,
                LoopInfo &Loops)
-      : LibraryImpl(F.getParent()->getTargetTriple()), Library(LibraryImpl),
+      : LibraryImpl(compat::tripleOf(*F.getParent())), Library(LibraryImpl),
         Evolution(F, Library, Assumptions, Dominators, Loops) {}
   TargetLibraryInfoImpl LibraryImpl;
   TargetLibraryInfo Library;
@@ -35,12 +38,11 @@ bool addChoices(const Value *V, SmallSetVector<const Value *, 8> &Choices) {
     return true;
   }
   if (const auto *Phi = dyn_cast<PHINode>(V)) {
-    Choices.insert_range(Phi->incoming_values());
+    compat::insertAll(Choices, Phi->incoming_values());
     return true;
   }
   const auto *Parameter = dyn_cast<Argument>(V);
-  if (!Parameter || !Parameter->getParent()->hasLocalLinkage() ||
-      Parameter->getParent()->hasKernelCallingConv())
+  if (!Parameter || !Parameter->getParent()->hasLocalLinkage() || isKernel(*Parameter->getParent()))
     return false;
   for (const Use &U : Parameter->getParent()->uses()) {
     const auto *Call = dyn_cast<CallBase>(U.getUser());

@@ -16,9 +16,9 @@ namespace {
 template <typename Remark> void remark(const Function &F, const Note &N) {
   Remark R(RemarkPass, N.Name, &F);
   R << ore::NV("Function", &F) << ": " << N.Name << ": " << N.Text;
-  ListSeparator Separator(" -> ", "; by way of ");
+  StringRef Separator = "; by way of ";
   for (const Frame &Step : N.Chain.size() > 1 ? ArrayRef(N.Chain) : ArrayRef<Frame>())
-    R << StringRef(Separator)
+    R << std::exchange(Separator, " -> ")
       << ore::NV("Frame", Step.Function + (Step.Line == 0 ? "" : ":" + utostr(Step.Line)));
   OptimizationRemarkEmitter(&F, nullptr).emit(R);
 }

@@ -2,6 +2,8 @@
 /// Reads the driver's list of jobs.
 #include "gridfold/Driver/Plan.h"
 
+#include "gridfold/Compat/Host.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -51,7 +53,7 @@ std::string whyNoVariants(ArrayRef<CommandLine> Jobs) {
   if (Hosts.size() > 1)
     return "it is named twice";
   // The guard depends on how this ABI passes a dim3.
-  if (Hosts.front().getArch() != Triple::x86_64 || !Hosts.front().isOSLinux())
+  if (!compat::isSupportedHost(Hosts.front()))
     return "its host is " + Hosts.front().str();
   return "";
 }

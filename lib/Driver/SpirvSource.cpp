@@ -59,7 +59,7 @@ void SpirvSource::findProxy() {
 bool SpirvSource::compileProxy(ArrayRef<std::string> Macros, ArrayRef<std::string> Features) {
   const std::string Text = Space.path("proxy.hipi");
   CommandLine Preprocess = withFlags(asBitcodeJob(Job, Text), Macros);
-  replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
+  std::ranges::replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
   CommandLine Compile = withoutOptions(Proxy, {"-include", "-imacros", "-include-pch"});
   Compile.back() = Text;
   replaceValue(Compile, "-x", "hip-cpp-output");

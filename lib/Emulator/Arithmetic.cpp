@@ -24,7 +24,8 @@ Value *lowerFloating(MachineBuilder &B, CallInst &Call) {
   switch (Call.getIntrinsicID()) {
   // LLVM folds this one as fused, so it must run fused.
   case Intrinsic::fmuladd:
-    return B.CreateFMA(X, Call.getArgOperand(1), Call.getArgOperand(2));
+    return B.CreateIntrinsic(X->getType(), Intrinsic::fma,
+                             {X, Call.getArgOperand(1), Call.getArgOperand(2)});
   case Intrinsic::canonicalize:
     return X;
   case Intrinsic::amdgcn_rcp:

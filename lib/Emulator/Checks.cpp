@@ -2,6 +2,7 @@
 /// Makes the IR's promises into tests.
 
 #include "Lowering.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/InputRules.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -30,7 +31,7 @@ void checkInput(MachineBuilder &B, const Function &F, Input I) {
   const uint32_t Bit = InputSet{I}.bits();
   const std::string Why =
       ("'" + F.getName() + "' reads " + inputName(I) + ", which was given up").str();
-  if (!F.hasKernelCallingConv())
+  if (!isKernel(F))
     B.violationIf(B.CreateIsNotNull(B.CreateAnd(B.read(Machine::get().Now.Denied), Bit)), Why);
   // The hardware always gives a kernel its x ids.
   else if ((deniedBy(F.getAttributes().getFnAttrs()) & Bit) != 0 &&
@@ -93,7 +94,7 @@ void checkLoad(LoadInst &Load) {
                               Offset + static_cast<int64_t>(Size) <= AbiLayout::endOfHiddenSizes();
   const auto *Parameter = dyn_cast<Argument>(Base);
   if (!ReadsOnlySizes && !isa<GlobalValue>(Base) &&
-      !(Parameter && Parameter->getParent()->hasKernelCallingConv())) {
+      !(Parameter && isKernel(*Parameter->getParent()))) {
     MachineBuilder B(&Load);
     B.callMachine(checkHiddenRead, B.getVoidTy(), {Load.getPointerOperand(), B.getInt64(Size)});
   }
@@ -167,11 +168,11 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
   for (Instruction *I : Original)
     if (auto *Alloca = dyn_cast<AllocaInst>(I);
         Alloca && Alloca->isStaticAlloca() && I != &F.front().front())
-      Alloca->moveBefore(F.front().begin());
+      Alloca->moveBefore(F.front(), F.front().begin());
   MachineBuilder Entry(&*F.front().getFirstNonPHIOrDbgOrAlloca());
   countOperations(F, Entry);
 
-  if (F.hasKernelCallingConv()) {
+  if (isKernel(F)) {
     for (Argument &A : F.args()) {
       if (const std::optional<ConstantRange> Range = A.getRange())
         checkRange(Entry, A, *Range);

@@ -1,8 +1,8 @@
 #include "gridfold/Emulator/CompareRuns.h"
 
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -79,7 +79,7 @@ Difference compareOutcomes(const RunResult &Stock, const RunResult &Other, bool 
 LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch) {
   DeviceMemory &Memory = DeviceMemory::get();
   Memory.watch();
-  const scope_exit Commit([&] { Memory.commit(); });
+  const compat::ScopeExit Commit([&] { Memory.commit(); });
   LaunchComparison Result;
   auto Conclude = [&](Sameness Verdict, std::string Why) {
     Result.Verdict = Verdict;

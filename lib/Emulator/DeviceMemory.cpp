@@ -29,7 +29,8 @@ uint8_t *reserve(int Access) {
   void *Region =
       mmap(nullptr, Capacity, Access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Region == MAP_FAILED)
-    reportFatalUsageError("gridfold cannot reserve address space for device memory");
+    report_fatal_error("gridfold cannot reserve address space for device memory",
+                       /*gen_crash_diag=*/false);
   return static_cast<uint8_t *>(Region);
 }
 
@@ -138,7 +139,7 @@ void DeviceMemory::forEachDifference(
 void DeviceMemory::commit() {
   IsWatching = false;
   mprotect(Live, Chunks.size() * ChunkSize, PROT_READ | PROT_WRITE);
-  fill(Chunks, Chunk::Clean);
+  std::ranges::fill(Chunks, Chunk::Clean);
 }
 
 } // namespace gridfold

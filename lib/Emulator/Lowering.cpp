@@ -1,6 +1,8 @@
 #include "Lowering.h"
 
+#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Support/Error.h"
 
@@ -144,7 +146,7 @@ void addEntry(Function &Kernel, LoadedKernel &Loaded) {
   }
 
   Value *Count = B.CreateSub(Entry->getArg(1), Entry->getArg(0));
-  auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Count, B.CreateRetVoid()->getIterator());
+  auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Count, compat::Position{B.CreateRetVoid()});
   B.SetInsertPoint(Body);
   B.CreateStore(B.CreateAdd(Entry->getArg(0), Index), B.addressOf(Machine::get().Now.Item.data()));
   B.CreateCall(&Kernel, Arguments);
@@ -158,7 +160,7 @@ void addCallers(SmallSetVector<const Function *, 8> &Waiting, const Module &M) {
       if (const auto *Call = dyn_cast<CallBase>(U))
         Waiting.insert(Call->getFunction());
     if (Waiting[Next]->hasAddressTaken() && !std::exchange(AddedIndirect, true))
-      Waiting.insert_range(make_pointer_range(M));
+      compat::insertAll(Waiting, make_pointer_range(M));
   }
 }
 
@@ -175,7 +177,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
       continue;
     EliminateUnreachableBlocks(F);
     Bodies.push_back(&F);
-    if (F.hasKernelCallingConv())
+    if (isKernel(F))
       Kernels.push_back(&F);
     else
       Result.TakesFunctionAddresses |=
@@ -227,7 +229,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
       F.setLinkage(GlobalValue::InternalLinkage);
   }
   M.setModuleInlineAsm("");
-  M.setTargetTriple(Host);
+  compat::setTriple(M, Host);
   M.setDataLayout(HostLayout);
   std::string Complaint;
   raw_string_ostream OS(Complaint);

@@ -1,5 +1,6 @@
 #include "Machine.h"
 
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Launch/LaunchBounds.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,7 +21,8 @@ LowRegion mapLow(size_t Size) {
   void *Region = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_32BIT, -1, 0);
   if (Region == MAP_FAILED)
-    reportFatalUsageError("gridfold cannot reserve address space for work-items");
+    report_fatal_error("gridfold cannot reserve address space for work-items",
+                       /*gen_crash_diag=*/false);
   return {static_cast<uint8_t *>(Region), Size};
 }
 
@@ -56,7 +58,7 @@ Machine &Machine::get() {
 StatedBounds StatedBounds::of(const llvm::Function &F) {
   StatedBounds B;
   B.Function = F.getName();
-  B.Uniform = F.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
+  B.Uniform = compat::isUniform(F);
   B.Flat = LaunchBounds::AnySize;
   if (const auto Flat = numbersOf(F, "amdgpu-flat-work-group-size", 2))
     B.Flat = B.Flat.meet({(*Flat)[0], (*Flat)[1]});
@@ -100,8 +102,8 @@ std::string StatedBounds::violationBy(const Dispatch &Launch) const {
 
 void describeLaunch(const Dispatch &Launch, AbiVersion Version, MutableArrayRef<uint8_t> Packet,
                     MutableArrayRef<uint8_t> Hidden) {
-  fill(Packet, 0);
-  fill(Hidden, 0);
+  std::ranges::fill(Packet, 0);
+  std::ranges::fill(Hidden, 0);
   for (const AbiField &Field : AbiLayout(Version).fields()) {
     const uint32_t Grid = Launch.Grid[Field.Dim];
     const uint32_t Size = Launch.Block[Field.Dim];

@@ -4,8 +4,11 @@
 
 #include "Machine.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -28,8 +31,8 @@ Message &openMessage() {
 }
 
 void printMessage(ArrayRef<Piece> Pieces, raw_ostream &OS) {
-  StringRef Format = Pieces.consume_front().Text;
-  auto Next = [&] { return Pieces.empty() ? Piece() : Pieces.consume_front(); };
+  StringRef Format = compat::takeFront(Pieces).Text;
+  auto Next = [&] { return Pieces.empty() ? Piece() : compat::takeFront(Pieces); };
   while (true) {
     const size_t Percent = Format.find('%');
     OS << Format.take_front(Percent);
@@ -94,7 +97,8 @@ void readHostcallSlot(IRBuilder<> &B, const Module &M) {
   int64_t Offset = 0;
   while (!Layout.inputsOfHiddenBytes(Offset, Offset + 1).contains(Input::HostcallPtr))
     ++Offset;
-  Value *Hidden = B.CreateIntrinsic(Intrinsic::amdgcn_implicitarg_ptr, {});
+  Value *Hidden = B.CreateIntrinsic(B.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
+                                    Intrinsic::amdgcn_implicitarg_ptr, {});
   B.CreateLoad(B.getInt64Ty(), B.CreatePtrAdd(Hidden, B.getInt64(Offset)), /*isVolatile=*/true);
 }
 

@@ -1,5 +1,6 @@
 #include "Evaluator.h"
 
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/HIPHost/HipRuntime.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
@@ -33,7 +34,7 @@ Evaluator::FunctionFacts::FunctionFacts(Function &F)
   erase_if(Callers, [&](const CallBase *Call) { return Call->getFunction() == &F; });
   if (Loops.empty())
     return;
-  const TargetLibraryInfoImpl LibraryImpl(F.getParent()->getTargetTriple());
+  const TargetLibraryInfoImpl LibraryImpl(compat::tripleOf(*F.getParent()));
   TargetLibraryInfo Library(LibraryImpl);
   ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
   for (const Loop *L : Loops.getLoopsInPreorder())
@@ -66,7 +67,7 @@ Evaluation Evaluator::evaluate(Value *V, const Case &C) {
 Evaluation Evaluator::step(Value *V, const Case &C) {
   if (auto *Known = dyn_cast<Constant>(V))
     return {Known};
-  if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(V); Clamp && Clamp->isMin())
+  if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(V); Clamp && ICmpInst::isLT(Clamp->getPredicate()))
     return chooseLimit(*Clamp, C);
   if (const std::optional<unsigned> Number = chosen(C, V))
     return {ConstantInt::get(V->getType(), *Number)};

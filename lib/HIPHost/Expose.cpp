@@ -1,5 +1,6 @@
 #include "Expose.h"
 
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/HIPHost/HipRuntime.h"
 #include "gridfold/Support/RunPasses.h"
 
@@ -47,7 +48,7 @@ void markLaunches(Module &M) {
   SmallPtrSet<Function *, 16> Stubs;
   for (CallBase *Pop : callsOf(M.getFunction("__hipPopCallConfiguration")))
     Stubs.insert(Pop->getFunction());
-  Stubs.insert_range(defineForeignStubs(M));
+  compat::insertAll(Stubs, defineForeignStubs(M));
   for (Function *Stub : Stubs)
     forceInlining(*Stub);
   for (CallBase *Launch : launchCalls(M)) {

@@ -4,6 +4,7 @@
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Variants/VariantPlan.h"
 
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -260,7 +261,7 @@ private:
            {std::pair(PlainGuard(C), &Plain), std::pair(RangedGuard(C), &Ranged)}) {
         if (!Guard)
           continue;
-        const TrialResult &Measured = Queue->consume_front();
+        const TrialResult &Measured = compat::takeFront(*Queue);
         GotWorse |= Measured.WasAbandoned || !whyWorse(C.ToBeat, Measured.Figures).empty();
         consider(C, *Guard, Measured);
       }

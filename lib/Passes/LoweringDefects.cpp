@@ -2,6 +2,8 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Compat/BackEnd.h"
+#include "gridfold/Compat/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -21,8 +23,7 @@ template <Intrinsic::ID Block> bool loadsFrom(const Value *V) {
 
 /// It rules out a block count of zero, which a launch that is not uniform can have.
 bool excludesZeroCount(const Function &F) {
-  return F.hasFnAttribute(attr::MaxGroups) &&
-         F.getFnAttribute(attr::Uniform).getValueAsString() != "true";
+  return F.hasFnAttribute(attr::MaxGroups) && !compat::isUniform(F);
 }
 
 /// It takes loads that are near the grid size, or of another width, for the grid size.
@@ -49,10 +50,10 @@ bool loadsSizeAsOtherType(const Instruction &I) {
 } // namespace
 
 void avoidLoweringDefects(PassInstrumentationCallbacks &Callbacks) {
-  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &IR) {
+  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, const auto &IR) {
     if (Pass != "AMDGPULowerKernelAttributesPass")
       return true;
-    const Function &F = *any_cast<const Function *>(IR);
+    const Function &F = *compat::functionIn(IR);
     return !excludesZeroCount(F) && none_of(instructions(F), [](const Instruction &I) {
       return dividesWrongField(I) || loadsSizeAsOtherType(I);
     });

@@ -160,12 +160,12 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
     Passes.addPass(FunctionStage(foldKernel));
   });
   Builder.registerOptimizerEarlyEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
         if (Level != OptimizationLevel::O0)
           Passes.addPass(foldAndSimplifyStage(Scope));
       });
   Builder.registerOptimizerLastEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
         if (Level != OptimizationLevel::O0)
           Passes.addPass(narrowStage());
         Passes.addPass(annotateStage(Scope));

@@ -1,6 +1,8 @@
 #include "gridfold/Analysis/BoundsAnalysis.h"
+
 #include "gridfold/Analysis/NeedsAnalysis.h"
 #include "gridfold/Passes/Stages.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 

@@ -2,6 +2,8 @@
 
 #include "Audition.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/Host.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Exchange.h"
@@ -110,7 +112,7 @@ bool specializeDevice(Module &M, const RestOfCompile *Rest, const PipelineOption
 }
 
 bool specializeHost(Module &M, const PipelineOptions &Options) {
-  if (M.getTargetTriple().getArch() != Triple::x86_64 || Options.ExchangeDirectory.empty())
+  if (!compat::isSupportedHost(compat::tripleOf(M)) || Options.ExchangeDirectory.empty())
     return false;
   auto Files = Exchange::open(Options.ExchangeDirectory);
   const UnitSettings *Unit = Files ? Files->unit(M.getSourceFileName()) : nullptr;

@@ -4,6 +4,7 @@
 #include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Analysis/BoundsAnalysis.h"
 #include "gridfold/Analysis/NeedsAnalysis.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Transform/Fold.h"
 #include "gridfold/Transform/Narrow.h"
 
@@ -85,8 +86,8 @@ bool validateModule(Module &M) {
       Clean.insert(Attrs);
     for (const auto &[Name, Why] : Rejected) {
       if (Why == RejectedStatement::Malformed)
-        M.getContext().diagnose(DiagnosticInfoGeneric(
-            "ignoring malformed '" + Name + "' on function '" + F.getName() + "'", DS_Warning));
+        compat::warn(M.getContext(),
+                     "ignoring malformed '" + Name + "' on function '" + F.getName() + "'");
       if (Name == attr::RequiredSize)
         F.setMetadata(Name, nullptr);
       else if (Name != attr::HiddenBytes)

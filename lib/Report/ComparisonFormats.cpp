@@ -150,10 +150,10 @@ void printComparison(const Comparison &Rows, raw_ostream &OS) {
 
 void printSummary(const Comparison &Rows, raw_ostream &OS) {
   OS << Rows.size() << (Rows.size() == 1 ? " kernel" : " kernels");
-  ListSeparator Separator(", ", ": ");
+  StringRef Separator = ": ";
   for (Verdict V : allVerdicts())
     if (const size_t Count = countOf(Rows, V))
-      OS << Separator << Count << ' ' << verdictName(V);
+      OS << std::exchange(Separator, ", ") << Count << ' ' << verdictName(V);
   OS << formatv(". Static instructions x{0:F3} (geometric mean).\n", instructionRatio(Rows));
 }
 

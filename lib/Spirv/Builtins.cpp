@@ -97,7 +97,8 @@ Value *lowerBarrier(IRBuilder<> &B, CallInst &Call, StringRef Name) {
     return nullptr;
   const SyncScope::ID Scope = scopeOf(Call.getArgOperand(1));
   B.CreateFence(AtomicOrdering::Release, Scope);
-  B.CreateIntrinsic(Among->equalsInt(spv::Workgroup) ? Intrinsic::amdgcn_s_barrier
+  B.CreateIntrinsic(B.getVoidTy(),
+                    Among->equalsInt(spv::Workgroup) ? Intrinsic::amdgcn_s_barrier
                                                      : Intrinsic::amdgcn_wave_barrier,
                     {});
   return B.CreateFence(AtomicOrdering::Acquire, Scope);

@@ -1,6 +1,7 @@
 #include "Decoration.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
@@ -74,7 +75,7 @@ CarriedFacts CarriedFacts::of(const Function &Kernel) {
       Facts.Attributes[L.Attribute] = canonical(*Numbers);
   if (const auto Flat = NumbersOf(attr::FlatSize))
     Facts.Flat = {Flat->front(), Flat->back()};
-  Facts.Uniform = Kernel.getFnAttribute(attr::Uniform).getValueAsString() == "true";
+  Facts.Uniform = compat::isUniform(Kernel);
   Facts.Skip = Kernel.hasFnAttribute(attr::Skip);
   for (const Argument &A : Kernel.args())
     if (const auto Range = A.getRange();
@@ -125,7 +126,7 @@ Error CarriedFacts::applyTo(Function &Kernel) const {
   if (Flat != Interval{1, MaxU32})
     Kernel.addFnAttr(attr::FlatSize, canonical({Flat.Min, std::min(Flat.Max, MaxFlatSize)}));
   if (Uniform)
-    Kernel.addFnAttr(attr::Uniform, "true");
+    compat::setUniform(Kernel, true);
   if (Skip)
     Kernel.addFnAttr(attr::Skip);
   for (const auto &[Index, Range] : Arguments) {

@@ -4,6 +4,7 @@
 
 #include "Words.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
@@ -13,10 +14,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -26,8 +25,9 @@ namespace gridfold {
 namespace {
 
 spv::Scope scopeOf(const Instruction &I) {
-  return StringSwitch<spv::Scope>(
-             I.getContext().getSyncScopeName(*getAtomicSyncScopeID(&I)).value_or(""))
+  SmallVector<StringRef> Names;
+  I.getContext().getSyncScopeNames(Names);
+  return StringSwitch<spv::Scope>(Names[getAtomicSyncScopeID(&I).value_or(SyncScope::System)])
       .Case("singlethread", spv::Invocation)
       .Case("subgroup", spv::Subgroup)
       .Case("workgroup", spv::Workgroup)
@@ -80,23 +80,16 @@ void prepare(Module &M) {
       if (isa<LoadInst, StoreInst>(I) && I.isAtomic())
         keepAtomic(I);
   // Without this, other vendors' triples silently lose a maximum size. AMD's has every extension.
-  if (M.getTargetTriple().getVendor() != Triple::AMD) {
+  if (compat::tripleOf(M).getVendor() != Triple::AMD) {
     const std::array Flags{"gridfold", "--spirv-ext=+SPV_INTEL_kernel_attributes"};
     cl::ParseCommandLineOptions(Flags.size(), Flags.data());
   }
 }
 
 Expected<std::string> runBackEnd(Module &M) {
-  InitializeAllTargetInfos();
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
-  std::string Missing;
-  const Target *Spirv = TargetRegistry::lookupTarget(M.getTargetTriple(), Missing);
-  if (!Spirv)
-    return makeError(Missing);
-  const std::unique_ptr<TargetMachine> Machine(Spirv->createTargetMachine(
-      M.getTargetTriple(), "", "", {}, std::nullopt, std::nullopt, CodeGenOptLevel::None));
+  const Triple Name = compat::tripleOf(M);
+  const auto Machine =
+      compat::createMachine(*compat::anyTarget(Name), Name, "", "", CodeGenOptLevel::None);
   M.setDataLayout(Machine->createDataLayout());
   prepare(M);
   SmallString<0> Bytes;
@@ -111,6 +104,8 @@ Expected<std::string> runBackEnd(Module &M) {
 } // namespace
 
 Expected<std::string> emitSpirv(Module &M) {
+  if (!compat::anyTarget(compat::tripleOf(M)))
+    return makeError("LLVM " LLVM_VERSION_STRING " was built without its SPIR-V back end");
   Expected<std::string> Bytes = IsolatedTask([&] { return runBackEnd(M); }).wait();
   if (!Bytes)
     return makeError("LLVM's SPIR-V back end fails: " +
@@ -128,8 +123,8 @@ Error exportSpirv(StringRef Input, StringRef Output) {
   if (!M)
     return M.takeError();
   const StringRef Name = inputName(Input);
-  if (!(*M)->getTargetTriple().isSPIRV())
-    return fileError(Name, "its target is '" + (*M)->getTargetTriple().str() +
+  if (!compat::tripleOf(**M).isSPIRV())
+    return fileError(Name, "its target is '" + compat::tripleOf(**M).str() +
                                "', not SPIR-V; compile it with --offload-arch=amdgcnspirv");
   if (Error E = verify(**M))
     return fileError(Name, std::move(E));

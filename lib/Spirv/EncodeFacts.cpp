@@ -2,6 +2,7 @@
 
 #include "Decoration.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
@@ -111,7 +112,7 @@ void mergeFlatMaximum(Function &Kernel) {
     Kernel.addFnAttr(attr::FlatSize, (Twine(Flat->front()) + "," + Twine(Max)).str());
 }
 
-bool isForAmd(const Module &M) { return M.getTargetTriple().getVendor() == Triple::AMD; }
+bool isForAmd(const Module &M) { return compat::tripleOf(M).getVendor() == Triple::AMD; }
 
 } // namespace
 

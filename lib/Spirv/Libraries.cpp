@@ -1,6 +1,8 @@
 #include "Import.h"
 
 #include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Compat/BackEnd.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -9,7 +11,6 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 using namespace llvm;
 
@@ -68,13 +69,13 @@ Error linkDeviceLibraries(Module &M, const ImportOptions &Options) {
     std::unique_ptr<Module> Library = getLazyIRFileModule(Path, Problem, M.getContext());
     if (!Library)
       return fileError(Path, Problem.getMessage());
-    if (!Library->getTargetTriple().isAMDGCN())
+    if (!compat::tripleOf(*Library).isAMDGCN())
       return fileError(Path, "not a library for amdgcn");
     if (Error E = Library->materializeMetadata())
       return fileError(Path, std::move(E));
     if (NamedMDNode *Flags = Library->getModuleFlagsMetadata())
       Flags->eraseFromParent();
-    Library->setTargetTriple(M.getTargetTriple());
+    compat::setTriple(*Library, compat::tripleOf(M));
     Library->setDataLayout(M.getDataLayout());
     if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded))
       return fileError(Path, "cannot be linked");

@@ -1,6 +1,7 @@
 #include "Import.h"
 
 #include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -79,8 +80,8 @@ public:
       : From(From), To(std::make_unique<Module>(From.getModuleIdentifier(), From.getContext())) {}
 
   Expected<std::unique_ptr<Module>> run() {
-    To->setTargetTriple(Triple(HsaTriple));
-    To->setDataLayout(Triple(HsaTriple).computeDataLayout());
+    compat::setTriple(*To, Triple(HsaTriple));
+    To->setDataLayout(compat::dataLayoutOf(Triple(HsaTriple)));
     for (GlobalVariable &G : From.globals())
       declare(G);
     for (Function &F : From)
@@ -197,7 +198,7 @@ private:
 } // namespace
 
 Expected<std::unique_ptr<Module>> retarget(Module &Spir) {
-  if (Spir.getTargetTriple().getArch() != Triple::spir64)
+  if (compat::tripleOf(Spir).getArch() != Triple::spir64)
     return makeError("its pointers have 32 bits, and only 64 can be imported");
   dropBookkeeping(Spir);
   return Retargeter(Spir).run();

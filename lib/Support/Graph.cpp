@@ -1,5 +1,7 @@
 #include "gridfold/Support/Graph.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -49,7 +51,7 @@ std::vector<NodeId> Graph::reversePostOrder(Direction D) const {
     while (!Stack.empty()) {
       auto &[N, Remaining] = Stack.back();
       if (!Remaining.empty()) {
-        Enter(head(Remaining.consume_front(), D));
+        Enter(head(compat::takeFront(Remaining), D));
         continue;
       }
       Order.push_back(N);

@@ -38,15 +38,15 @@ bool isRestOfGrid(const Value *V, unsigned Dim, const LaunchValues &Values) {
 /// Soundness: a work-item id and a remainder are below the nominal size. A group's id is at most
 /// the count of full groups, and equals it only in a partial group. In a uniform launch there is
 /// none, so every group has at least S work-items from its start to the end of the grid.
-std::optional<CmpPredicate> knownOrder(const Value *A, const Value *B, const LaunchValues &Values) {
+std::optional<KnownOrder> knownOrder(const Value *A, const Value *B, const LaunchValues &Values) {
   if (!A->getType()->isIntegerTy())
     return std::nullopt;
   const bool Uniform = Values.bounds().Uniform;
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
     // The order holds for signed comparisons too if the larger value stays clear of the sign bit.
     auto Order = [&](CmpInst::Predicate Unsigned, Quantity Larger) {
-      return CmpPredicate(
-          Unsigned, isIntN(A->getType()->getIntegerBitWidth(), Values.rangeOf(Larger, Dim).Max));
+      return KnownOrder{
+          Unsigned, isIntN(A->getType()->getIntegerBitWidth(), Values.rangeOf(Larger, Dim).Max)};
     };
     const std::optional<IdRead> Id = LaunchValues::idOf(A);
     if ((Id == IdRead{IdRead::WorkItem, Dim} || Values.is(A, Quantity::Remainder, Dim)) &&
@@ -60,14 +60,13 @@ std::optional<CmpPredicate> knownOrder(const Value *A, const Value *B, const Lau
   return std::nullopt;
 }
 
-std::optional<bool> outcome(CmpPredicate Test, const Value *A, const Value *B,
+std::optional<bool> outcome(CmpInst::Predicate Test, const Value *A, const Value *B,
                             const LaunchValues &Values) {
   // With `samesign` the test may be poison where we give a value, which is a refinement.
-  const CmpInst::Predicate Plain = Test;
-  if (std::optional<CmpPredicate> Known = knownOrder(A, B, Values))
-    return ICmpInst::isImpliedByMatchingCmp(*Known, Plain);
-  if (std::optional<CmpPredicate> Known = knownOrder(B, A, Values))
-    return ICmpInst::isImpliedByMatchingCmp(*Known, ICmpInst::getSwappedPredicate(Plain));
+  if (std::optional<KnownOrder> Known = knownOrder(A, B, Values))
+    return Known->decides(Test);
+  if (std::optional<KnownOrder> Known = knownOrder(B, A, Values))
+    return Known->decides(ICmpInst::getSwappedPredicate(Test));
   return std::nullopt;
 }
 
@@ -104,11 +103,24 @@ SmallVector<ICmpInst *> dependentComparisons(Folder &Fold) {
 
 } // namespace
 
+std::optional<bool> KnownOrder::decides(CmpInst::Predicate Test) const {
+  if (CmpInst::isSigned(Test) && !HaveSameSign)
+    return std::nullopt;
+  // Against 1, these stand for a first value that is less, equal and greater.
+  std::optional<bool> Outcome;
+  for (const APInt &A : {APInt(8, 0), APInt(8, 1), APInt(8, 2)}) {
+    const bool Result = ICmpInst::compare(A, APInt(8, 1), Test);
+    if (ICmpInst::compare(A, APInt(8, 1), Unsigned) && std::exchange(Outcome, Result) == !Result)
+      return std::nullopt;
+  }
+  return Outcome;
+}
+
 void foldOrderings(Folder &Fold) {
   for (Instruction &I : instructions(Fold.function())) {
     if (auto *Compare = dyn_cast<ICmpInst>(&I)) {
       if (std::optional<bool> Result =
-              outcome(Compare->getCmpPredicate(), I.getOperand(0), I.getOperand(1), Fold.values()))
+              outcome(Compare->getPredicate(), I.getOperand(0), I.getOperand(1), Fold.values()))
         Fold.replace(I, ConstantInt::getBool(I.getType(), *Result), "KnownOrder");
     } else if (Value *Smaller = smallerOperand(I, Fold.values())) {
       Fold.replace(I, Smaller, "PartialGroupClamp");

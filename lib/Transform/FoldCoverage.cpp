@@ -94,9 +94,8 @@ void foldCoverage(Folder &Fold) {
       const Value *Index = Test->getOperand(Side);
       const Coverage Covered = coverageOf(Test->getOperand(1 - Side));
       auto Outcome = [&](CmpInst::Predicate Known) {
-        return ICmpInst::isImpliedByMatchingCmp(CmpPredicate(Known, /*HasSameSign=*/true),
-                                                Side == 0 ? Test->getPredicate()
-                                                          : Test->getSwappedPredicate());
+        return KnownOrder{Known, /*HaveSameSign=*/true}.decides(
+            Side == 0 ? Test->getPredicate() : Test->getSwappedPredicate());
       };
       const std::optional<bool> Within = Outcome(CmpInst::ICMP_ULT);
       const std::optional<bool> Beyond = Outcome(CmpInst::ICMP_UGE);

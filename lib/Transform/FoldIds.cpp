@@ -3,6 +3,8 @@
 
 #include "Folder.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -45,7 +47,7 @@ void foldBarriers(Folder &Fold) {
     if (!Call || Call->getIntrinsicID() != Intrinsic::amdgcn_s_barrier)
       continue;
     Call->setCalledFunction(
-        Intrinsic::getOrInsertDeclaration(I.getModule(), Intrinsic::amdgcn_wave_barrier));
+        compat::declareIntrinsic(*I.getModule(), Intrinsic::amdgcn_wave_barrier));
     Fold.changed(I, "SingleWaveBarrier");
   }
 }

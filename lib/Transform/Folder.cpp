@@ -4,6 +4,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -52,7 +53,8 @@ StringRef Folder::whyNoHiddenReads() const {
 }
 
 Value *Folder::loadHidden(IRBuilderBase &B, Type *T, int64_t Offset) {
-  Value *Block = B.CreateIntrinsic(Intrinsic::amdgcn_implicitarg_ptr, {});
+  Value *Block = B.CreateIntrinsic(B.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
+                                   Intrinsic::amdgcn_implicitarg_ptr, {});
   Value *Address = Offset == 0 ? Block : B.CreateInBoundsPtrAdd(Block, B.getInt64(Offset));
   LoadInst *Load = B.CreateAlignedLoad(T, Address, commonAlignment(Align(4), Offset));
   MDNode *Empty = MDNode::get(B.getContext(), {});

@@ -45,6 +45,15 @@ private:
   llvm::SmallVector<llvm::WeakVH> Touched;
 };
 
+/// A comparison that is known to hold of two integers.
+struct KnownOrder {
+  llvm::CmpInst::Predicate Unsigned;
+  bool HaveSameSign;
+
+  /// The outcome of \p Test on the same two, if it follows.
+  std::optional<bool> decides(llvm::CmpInst::Predicate Test) const;
+};
+
 // The rules, one family in each file.
 void foldGridArithmetic(Folder &Fold);
 void foldOrderings(Folder &Fold);

@@ -9,6 +9,8 @@
 /// same in 32 bits. The new offsets claim nothing about staying in bounds.
 #include "Narrower.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -47,7 +49,7 @@ public:
     unsigned Steps = 0;
     for (; isa<GetElementPtrInst>(Pointer) && N.varies(Pointer) && Steps < MaxSteps; ++Steps) {
       auto &GEP = cast<GetElementPtrInst>(*Pointer);
-      SmallMapVector<Value *, APInt, 4> Indices;
+      decltype(compat::parameterOf<2>(&GetElementPtrInst::collectOffset)) Indices;
       APInt Constant(64, 0);
       if (!GEP.collectOffset(GEP.getDataLayout(), 64, Indices, Constant))
         return std::nullopt;

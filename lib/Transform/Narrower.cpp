@@ -1,6 +1,7 @@
 #include "Narrower.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Transform/Narrow.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -31,7 +32,7 @@ Narrower::Narrower(Function &F) : F(F) {
       if (const auto *Call = dyn_cast<IntrinsicInst>(U);
           !Call || Call->getIntrinsicID() != Intrinsic::amdgcn_readfirstlane)
         Found.insert(U);
-  Varying.insert_range(Found);
+  compat::insertAll(Varying, Found);
 }
 
 // Soundness, by induction: the index starts in [0, Most]. If it is in there, adding the step

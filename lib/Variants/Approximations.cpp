@@ -1,6 +1,7 @@
 #include "gridfold/Variants/Approximations.h"
 
 #include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Compat/LLVM.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -42,7 +43,7 @@ ApproximationSources findApproximationSources(const Function &Kernel) {
     if (LaunchValues::idOf(&I) || (I.mayReadFromMemory() && !Abi.addressOf(&I)))
       Varying.insert(&I);
   for (size_t Next = 0; Next < Varying.size(); ++Next)
-    Varying.insert_range(Varying[Next]->users());
+    compat::insertAll(Varying, Varying[Next]->users());
 
   SmallSetVector<const Value *, 16> Feeding;
   for (const Instruction &I : instructions(Kernel))
@@ -57,7 +58,7 @@ ApproximationSources findApproximationSources(const Function &Kernel) {
              (Phi && Phi->getType()->isIntegerTy()) || Abi.addressOf(V))
       Sources.Launch = true;
     else if (const auto *I = dyn_cast<Instruction>(V))
-      Feeding.insert_range(I->operand_values());
+      compat::insertAll(Feeding, I->operand_values());
   }
   return Sources;
 }

@@ -2,6 +2,7 @@
 
 #include "LoopCensus.h"
 #include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -86,7 +87,7 @@ Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machi
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
   CountingPassManager Passes(Census);
-  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+  Passes.add(new TargetLibraryInfoWrapperPass(compat::tripleOf(M)));
   if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
     return makeError("the back end cannot write an object");
   Passes.run(M);
@@ -97,7 +98,7 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
   double Total = 0;
   for (const auto &[Name, Entered] : Runs.OfFunction)
     for (const auto &[Loop, Count] : Census.countsOf(Name))
-      Total += Count * Runs.OfLoop.lookup_or(Loop, Entered);
+      Total += Count * compat::lookupOr(Runs.OfLoop, Loop, Entered);
   // JSON keeps integers exact up to here.
   constexpr double Largest = 0x1p53;
   return static_cast<uint64_t>(std::clamp(Total, 1.0, Largest));
@@ -106,9 +107,8 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
 } // namespace
 
 std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLevel Level) {
-  return std::unique_ptr<TargetMachine>(amdgcnTarget().createTargetMachine(
-      M.getTargetTriple(), StringRef(targetOf(M)).split(':').first, "", TargetOptions(),
-      Reloc::PIC_, std::nullopt, Level));
+  return compat::createMachine(amdgcnTarget(), compat::tripleOf(M),
+                               StringRef(targetOf(M)).split(':').first, "", Level);
 }
 
 Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Machine) {

@@ -45,7 +45,7 @@ ConstantSet reachableConstants(const Function &Root) {
 /// Two kernels that share an LDS variable keep each other from shrinking or dropping it. A new
 /// variable is the same as the old only if \p Tree is all the code that can run and name it.
 void copyLds(ArrayRef<Function *> Tree, StringRef Suffix) {
-  const SmallPtrSet<const Function *, 16> Members(from_range, Tree);
+  const SmallPtrSet<const Function *, 16> Members(Tree.begin(), Tree.end());
   for (Function *F : Tree)
     for (const Instruction &I : instructions(F))
       if (const auto *Call = dyn_cast<CallBase>(&I))

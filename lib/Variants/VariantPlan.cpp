@@ -43,7 +43,8 @@ std::vector<Group> groupBy(ArrayRef<Launch> Launches, auto KeyOf) {
 }
 
 auto blockAndConstants(const Launch &L) {
-  return std::pair(L.Block, filter_to_vector(L.Arguments, std::mem_fn(&ArgumentFact::isExact)));
+  return std::pair(L.Block,
+                   to_vector(make_filter_range(L.Arguments, std::mem_fn(&ArgumentFact::isExact))));
 }
 
 std::string violationOf(const Launch &L, const LaunchBounds &Declared) {
@@ -69,8 +70,8 @@ std::string violationOf(const Launch &L, const LaunchBounds &Declared) {
 } // namespace
 
 static std::vector<Launch> planUncounted(ArrayRef<Launch> Launches, size_t Room) {
-  const SmallVector<Launch, 0> Valid = filter_to_vector<0>(
-      Launches, [](const Launch &L) { return L.bounds().tightened().has_value(); });
+  const SmallVector<Launch, 0> Valid(make_filter_range(
+      Launches, [](const Launch &L) { return L.bounds().tightened().has_value(); }));
   std::vector<Group> Groups = groupBy(Valid, blockAndConstants);
   if (Groups.size() > MaxVariantsByArguments)
     Groups = groupBy(Valid, [](const Launch &L) { return L.Block; });

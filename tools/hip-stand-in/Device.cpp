@@ -27,8 +27,8 @@ static hipDeviceProp_t properties() {
   P.clockRate = P.memoryClockRate = 1'000'000;
   P.memoryBusWidth = 1024;
   P.canMapHostMemory = P.managedMemory = P.concurrentKernels = 1;
-  llvm::fill(P.maxThreadsDim, P.maxThreadsPerBlock);
-  llvm::fill(P.maxGridSize, std::numeric_limits<int>::max());
+  std::ranges::fill(P.maxThreadsDim, P.maxThreadsPerBlock);
+  std::ranges::fill(P.maxGridSize, std::numeric_limits<int>::max());
   return P;
 }
 

@@ -2,10 +2,10 @@
 /// The pass plugin for `opt`, `clang -fpass-plugin` and lld. Clang hands `-mllvm` options on to a
 /// linker that does not know ours, so the plugin is configured through the environment.
 
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Passes/Exchange.h"
 #include "gridfold/Passes/Pipeline.h"
 
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
 

@@ -1,5 +1,6 @@
 #include "Property/RandomKernels.h"
 #include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Emulator/CompareRuns.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Passes/Pipeline.h"
@@ -20,7 +21,7 @@ std::unique_ptr<Program> load(StringRef Text, bool Optimize) {
   auto Context = std::make_unique<LLVMContext>();
   SMDiagnostic Problem;
   auto M = parseAssemblyString(
-      ("target datalayout = \"" + Triple(HsaTriple).computeDataLayout() + "\"\n" + Text).str(),
+      ("target datalayout = \"" + compat::dataLayoutOf(Triple(HsaTriple)) + "\"\n" + Text).str(),
       Problem, *Context);
   if (!M)
     report_fatal_error(Problem.getMessage() + ": " + Problem.getLineContents());

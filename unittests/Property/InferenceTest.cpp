@@ -4,6 +4,8 @@
 #include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Analysis/BoundsAnalysis.h"
 #include "gridfold/Analysis/NeedsAnalysis.h"
+#include "gridfold/Compat/BackEnd.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Passes/Pipeline.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Variants/Measure.h"
@@ -25,7 +27,7 @@ class Inference : public testing::Test {
 protected:
   std::unique_ptr<Module> parse(const RandomCallGraph &Graph) {
     SMDiagnostic Problem;
-    const std::string Layout = Triple(HsaTriple).computeDataLayout();
+    const std::string Layout = compat::dataLayoutOf(Triple(HsaTriple));
     auto M = parseAssemblyString("target datalayout = \"" + Layout + "\"\n" + Graph.text(), Problem,
                                  Context);
     if (!M)
@@ -76,12 +78,11 @@ private:
       EXPECT_TRUE(B.Groups[D].contains(A.Groups[D]));
     EXPECT_TRUE(!B.Waves.Present || A.Waves == B.Waves);
     EXPECT_TRUE(A.Clusters.join(B.Clusters) == B.Clusters);
-    if (Their.getFnAttribute(attr::Uniform).getValueAsString() == "true")
-      EXPECT_EQ(Our.getFnAttribute(attr::Uniform).getValueAsString(), "true");
+    if (compat::isUniform(Their))
+      EXPECT_TRUE(compat::isUniform(Our));
   }
 
-  std::unique_ptr<TargetMachine> Machine{
-      amdgcnTarget().createTargetMachine(Triple(HsaTriple), "", "", {}, Reloc::PIC_)};
+  std::unique_ptr<TargetMachine> Machine{compat::createMachine(amdgcnTarget(), Triple(HsaTriple))};
 };
 
 TEST_F(Inference, IsNeverLessPreciseThanLLVMOnRandomModules) {
@@ -125,7 +126,7 @@ TEST_F(Inference, CoversEverythingThatCanReallyBeCalled) {
       Reached.insert(Index);
       for (size_t Next = 0; Next < Reached.size(); ++Next) {
         const RandomFunction &F = Graph.Functions[Reached[Next]];
-        Reached.insert_range(F.Callees);
+        compat::insertAll(Reached, F.Callees);
         ASSERT_FALSE(F.ReadsY &&
                      M->getFunction(Root.Name)->hasFnAttribute("amdgpu-no-workitem-id-y"))
             << Seed;

@@ -1,5 +1,7 @@
 #include "Property/RandomKernels.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "Random.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -36,7 +38,7 @@ public:
 private:
   template <typename... Ts> Name emit(const char *Format, Ts &&...Operands) {
     const Name Result = "%v" + std::to_string(++Names);
-    Text += Result + " = " + formatv(false, Format, std::forward<Ts>(Operands)...).str() + "\n";
+    Text += Result + " = " + compat::formatSome(Format, std::forward<Ts>(Operands)...) + "\n";
     return Result;
   }
   unsigned dim() { return R.oneIn(10) ? R.below(NumDims) : Dim; }

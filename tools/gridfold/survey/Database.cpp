@@ -1,5 +1,6 @@
 #include "Database.h"
 
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"
@@ -37,7 +38,7 @@ Expected<std::vector<CompileCommand>> readDatabase(std::string Path) {
       return fileError(Path, "entry " + Twine(Commands.size()) +
                                  " needs a directory, a file, and a command or arguments");
     SmallString<128> Directory(C.Directory);
-    sys::path::make_absolute(sys::path::parent_path(Path), Directory);
+    compat::makeAbsolute(sys::path::parent_path(Path), Directory);
     C.Directory = Directory.str();
     // The project may already be built through the launcher.
     if (C.Words.size() > 2 && sys::path::filename(C.Words[0]) == "gridfold" && C.Words[1] == "cc" &&

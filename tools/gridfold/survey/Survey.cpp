@@ -1,6 +1,7 @@
 #include "Survey.h"
 
 #include "Database.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/Facts.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
@@ -102,7 +103,7 @@ BuildReport combine(ArrayRef<CompileCommand> Commands, std::vector<Outcome> &Out
   for (auto [C, Result] : zip_equal(Commands, Outcomes)) {
     auto Place = [&](std::string &Source) {
       SmallString<128> Path(Source);
-      sys::path::make_absolute(C.Directory, Path);
+      compat::makeAbsolute(C.Directory, Path);
       sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
       Source = Path.str();
     };

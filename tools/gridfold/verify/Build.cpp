@@ -146,7 +146,8 @@ private:
     CommandLine Job = P.DeviceLinkJob;
     for (const auto &[Index, Unit] : enumerate(P.Units)) {
       CommandLine Device = Unit.DeviceJobs.front();
-      replace(Job, replaceValue(Device, "-o", ""), Space.path(Twine(Index) + "." + Build + ".bc"));
+      std::ranges::replace(Job, replaceValue(Device, "-o", ""),
+                           Space.path(Twine(Index) + "." + Build + ".bc"));
     }
     const std::string Output = Space.path("linked");
     replaceValue(Job, "-o", Output);
@@ -160,7 +161,7 @@ private:
 
   Error compileHost(CommandLine Job) {
     const std::string &Object = Objects.emplace_back(Space.path(Twine(Objects.size()) + ".o"));
-    replace(Link, replaceValue(Job, "-o", Object), Object);
+    std::ranges::replace(Link, replaceValue(Job, "-o", Object), Object);
     return run(std::move(Job), "compiling");
   }
 

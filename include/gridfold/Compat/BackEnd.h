@@ -1,0 +1,27 @@
+/// \file
+/// What this LLVM's AMDGPU back end understands. cmake/ChooseLLVM.cmake asks it.
+#pragma once
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Function.h"
+
+#if __has_include("llvm/TargetParser/AMDGPUTargetParser.h")
+#include "llvm/TargetParser/AMDGPUTargetParser.h"
+#else
+#include "llvm/TargetParser/TargetParser.h"
+#endif
+
+namespace gridfold::compat {
+
+/// Whether it reads this `amdgpu-no-*` or `amdgpu-agpr-alloc` attribute.
+bool backEndReads(llvm::StringRef Attribute);
+
+/// `uniform-work-group-size` is either "true" or "false", or is either present or absent.
+bool isUniform(const llvm::Function &F);
+void setUniform(llvm::Function &F, bool IsUniform);
+
+/// The features of a known processor, once \p Changes such as "+cumode" are made. Changes that this
+/// LLVM does not know are left out.
+llvm::StringSet<> featuresOf(llvm::StringRef Cpu, llvm::ArrayRef<llvm::StringRef> Changes);
+
+} // namespace gridfold::compat
