@@ -29,6 +29,7 @@ constexpr auto Failed = StringLiteral::withInnerNUL("\0failed");
 constexpr auto Overran = StringLiteral::withInnerNUL("\0overran");
 
 constexpr int ReplyFD = 3;
+bool IsInTask = false;
 
 [[noreturn]] void replyAndExit(StringRef Bytes, StringRef Outcome) {
   // Waiting for the parent to read is not overrunning.
@@ -49,7 +50,7 @@ void setDeadline(std::chrono::microseconds Deadline) {
   setitimer(ITIMER_REAL, &Timer, nullptr);
 }
 
-/// Cuts the child off from everything that the parent would notice: its terminal, its open output
+/// Cuts the child off from everything that the parent would notice: its open output
 /// files, and the handlers that delete those files.
 void detachFromParent(int Pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -61,7 +62,7 @@ void detachFromParent(int Pipe) {
   for (const std::string &Path : filesIn("/proc/self/fd"))
     if (int FD = 0; to_integer(sys::path::filename(Path), FD) && FD > ReplyFD)
       close(FD);
-  dropStandardStreams();
+  IsInTask = true;
 
   // LLVM allows one handler of each kind, and clang has installed its own.
   const auto Reply = [](void *, const char *Why, bool) { replyAndExit(Why, Failed); };
@@ -76,12 +77,14 @@ void detachFromParent(int Pipe) {
 } // namespace
 
 IsolatedTask::IsolatedTask(function_ref<Expected<std::string>()> Work,
-                           std::optional<std::chrono::milliseconds> Deadline) {
+                           std::optional<std::chrono::milliseconds> Deadline, bool KeepsStreams) {
   std::array<int, 2> Ends{};
   if (pipe2(Ends.data(), O_CLOEXEC) != 0)
     return;
   Child.emplace([&]() -> int {
     detachFromParent(Ends[1]);
+    if (!KeepsStreams)
+      dropStandardStreams();
     if (Deadline)
       setDeadline(*Deadline);
     Expected<std::string> Result = Work();
@@ -128,11 +131,11 @@ std::optional<size_t> IsolatedTask::waitForAny(ArrayRef<std::unique_ptr<Isolated
 }
 
 Error survive(function_ref<void()> Read) {
-  IsolatedTask First([&] {
+  const auto Work = [&] {
     Read();
     return std::string();
-  });
-  if (Error E = First.wait().takeError())
+  };
+  if (Error E = IsInTask ? Error::success() : IsolatedTask(Work).wait().takeError())
     return E;
   Read();
   return Error::success();

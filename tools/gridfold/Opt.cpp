@@ -7,11 +7,12 @@
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/Isolated.h"
 #include "gridfold/Variants/ApplyFacts.h"
 
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/Support/BuryPointer.h"
 
 using namespace llvm;
 
@@ -50,30 +51,53 @@ Error promiseFactsIn(StringRef Path, Module &M) {
   return E ? fileError(Path, std::move(E)) : Error::success();
 }
 
-using Loader = function_ref<Expected<std::unique_ptr<Module>>(LLVMContext &)>;
+using Loader =
+    function_ref<Expected<std::unique_ptr<Module>>(std::unique_ptr<MemoryBuffer>, LLVMContext &)>;
 
-Expected<int> optimizeAndWrite(const OptArguments &Arguments, Loader Load) {
-  const StringRef Name = inputName(Arguments.Input);
-  // Freeing a large module piece by piece takes longer than optimising it.
-  auto *Context = new LLVMContext;
-  BuryPointer(Context);
-  Context->setDiagnosticHandler(std::make_unique<FileDiagnostics>(Name));
-  auto Loaded = Load(*Context);
-  if (!Loaded)
-    return Loaded.takeError();
-  Module &M = *Loaded->release();
-
+/// The bytes of the output. There are none if LLVM has printed an error.
+Expected<std::string> optimize(const OptArguments &Arguments, Module &M) {
   if (Error E = Arguments.Facts.empty() ? Error::success() : promiseFactsIn(Arguments.Facts, M))
     return E;
   PipelineOptions Options;
   Options.RunTrials = !Arguments.NoTrials;
   optimizeModule(M, Arguments.Level, Options);
-  if (Context->getDiagHandlerPtr()->HasErrors)
-    return BadUsageOrInput;
+  std::string Bytes;
+  if (M.getContext().getDiagHandlerPtr()->HasErrors)
+    return Bytes;
   if (Error E = verify(M))
-    return fileError(Name, "internal error: after optimisation " + toString(std::move(E)));
-  const bool ToTerminal = Arguments.Output == "-" && outs().is_displayed();
-  if (Error E = writeModule(M, Arguments.Output, Arguments.Text || ToTerminal))
+    return fileError(inputName(Arguments.Input),
+                     "internal error: after optimisation " + toString(std::move(E)));
+  raw_string_ostream OS(Bytes);
+  if (Arguments.Text || Arguments.Output.ends_with(".ll") ||
+      (Arguments.Output == "-" && outs().is_displayed()))
+    M.print(OS, nullptr);
+  else
+    WriteBitcodeToFile(M, OS);
+  return Bytes;
+}
+
+/// All the work is one task, in which a large module is read only once and is never freed.
+Expected<int> optimizeAndWrite(const OptArguments &Arguments,
+                               Expected<std::unique_ptr<MemoryBuffer>> File, Loader Load) {
+  if (!File)
+    return File.takeError();
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<FileDiagnostics>(inputName(Arguments.Input)));
+  const auto Work = [&]() -> Expected<std::string> {
+    auto M = Load(std::move(*File), Context);
+    return M ? optimize(Arguments, *M->release()) : M.takeError();
+  };
+  Expected<std::string> Bytes = IsolatedTask(Work, std::nullopt, /*KeepsStreams=*/true).wait();
+  if (!Bytes) {
+    // If the task died of its input, reading that by itself says so.
+    Error Damage = Load(std::move(*File), Context).takeError();
+    if (Damage)
+      consumeError(Bytes.takeError());
+    return Damage ? std::move(Damage) : Bytes.takeError();
+  }
+  if (Bytes->empty())
+    return BadUsageOrInput;
+  if (Error E = writeFile(Arguments.Output, [&](raw_ostream &OS) { OS << *Bytes; }))
     return E;
   return 0;
 }
@@ -99,17 +123,16 @@ Expected<std::unique_ptr<MemoryBuffer>> readSpirv(StringRef Path) {
 } // namespace
 
 Expected<int> runOpt(const OptArguments &Arguments) {
-  return optimizeAndWrite(Arguments, [&](LLVMContext &Context) {
-    return readDeviceModule(Arguments.Input, Arguments.Cpu, Context);
+  return optimizeAndWrite(Arguments, readFile(Arguments.Input), [&](auto File, auto &Context) {
+    return parseDeviceModule(std::move(File), Arguments.Cpu, Context);
   });
 }
 
 Expected<int> runImport(const OptArguments &Arguments) {
   ImportOptions Options = Arguments.Import;
   Options.Cpu = Arguments.Cpu;
-  return optimizeAndWrite(Arguments, [&](LLVMContext &Context) {
-    auto File = readSpirv(Arguments.Input);
-    return File ? importSpirv(**File, Options, Context) : File.takeError();
+  return optimizeAndWrite(Arguments, readSpirv(Arguments.Input), [&](auto File, auto &Context) {
+    return importSpirv(*File, Options, Context);
   });
 }
 

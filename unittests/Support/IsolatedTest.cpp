@@ -51,11 +51,13 @@ TEST(Isolated, WaitingToBeReadIsNotOverrunning) {
 }
 
 TEST(Isolated, LeavesTheHostsFatalErrorHandlerInPlace) {
-  EXPECT_EQ(outcomeOf(IsolatedTask([]() -> std::string {
-              report_fatal_error(Twine(toString(survive([] { report_fatal_error("inner"); }))) +
-                                 ", then outer");
-            })),
-            "error: inner, then outer");
+  const auto Host = [] {
+    install_fatal_error_handler([](void *, const char *, bool) { _exit(7); });
+    if (toString(survive([] { report_fatal_error("inner"); })) == "inner")
+      report_fatal_error("outer");
+    return 0;
+  };
+  EXPECT_EQ(ChildProcess(Host).wait(), 7);
 }
 
 TEST(Isolated, NeedsNoExitStatus) {

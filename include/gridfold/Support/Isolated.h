@@ -25,9 +25,11 @@ struct DeadlineError : llvm::ErrorInfo<DeadlineError> {
 /// the parent's clean-up handlers. Several can run at once. See also canForkSafely.
 class IsolatedTask {
 public:
-  /// \p Deadline is wall-clock time from now, whether or not anyone is waiting.
+  /// \p Deadline is wall-clock time from now, whether or not anyone is waiting. With
+  /// \p KeepsStreams it may read and print after all.
   explicit IsolatedTask(llvm::function_ref<llvm::Expected<std::string>()> Work,
-                        std::optional<std::chrono::milliseconds> Deadline = std::nullopt);
+                        std::optional<std::chrono::milliseconds> Deadline = std::nullopt,
+                        bool KeepsStreams = false);
   IsolatedTask(const IsolatedTask &) = delete;
   IsolatedTask &operator=(const IsolatedTask &) = delete;
   ~IsolatedTask();
@@ -44,7 +46,7 @@ private:
 };
 
 /// Runs \p Read in a task, and then here if it did not die there. If it did, the error says why.
-/// So \p Read must change nothing but memory.
+/// So \p Read must change nothing but memory. Inside a task it runs once, and may end that task.
 llvm::Error survive(llvm::function_ref<void()> Read);
 
 } // namespace gridfold
