@@ -1,4 +1,8 @@
-"""Run the manual's commands. A wrapper gives clang++-22 the test headers and the stand-in."""
+"""Run the manual's commands as they are printed, among the examples and the build directory.
+
+A block that names app.hip is about the reader's own program. For those alone, a wrapper gives the
+compiler the tests' headers and the stand-in runtime.
+"""
 
 import json
 import os
@@ -9,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from utils.toolchain import CLANGXX, MINI_HIP_FLAGS, ROOT, stand_in_flags
+from utils.toolchain import BUILD, CLANGXX, MINI_HIP_FLAGS, ROOT, stand_in_flags
 
 APP = """#include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
@@ -28,7 +32,7 @@ wrapper.write_text(f"""#!/bin/bash
 exec {shutil.which(CLANGXX)} {shlex.join(MINI_HIP_FLAGS[1:])} "$@" "${{link[@]}}"
 """)
 wrapper.chmod(0o755)
-environment = {**os.environ, "PATH": f"{work}:{os.environ['PATH']}"}
+wrapped = {**os.environ, "PATH": f"{work}:{os.environ['PATH']}"}
 
 pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ran = 0
@@ -38,6 +42,8 @@ for page in pages:
         assert (page.parent / target).exists(), (page, target)
     folder = work / page.stem
     folder.mkdir()
+    (folder / "examples").symlink_to(ROOT / "examples")
+    (folder / "build").symlink_to(BUILD)
     (folder / "app.hip").write_text(APP)
     command = f"{CLANGXX} --offload-arch=gfx90a -O3 -c app.hip"
     database = [{"directory": str(folder), "file": "app.hip", "command": command}]
@@ -45,6 +51,9 @@ for page in pages:
     for block in re.findall(r"```json\n(.*?)```", text, re.S):
         (folder / "typed.json").write_text(block)
     for block in re.findall(r"```sh\n(.*?)```", text, re.S):
+        is_about_app = re.search(r"\bapp\.hip|compile_commands", block)
+        assert not (is_about_app and page.name == "README.md"), block
+        environment = wrapped if is_about_app else None
         subprocess.run(["bash", "-ex", "-c", block], cwd=folder, env=environment, check=True)
         ran += 1
 assert ran >= 10
