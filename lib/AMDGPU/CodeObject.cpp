@@ -208,15 +208,14 @@ Expected<ScalarArguments> readScalarArguments(StringRef Path) {
     }
     return Error::success();
   };
-  Error Damage = Error::success();
-  Error Death = survive([&] {
-    Damage = joinErrors(std::move(Damage), forEachCodeObject(**File, [&](MemoryBufferRef Part) {
-                          return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels)
-                                                               : Error::success();
-                        }));
-  });
-  if (Error E = joinErrors(std::move(Death), std::move(Damage)))
+  const auto AddPart = [&](MemoryBufferRef Part) {
+    return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels) : Error::success();
+  };
+  std::string Damage;
+  if (Error E = survive([&] { Damage = toString(forEachCodeObject(**File, AddPart)); }))
     return E;
+  if (!Damage.empty())
+    return makeError(Damage);
   return All;
 }
 

@@ -1,14 +1,11 @@
 /// \file
-/// The command line. CLI11 throws, so it stays in this file.
+/// The command line. CLI11 throws when it parses, so that stays in this file.
 
 #include "Commands.h"
 
-#include "Manuals.h"
-#include "gridfold/Driver/Launcher.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "record/Record.h"
-#include "survey/Survey.h"
 #include "verify/Verify.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -249,27 +246,10 @@ void addDoctor(Parser &P) {
   }
 }
 
-CommandHelp helpOf(const CLI::App &Command) {
-  CommandHelp Help{Command.get_name(), Command.get_description(), {}, {}};
-  for (const CLI::Option *Option : Command.get_options()) {
-    OptionHelp &Entry = Help.Options.emplace_back(
-        OptionHelp{{}, Option->get_expected_min() > 0, Option->get_description()});
-    for (const std::string &Name : Option->get_snames())
-      Entry.Names.push_back("-" + Name);
-    for (const std::string &Name : Option->get_lnames())
-      Entry.Names.push_back("--" + Name);
-    if (Entry.Names.empty())
-      Entry.Names.push_back(Option->get_name());
-  }
-  for (const CLI::App *Inner : Command.get_subcommands([](const CLI::App *) { return true; }))
-    Help.Commands.push_back(helpOf(*Inner));
-  return Help;
-}
-
 void addManuals(Parser &P) {
   auto Add = [&](const char *Flag, const char *Text, auto *Print) {
     auto Run = [&P, Print] {
-      return statusOf(writeFile("-", [&](llvm::raw_ostream &OS) { Print(helpOf(P.App), OS); }));
+      return statusOf(writeFile("-", [&](llvm::raw_ostream &OS) { Print(P.App, OS); }));
     };
     P.App.add_flag_callback(Flag, [&P, Run] { P.Chosen = Run; }, Text);
   };

@@ -2,13 +2,14 @@
 /// The subcommands. Each returns its exit status, or an error, which gives status 2.
 #pragma once
 
-#include "llvm/Support/Error.h"
-
-#include "gridfold/Driver/Jobs.h"
+#include "gridfold/Driver/Launcher.h"
 #include "gridfold/Report/Report.h"
 #include "gridfold/Spirv/Spirv.h"
 
-#include <string>
+// NOLINTNEXTLINE(readability-identifier-naming): CLI11's name.
+namespace CLI {
+class App;
+}
 
 namespace gridfold {
 
@@ -51,6 +52,23 @@ struct InspectArguments {
 
 llvm::Expected<int> runExplain(const InspectArguments &Options);
 llvm::Expected<int> runCheck(const InspectArguments &Options);
+
+struct SurveyOptions {
+  /// compile_commands.json, or the directory that has it.
+  std::string Database;
+  std::string FactsOut;
+  /// 0 for one on each core.
+  unsigned Jobs = 0;
+  /// Each command of the database takes the place of its Command.
+  LauncherOptions Build;
+  OutputOptions Output;
+};
+/// A file that fails is reported and passed over. It is an error only if all of them do.
+llvm::Expected<int> runSurvey(const SurveyOptions &Given);
+
+void printManualPage(const CLI::App &Root, llvm::raw_ostream &OS);
+/// For bash, and for zsh after `bashcompinit`.
+void printCompletion(const CLI::App &Root, llvm::raw_ostream &OS);
 
 /// \p Given is a compiler and its flags, or only flags, or nothing.
 llvm::Expected<int> runDoctor(const CommandLine &Given);

@@ -101,8 +101,6 @@ private:
     if (!complaint(WaveSize + "64"))
       return "these headers use a macro that clang no longer defines; add " + WaveSize + "64, or " +
              WaveSize + "32 from gfx10";
-    if (const std::string Config = "--config=" + Own.DebianConfig; !complaint(Config))
-      return "Debian 12's packages need flags that clang does not know; add " + Config;
     return HeadersFail ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name "
                          "their root with --rocm-path"
                        : "install rocm-device-libs for this processor, and name their directory "

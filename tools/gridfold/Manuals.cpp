@@ -1,6 +1,10 @@
-#include "Manuals.h"
+/// \file
+/// The manual page and the shell completion, made from the command line's own definition.
+#include "Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <CLI/CLI.hpp>
 
 using namespace llvm;
 
@@ -15,41 +19,46 @@ std::string roff(StringRef Text) {
   return Result;
 }
 
-void printSection(const CommandHelp &Command, const std::string &Path, raw_ostream &OS) {
-  if (Command.Commands.empty())
-    OS << ".SS " << roff(Path) << '\n' << roff(Command.Text) << ".\n";
-  for (const OptionHelp &Option : Command.Options) {
-    if (is_contained(Option.Names, "--help"))
-      continue;
-    const bool HasValue = Option.TakesValue && Option.Names.front().starts_with("-");
-    OS << ".TP\n\\fB" << roff(join(Option.Names, ", ")) << (HasValue ? " \\fIVALUE" : "")
-       << "\\fR\n"
-       << roff(Option.Text) << ".\n";
-  }
-  for (const CommandHelp &Inner : Command.Commands)
-    printSection(Inner, Path + " " + Inner.Name, OS);
+/// With their dashes. An operand has none.
+std::string flagsOf(const CLI::Option &Option, StringRef Between) {
+  std::vector<std::string> Flags;
+  for (const std::string &Name : Option.get_snames())
+    Flags.push_back("-" + Name);
+  for (const std::string &Name : Option.get_lnames())
+    Flags.push_back("--" + Name);
+  return join(Flags, Between);
+}
+
+void printSection(const CLI::App &Command, const std::string &Path, raw_ostream &OS) {
+  if (Command.get_subcommands({}).empty())
+    OS << ".SS " << roff(Path) << '\n' << roff(Command.get_description()) << ".\n";
+  for (const CLI::Option *Option : Command.get_options())
+    if (const std::string Flags = flagsOf(*Option, ", "); Option != Command.get_help_ptr())
+      OS << ".TP\n\\fB" << roff(Flags.empty() ? Option->get_name() : Flags)
+         << (!Flags.empty() && Option->get_expected_min() > 0 ? " \\fIVALUE" : "") << "\\fR\n"
+         << roff(Option->get_description()) << ".\n";
+  for (const CLI::App *Inner : Command.get_subcommands({}))
+    printSection(*Inner, Path + " " + Inner->get_name(), OS);
 }
 
 /// Inner commands come first, since the first pattern that matches is taken.
-void printCase(const CommandHelp &Command, const std::string &Path, raw_ostream &OS) {
-  SmallVector<std::string> Commands;
-  SmallVector<std::string> Options;
-  for (const CommandHelp &Inner : Command.Commands) {
-    printCase(Inner, Path + Inner.Name + " ", OS);
-    Commands.push_back(Inner.Name);
+void printCase(const CLI::App &Command, const std::string &Path, raw_ostream &OS) {
+  std::string Commands;
+  std::string Options;
+  for (const CLI::App *Inner : Command.get_subcommands({})) {
+    printCase(*Inner, Path + Inner->get_name() + " ", OS);
+    Commands += Inner->get_name() + " ";
   }
-  for (const OptionHelp &Option : Command.Options)
-    copy_if(Option.Names, std::back_inserter(Options),
-            [](StringRef Name) { return Name.starts_with("-"); });
-  OS << "    '" << Path << "'*) commands='" << join(Commands, " ") << "' options='"
-     << join(Options, " ") << "' ;;\n";
+  for (const CLI::Option *Option : Command.get_options())
+    Options += flagsOf(*Option, " ") + " ";
+  OS << "    '" << Path << "'*) commands='" << Commands << "' options='" << Options << "' ;;\n";
 }
 
 } // namespace
 
-void printManualPage(const CommandHelp &Root, raw_ostream &OS) {
+void printManualPage(const CLI::App &Root, raw_ostream &OS) {
   OS << ".TH GRIDFOLD 1 \"\" \"gridfold " GRIDFOLD_VERSION "\"\n.SH NAME\ngridfold \\- "
-     << roff(Root.Text) << R"(
+     << roff(Root.get_description()) << R"(
 .SH SYNOPSIS
 .B gridfold
 .I COMMAND
@@ -61,7 +70,7 @@ run-time guard, and says why. To use it, put
 in front of the compiler.
 .SH COMMANDS
 )";
-  printSection(Root, Root.Name, OS);
+  printSection(Root, Root.get_name(), OS);
   OS << R"(.SH EXIT STATUS
 0 if all is well; 1 for a finding; 2 for bad usage or input; 3 if
 .B verify
@@ -75,7 +84,7 @@ The full manual is in share/doc/gridfold, beside the directory of this program.
 )";
 }
 
-void printCompletion(const CommandHelp &Root, raw_ostream &OS) {
+void printCompletion(const CLI::App &Root, raw_ostream &OS) {
   OS << R"(_gridfold() {
   local commands options word=${COMP_WORDS[COMP_CWORD]}
   case "${COMP_WORDS[*]:1:COMP_CWORD-1} " in

@@ -3,11 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "llvm/Support/Error.h"
 
 namespace gridfold {
 
@@ -31,6 +27,14 @@ std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::stri
 
 /// A front-end job that writes bitcode to \p Output, and no other file.
 CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);
+
+struct CompileCommand {
+  std::string Directory;
+  std::string File;
+  CommandLine Words;
+};
+/// \p Path is a compile_commands.json, or its directory.
+llvm::Expected<std::vector<CompileCommand>> readDatabase(std::string Path);
 
 /// The first line of a compiler's output that is an error.
 std::optional<std::string> firstError(llvm::StringRef Diagnostics);

@@ -1,4 +1,6 @@
-#include "Database.h"
+/// \file
+/// Reads a compilation database.
+#include "gridfold/Driver/Jobs.h"
 
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"

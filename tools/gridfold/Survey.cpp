@@ -1,6 +1,7 @@
-#include "Survey.h"
+/// \file
+/// `gridfold survey`: what a whole project would gain, without building it.
+#include "Commands.h"
 
-#include "Database.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/Facts.h"
 #include "gridfold/Report/BuildReport.h"
@@ -40,7 +41,7 @@ Expected<std::string> surveyOne(const CompileCommand &C, LauncherOptions Options
                                 const Workspace &Outer) {
   if (std::error_code EC = sys::fs::set_current_path(C.Directory))
     return fileError(C.Directory, EC.message());
-  // If this process is killed, its files still go when the survey's do.
+  // If this process is killed, its files are gone by the time that the survey ends.
   setenv("TMPDIR", Outer.directory().c_str(), /*replace=*/1);
   Options.Command = C.Words;
   auto Build = rehearseCommand(Options, Depth);
