@@ -5,13 +5,8 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_LIBDIR lib)
 set(CMAKE_INSTALL_BINDIR bin)
 install(TARGETS gridfold GridFoldPlugin EXPORT GridFoldTargets LIBRARY DESTINATION lib)
-set(optional_libraries GridFoldRuntime GridFoldRecorder)
-foreach(library IN LISTS optional_libraries)
-  if(NOT TARGET ${library})
-    list(REMOVE_ITEM optional_libraries ${library})
-  endif()
-endforeach()
-install(TARGETS ${optional_libraries})
+set(libraries GridFoldRuntime GridFoldKeepIr GridFoldRecorder)
+install(TARGETS ${libraries} LIBRARY DESTINATION lib)
 
 # bin/ and lib/ hold the build that was installed last. Each build also has a tree of its own, which
 # no build for another compiler overwrites, and bin/gridfold runs the one that matches a compiler.
@@ -24,7 +19,7 @@ if(GRIDFOLD_CLANG)
   string(SUBSTRING ${hash} 0 8 hash)
   set(own lib/gridfold/${PROJECT_VERSION}-llvm-${LLVM_PACKAGE_VERSION}-${hash})
   install(FILES ${PROJECT_BINARY_DIR}/lib/GridFold.compiler DESTINATION lib)
-  install(TARGETS gridfold GridFoldPlugin ${optional_libraries}
+  install(TARGETS gridfold GridFoldPlugin ${libraries}
     RUNTIME DESTINATION ${own}/bin COMPONENT side-by-side
     LIBRARY DESTINATION ${own}/lib COMPONENT side-by-side)
   install(DIRECTORY share/gridfold DESTINATION ${own}/share COMPONENT side-by-side)

@@ -2,9 +2,9 @@
 /// Makes the IR's promises into tests.
 
 #include "Lowering.h"
-#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/InputRules.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/InstIterator.h"
@@ -136,13 +136,13 @@ void countOperations(Function &F, MachineBuilder &Entry) {
 
 } // namespace
 
-Constant *MachineBuilder::addressOf(const void *Object, unsigned AddressSpace) {
-  return ConstantExpr::getIntToPtr(getInt64(reinterpret_cast<uintptr_t>(Object)),
-                                   getPtrTy(AddressSpace));
+Constant *MachineBuilder::text(const Twine &Text) {
+  static auto *const All = new StringSet<>;
+  return addressOf(All->insert(Text.str()).first->getKeyData());
 }
 
 void MachineBuilder::stop(RunResult::Kind Kind, const Twine &Why) {
-  callMachine(stopRun, getVoidTy(), {getInt32(Kind), CreateGlobalString(Why.str())});
+  callMachine(stopRun, getVoidTy(), {getInt32(Kind), text(Why)});
 }
 
 void MachineBuilder::violationIf(Value *Condition, const Twine &Why) {
@@ -162,8 +162,10 @@ uint32_t deniedBy(AttributeSet Attributes) {
   return Denied.bits();
 }
 
-void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
+void addChecks(Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced) {
   const SmallVector<Instruction *> Original(make_pointer_range(instructions(F)));
+  if (IsTraced)
+    traceOrigins(F);
   // The checks split the entry block, and an alloca must stay in it.
   for (Instruction *I : Original)
     if (auto *Alloca = dyn_cast<AllocaInst>(I);
@@ -171,6 +173,11 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
       Alloca->moveBefore(F.front(), F.front().begin());
   MachineBuilder Entry(&*F.front().getFirstNonPHIOrDbgOrAlloca());
   countOperations(F, Entry);
+  // So that a kernel which copies what it never wrote, such as padding, does so in both builds.
+  for (Instruction *I : Original)
+    if (auto *Alloca = dyn_cast<AllocaInst>(I); Alloca && Alloca->isStaticAlloca())
+      if (const std::optional<TypeSize> Size = Alloca->getAllocationSize(F.getDataLayout()))
+        Entry.CreateMemSet(Alloca, Entry.getInt8(0), *Size, MaybeAlign());
 
   if (isKernel(F)) {
     for (Argument &A : F.args()) {
@@ -191,7 +198,13 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds) {
 
   for (Instruction *I : Original) {
     auto *Call = dyn_cast<CallInst>(I);
-    if (auto *Load = dyn_cast<LoadInst>(I)) {
+    checkAccesses(*I, IsTraced);
+    if (Call && Call->isIndirectCall())
+      Call->setCalledOperand(
+          MachineBuilder(Call).CreateLoad(Entry.getPtrTy(), Call->getCalledOperand()));
+    if (I->isLifetimeStartOrEnd()) {
+      I->eraseFromParent();
+    } else if (auto *Load = dyn_cast<LoadInst>(I)) {
       checkLoad(*Load);
     } else if (const std::optional<Input> Read = Call ? inputReadBy(*Call) : std::nullopt) {
       MachineBuilder B(Call);

@@ -1,12 +1,16 @@
 #include "gridfold/Emulator/DeviceMemory.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <cassert>
 #include <cstring>
-#include <emmintrin.h>
 #include <sys/mman.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 using namespace llvm;
 
@@ -19,10 +23,14 @@ constexpr size_t Alignment = 256;
 
 /// For a copy that is not read again soon, and so should not pass through the cache.
 void saveChunk(uint8_t *To, const uint8_t *From) {
+#ifdef __SSE2__
   for (size_t Offset = 0; Offset < ChunkSize; Offset += sizeof(__m128i))
     _mm_stream_si128(reinterpret_cast<__m128i *>(To + Offset),
                      _mm_load_si128(reinterpret_cast<const __m128i *>(From + Offset)));
   _mm_sfence();
+#else
+  std::memcpy(To, From, ChunkSize);
+#endif
 }
 
 uint8_t *reserve(int Access) {
@@ -62,6 +70,7 @@ void *DeviceMemory::allocate(size_t Bytes) {
     const size_t End = divideCeil(Start + Bytes, ChunkSize) + 1;
     if (End * ChunkSize > Capacity || mprotect(Live, End * ChunkSize, PROT_READ | PROT_WRITE) != 0)
       return nullptr;
+    assert(!IsWatching && "growing has just lifted the protection");
     Chunks.resize(End);
     Address = Live + Start;
     Used = Start + Bytes;
@@ -95,6 +104,7 @@ std::pair<uint64_t, uint64_t> DeviceMemory::locate(const void *Address) const {
 }
 
 void DeviceMemory::watch() {
+  assert(!IsWatching && "one comparison at a time");
   IsWatching = true;
   mprotect(Live, Chunks.size() * ChunkSize, PROT_READ);
 }
@@ -126,14 +136,19 @@ void DeviceMemory::keepAsReference() {
   }
 }
 
-void DeviceMemory::forEachDifference(
-    function_ref<void(ArrayRef<uint8_t>, ArrayRef<uint8_t>)> Visit) const {
+std::vector<DeviceMemory::Difference> DeviceMemory::differences() const {
+  std::vector<Difference> All;
   for (const auto &[Index, State] : enumerate(Chunks)) {
     const uint8_t *Now = Live + Index * ChunkSize;
     const uint8_t *Then = (State == Chunk::Saved ? Before : Reference) + Index * ChunkSize;
-    if (State != Chunk::Clean && std::memcmp(Now, Then, ChunkSize) != 0)
-      Visit({Now, ChunkSize}, {Then, ChunkSize});
+    if (State == Chunk::Clean || std::memcmp(Now, Then, ChunkSize) == 0)
+      continue;
+    for (size_t At = 0; At < ChunkSize; At += sizeof(uint64_t))
+      if (std::memcmp(Now + At, Then + At, sizeof(uint64_t)) != 0)
+        All.push_back(
+            {Now + At, support::endian::read64le(Now + At), support::endian::read64le(Then + At)});
   }
+  return All;
 }
 
 void DeviceMemory::commit() {

@@ -12,14 +12,14 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-Value *isWithin(MachineBuilder &B, Value *Pointer, LowRegion Region) {
-  return B.CreateICmpULT(B.CreateSub(B.CreatePtrToInt(Pointer, B.getInt64Ty()),
-                                     B.getInt64(reinterpret_cast<uintptr_t>(Region.Begin))),
-                         B.getInt64(Region.Size));
+Value *isWithin(MachineBuilder &B, Value *Pointer, Region Bytes) {
+  return B.CreateICmpULT(
+      B.CreateSub(B.CreatePtrToInt(Pointer, B.getInt64Ty()), B.getInt64(Bytes.Begin)),
+      B.getInt64(Bytes.Size));
 }
 
 bool isHint(Intrinsic::ID ID) {
-  return is_contained<Intrinsic::ID>({Intrinsic::amdgcn_s_sleep, Intrinsic::amdgcn_s_setprio,
+  return is_contained<Intrinsic::ID>({Intrinsic::donothing, Intrinsic::amdgcn_s_setprio,
                                       Intrinsic::amdgcn_s_waitcnt, Intrinsic::amdgcn_sched_barrier,
                                       Intrinsic::amdgcn_sched_group_barrier,
                                       Intrinsic::amdgcn_iglp_opt},
@@ -39,27 +39,15 @@ Value *lowerAssembly(CallInst &Call) {
              : nullptr;
 }
 
-Value *lowerDeclared(MachineBuilder &B, CallInst &Call) {
-  const StringRef Name = Call.getCalledFunction()->getName();
-  const SmallVector<Value *> Operands(Call.args());
-  if (Name == PrintBeginName)
-    return B.callMachine(printBegin, Call.getType(), Operands);
-  if (Name == PrintNumberName)
-    return B.callMachine(printNumber, Call.getType(), Operands);
-  return Name == PrintStringName ? B.callMachine(printString, Call.getType(), Operands) : nullptr;
-}
-
 bool needsLowering(const CallInst &Call) {
   const Function *Callee = Call.getCalledFunction();
-  if (!Callee || !Callee->isDeclaration())
-    return Call.isInlineAsm();
-  return !Callee->isIntrinsic() || Callee->isTargetIntrinsic() ||
-         is_contained<Intrinsic::ID>({Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap,
-                                      Intrinsic::read_register, Intrinsic::read_volatile_register,
-                                      Intrinsic::write_register, Intrinsic::readcyclecounter,
-                                      Intrinsic::readsteadycounter, Intrinsic::fmuladd,
-                                      Intrinsic::canonicalize, Intrinsic::fptrunc_round},
-                                     Callee->getIntrinsicID());
+  return !Callee || !Callee->isIntrinsic() || Callee->isTargetIntrinsic() ||
+         is_contained<Intrinsic::ID>(
+             {Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap, Intrinsic::read_register,
+              Intrinsic::read_volatile_register, Intrinsic::write_register,
+              Intrinsic::readcyclecounter, Intrinsic::readsteadycounter, Intrinsic::fmuladd,
+              Intrinsic::canonicalize, Intrinsic::fptrunc_round, Intrinsic::donothing},
+             Callee->getIntrinsicID());
 }
 
 } // namespace
@@ -80,6 +68,10 @@ Value *IntrinsicLowering::lowerState(MachineBuilder &B, CallInst &Call) const {
     return B.CreateLoad(Call.getType(), B.addressOf(static_cast<const void *>(&M.Hidden)));
   case Intrinsic::amdgcn_kernarg_segment_ptr:
     return B.CreateLoad(Call.getType(), B.addressOf(static_cast<const void *>(&M.Arguments)));
+  case Intrinsic::amdgcn_lds_kernel_id:
+    return B.read(M.LdsKernelId);
+  case Intrinsic::amdgcn_s_sleep:
+    return B.callMachine(serveHostcall, B.getVoidTy(), {});
   case Intrinsic::amdgcn_wavefrontsize:
     return B.getInt32(WaveSize);
   case Intrinsic::amdgcn_is_shared:
@@ -98,6 +90,7 @@ Value *IntrinsicLowering::lowerState(MachineBuilder &B, CallInst &Call) const {
 }
 
 Value *IntrinsicLowering::wave(MachineBuilder &B, WaveOperation Operation, Value *V, Value *Lane) {
+  Waits = true;
   return B.callMachine(waveOperation, B.getInt64Ty(),
                        {B.getInt32(++Sites), B.getInt32(static_cast<uint32_t>(Operation)),
                         B.CreateZExtOrTrunc(V, B.getInt32Ty()), Lane ? Lane : B.getInt32(0)});
@@ -146,7 +139,7 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
   };
   auto CountBelow = [&](unsigned Shift) {
     // A work-item knows its lane only when it has a stack of its own.
-    ++Sites;
+    Waits = true;
     Value *Lane = B.CreateZExt(B.read(Machine::get().Now.Lane), B.getInt64Ty());
     Value *Below = B.CreateSub(B.CreateShl(B.getInt64(1), Lane), B.getInt64(1));
     Value *Half = B.CreateTrunc(B.CreateLShr(Below, Shift), B.getInt32Ty());
@@ -155,7 +148,7 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
   };
   switch (Call.getIntrinsicID()) {
   case Intrinsic::amdgcn_s_barrier:
-    ++Sites;
+    Waits = true;
     return B.callMachine(groupBarrier, B.getVoidTy(), {});
   case Intrinsic::amdgcn_wave_barrier:
     return wave(B, WaveOperation::Barrier, B.getInt32(0), nullptr);
@@ -201,7 +194,7 @@ Value *IntrinsicLowering::lowerCall(MachineBuilder &B, CallInst &Call) {
   if (Call.isInlineAsm())
     return lowerAssembly(Call);
   if (!isa<IntrinsicInst>(Call))
-    return lowerDeclared(B, Call);
+    return nullptr;
   if (Value *V = lowerState(B, Call))
     return V;
   if (Value *V = lowerWave(B, Call))
@@ -210,7 +203,7 @@ Value *IntrinsicLowering::lowerCall(MachineBuilder &B, CallInst &Call) {
 }
 
 bool IntrinsicLowering::lower(Function &F) {
-  const uint32_t SitesBefore = Sites;
+  Waits = false;
   SmallVector<CallInst *> Calls;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *Block)
@@ -218,6 +211,12 @@ bool IntrinsicLowering::lower(Function &F) {
         Calls.push_back(Call);
   for (CallInst *Call : Calls) {
     MachineBuilder B(Call);
+    if (const Function *Callee = Call->getCalledFunction();
+        Callee ? !Callee->isDeclaration() : !Call->isInlineAsm()) {
+      B.callMachine(enterCall, B.getVoidTy(), {B.getInt32(++Sites)});
+      MachineBuilder(Call->getNextNode()).callMachine(leaveCall, B.getVoidTy(), {});
+      continue;
+    }
     Value *Result = lowerCall(B, *Call);
     if (!Result) {
       B.stop(RunResult::Unsupported, Call->isInlineAsm()
@@ -229,7 +228,7 @@ bool IntrinsicLowering::lower(Function &F) {
       Call->replaceAllUsesWith(Result);
     Call->eraseFromParent();
   }
-  return Sites != SitesBefore;
+  return Waits;
 }
 
 } // namespace gridfold

@@ -1,9 +1,6 @@
 #include "Lowering.h"
 
-#include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/Processor.h"
-#include "gridfold/Compat/LLVM.h"
-#include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Support/Error.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -11,7 +8,6 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
@@ -19,8 +15,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-constexpr size_t MaxDynamicLds = size_t{320} << 10;
 
 bool isNarrowPointer(Type *T, const DataLayout &DL) {
   return T->isPointerTy() && DL.getPointerTypeSizeInBits(T) == 32;
@@ -47,11 +41,9 @@ void fixLayout(Instruction &I) {
 }
 
 /// One work-item runs at a time, and every floating-point operation runs as it is written.
-void makePlain(Instruction &I, LoweredModule &Result) {
-  if (isa<FPMathOperator>(I)) {
-    Result.HasLooseMath |= I.hasAllowContract() || I.hasAllowReassoc() || I.hasAllowReciprocal();
+void makePlain(Instruction &I) {
+  if (isa<FPMathOperator>(I))
     I.copyFastMathFlags(FastMathFlags());
-  }
   I.dropUnknownNonDebugMetadata();
   if (auto *Call = dyn_cast<CallBase>(&I)) {
     Call->setCallingConv(CallingConv::C);
@@ -79,43 +71,6 @@ void keepDivisionFromTrapping(Instruction &I) {
   Value *Divisor = B.CreateFreeze(I.getOperand(1));
   I.setOperand(1,
                B.CreateSelect(B.CreateIsNull(Divisor), ConstantInt::get(I.getType(), 1), Divisor));
-}
-
-Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
-  const DataLayout &DL = M.getDataLayout();
-  MachineBuilder B(M.getContext());
-  const LowRegion Lds = Machine::get().Lds;
-  // Dynamic LDS comes first, so that it is in the same place for every kernel.
-  Result.LdsBytes = MaxDynamicLds;
-  for (GlobalVariable &G : make_early_inc_range(M.globals())) {
-    const size_t Size = G.getValueType()->isSized() ? DL.getTypeAllocSize(G.getValueType()) : 0;
-    G.setComdat(nullptr);
-    if (G.getName().starts_with("llvm.")) {
-      G.eraseFromParent();
-    } else if (G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS) {
-      const size_t Offset =
-          G.isDeclaration()
-              ? 0
-              : alignTo(Result.LdsBytes, std::max(G.getAlign().valueOrOne(), Align(16)));
-      Result.LdsBytes = std::max(Result.LdsBytes, Offset + Size);
-      G.replaceAllUsesWith(B.addressOf(Lds.Begin + Offset, G.getAddressSpace()));
-      G.eraseFromParent();
-    } else if (G.isDeclaration()) {
-      G.replaceAllUsesWith(ConstantPointerNull::get(G.getType()));
-      G.eraseFromParent();
-    } else if (!G.hasLocalLinkage() && (!G.isConstant() || G.isExternallyInitialized())) {
-      auto [Address, IsNew] = Globals.try_emplace(G.getName());
-      if (IsNew) {
-        Address->second = DeviceMemory::get().allocate(Size);
-        Result.NewGlobals.emplace_back(G.getName(), Size);
-      }
-      G.replaceAllUsesWith(B.addressOf(Address->second, G.getAddressSpace()));
-      G.setName("initial." + G.getName().str());
-      G.setLinkage(GlobalValue::ExternalLinkage);
-      G.setVisibility(GlobalValue::DefaultVisibility);
-    }
-  }
-  return Result.LdsBytes <= Lds.Size ? Error::success() : makeError("the module has too much LDS");
 }
 
 /// Adds the KernelEntry, which loads the arguments as the GPU lays them out.
@@ -179,9 +134,6 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
     Bodies.push_back(&F);
     if (isKernel(F))
       Kernels.push_back(&F);
-    else
-      Result.TakesFunctionAddresses |=
-          F.hasAddressTaken(nullptr, false, true, /*IngoreLLVMUsed=*/true);
   }
   if (Kernels.empty())
     return makeError("the module has no kernel");
@@ -193,7 +145,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
   IntrinsicLowering Intrinsics(WaveSize);
   SmallSetVector<const Function *, 8> Waiting;
   for (Function *F : Bodies) {
-    addChecks(*F, Result.CalleeBounds);
+    addChecks(*F, Result.CalleeBounds, Result.IsTraced);
     if (Intrinsics.lower(*F))
       Waiting.insert(F);
   }
@@ -203,6 +155,8 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
     Loaded.Bounds = StatedBounds::of(*F);
     Loaded.Denied = deniedBy(F->getAttributes().getFnAttrs());
     Loaded.WaveSize = WaveSize;
+    if (const MDNode *Id = F->getMetadata("llvm.amdgcn.lds.kernel.id"))
+      Loaded.LdsKernelId = mdconst::extract<ConstantInt>(Id->getOperand(0))->getZExtValue();
     Loaded.Synchronizes = Waiting.contains(F);
     addEntry(*F, Loaded);
   }
@@ -217,7 +171,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
     }
     for (Instruction *I : SmallVector<Instruction *>(make_pointer_range(instructions(F)))) {
       keepDivisionFromTrapping(*I);
-      makePlain(*I, Result);
+      makePlain(*I);
     }
     for (Instruction &I : make_early_inc_range(instructions(F)))
       fixLayout(I);
@@ -225,7 +179,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
     F.addFnAttr("probe-stack", "inline-asm");
     F.setCallingConv(CallingConv::C);
     F.setComdat(nullptr);
-    if (!F.getName().starts_with("entry."))
+    if (!F.getName().starts_with("entry.") && !F.getName().starts_with(CodePrefix))
       F.setLinkage(GlobalValue::InternalLinkage);
   }
   M.setModuleInlineAsm("");

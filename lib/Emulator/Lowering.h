@@ -3,6 +3,8 @@
 #pragma once
 
 #include "Machine.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/LLVM.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -16,7 +18,14 @@ class MachineBuilder : public llvm::IRBuilder<> {
 public:
   using IRBuilder::IRBuilder;
 
-  llvm::Constant *addressOf(const void *Object, unsigned AddressSpace = 0);
+  llvm::Constant *addressOf(uintptr_t Object, unsigned AddressSpace) {
+    return llvm::ConstantExpr::getIntToPtr(getInt64(Object), getPtrTy(AddressSpace));
+  }
+  llvm::Constant *addressOf(const void *Object, unsigned AddressSpace = 0) {
+    return addressOf(reinterpret_cast<uintptr_t>(Object), AddressSpace);
+  }
+  /// It is not one of the module's variables, and lasts as long as the process.
+  llvm::Constant *text(const llvm::Twine &Text);
   llvm::Value *read(const uint32_t &Register) {
     return CreateLoad(getInt32Ty(), addressOf(&Register));
   }
@@ -34,7 +43,12 @@ public:
 };
 
 /// Adds the checks of attributes and ranges, and the count of operations.
-void addChecks(llvm::Function &F, std::deque<StatedBounds> &Bounds);
+void addChecks(llvm::Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced);
+/// Many programs read a little past an array in LDS and discard the value, so accesses to LDS and
+/// to the stack are checked only if \p IsTraced.
+void checkAccesses(llvm::Instruction &I, bool IsTraced);
+/// Makes \p F fill the machine's Origins.
+void traceOrigins(llvm::Function &F);
 /// The inputs that \p Attributes give up, as InputSet's bits.
 uint32_t deniedBy(llvm::AttributeSet Attributes);
 
@@ -57,6 +71,7 @@ private:
 
   uint32_t WaveSize;
   uint32_t Sites = 0;
+  bool Waits = false;
 };
 
 llvm::Value *lowerArithmetic(MachineBuilder &B, llvm::CallInst &Call);
@@ -68,9 +83,18 @@ struct LoweredModule {
   std::vector<std::pair<std::string, size_t>> NewGlobals;
   AbiVersion Version = AbiVersion::V5;
   size_t LdsBytes = 0;
-  bool HasLooseMath = false;
-  bool TakesFunctionAddresses = false;
+  NamedRegions Variables;
+  struct AddressedFunction {
+    std::string Symbol;
+    void **Cell;
+    void *Code = nullptr;
+  };
+  std::vector<AddressedFunction> Functions;
+  bool IsTraced = false;
 };
+inline constexpr llvm::StringLiteral CodePrefix = "code.";
+
+llvm::Error placeGlobals(llvm::Module &M, GlobalAddresses &Globals, LoweredModule &Result);
 
 /// Each kernel gets a KernelEntry named "entry.NAME".
 llvm::Error lowerModule(llvm::Module &M, const llvm::DataLayout &HostLayout,

@@ -9,21 +9,22 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
-constexpr size_t PageSize = 4096;
-
-LowRegion mapLow(size_t Size) {
-  void *Region = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_32BIT, -1, 0);
-  if (Region == MAP_FAILED)
-    report_fatal_error("gridfold cannot reserve address space for work-items",
-                       /*gen_crash_diag=*/false);
-  return {static_cast<uint8_t *>(Region), Size};
+Region mapLow(size_t Size) {
+  constexpr uintptr_t Step = 64 << 20;
+  for (uintptr_t At = Step * 8; At + Size <= MaxU32; At += Step)
+    if (mmap(bit_cast<void *>(At), Size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+             0) == bit_cast<void *>(At))
+      return {At, Size};
+  report_fatal_error("gridfold cannot reserve address space for work-items",
+                     /*gen_crash_diag=*/false);
 }
 
 /// The numbers of an attribute, if it has \p Count of them.
@@ -47,7 +48,7 @@ Machine &Machine::get() {
     M->Lds = mapLow(size_t{64} << 20);
     M->Stacks = mapLow(MaxFlatSize * StackSize);
     for (size_t Guard = 0; Guard < M->Stacks.Size; Guard += StackSize)
-      mprotect(M->Stacks.Begin + Guard, PageSize, PROT_NONE);
+      mprotect(M->Stacks.data() + Guard, getpagesize(), PROT_NONE);
     return M;
   }();
   return *Only;
@@ -120,6 +121,10 @@ void describeLaunch(const Dispatch &Launch, AbiVersion Version, MutableArrayRef<
                 Field.Size);
   }
   support::endian::write16le(&Packet[PacketSetupOffset], NumDims);
+  int64_t Slot = 0;
+  while (!AbiLayout(Version).inputsOfHiddenBytes(Slot, Slot + 1).contains(Input::HostcallPtr))
+    Slot += sizeof(void *);
+  support::endian::write64le(&Hidden[Slot], reinterpret_cast<uintptr_t>(emptyHostcallBuffer()));
   if (Version == AbiVersion::V5)
     support::endian::write32le(&Hidden[HiddenDynamicLdsOffset], Launch.DynamicLds);
   if (volume(Launch.Cluster) <= 1)

@@ -31,11 +31,17 @@ struct Registers {
   uint32_t Denied;
 };
 
-/// A region of memory below 4 GiB, so that a 32-bit LDS or private pointer can hold its addresses.
-struct LowRegion {
-  uint8_t *Begin;
-  size_t Size;
+// Generated code uses this CPU's loads and addresses in place of the GPU's.
+static_assert(llvm::endianness::native == llvm::endianness::little && sizeof(void *) == 8);
+
+struct Region {
+  uintptr_t Begin = 0;
+  size_t Size = 0;
+
+  bool contains(uintptr_t Address) const { return Address - Begin < Size; }
+  uint8_t *data() const { return llvm::bit_cast<uint8_t *>(Begin); }
 };
+using NamedRegions = std::vector<std::pair<Region, std::string>>;
 
 enum class WaveOperation : uint8_t { Barrier, Ballot, FirstLane, ReadLane };
 
@@ -47,13 +53,20 @@ struct Machine {
   Dim3<uint32_t> Cluster{};
   Dim3<uint32_t> GroupInCluster{};
   uint32_t ItemsInX = 0;
+  uint32_t LdsKernelId = 0;
   uint64_t Operations = 0;
   const uint8_t *Arguments = nullptr;
   const uint8_t *Hidden = nullptr;
   alignas(64) std::array<uint8_t, 64> Packet{};
 
-  LowRegion Lds{};
-  LowRegion Stacks{};
+  /// These lie below 4 GiB, so that a 32-bit LDS or private pointer can hold their addresses.
+  Region Lds;
+  Region Stacks;
+  const NamedRegions *Variables = nullptr;
+  Region AllVariables;
+  Origins *Traced = nullptr;
+  /// Those of a call's arguments, and then of its result.
+  std::array<uint64_t, 32> PassedOrigins{};
   AbiVersion Version = AbiVersion::V5;
   /// The kernel's own attributes alone decide which hidden slots the runtime fills.
   uint32_t UnfilledSlots = 0;
@@ -72,17 +85,15 @@ inline constexpr size_t StackSize = size_t{512} << 10;
 void checkBounds(const StatedBounds *Bounds);
 void checkHiddenRead(const uint8_t *Address, uint64_t Size);
 void groupBarrier();
-/// Waits for the lanes that reach the same \p Site. Sites are numbered in program order.
+/// Calls and wave operations are sites, which each function numbers in program order.
+void enterCall(uint32_t Site);
+void leaveCall();
+/// Waits for the lanes that reach the same \p Site through the same calls.
 uint64_t waveOperation(uint32_t Site, uint32_t Operation, uint32_t Value, uint32_t FromLane);
 inline constexpr uint32_t NoSourceLane = MaxU32;
 uint32_t dppSourceLane(uint32_t Control, uint32_t Lane);
 uint32_t swizzleSourceLane(uint32_t Pattern, uint32_t Lane);
-uint64_t printBegin(uint64_t ToErrors);
-uint64_t printNumber(uint64_t Message, uint64_t Number, uint64_t IsPresent, uint64_t IsLast);
-uint64_t printString(uint64_t Message, const char *Text, uint64_t IsLast);
-inline constexpr llvm::StringLiteral PrintBeginName = "gridfold.print.begin";
-inline constexpr llvm::StringLiteral PrintNumberName = "gridfold.print.number";
-inline constexpr llvm::StringLiteral PrintStringName = "gridfold.print.string";
+void serveHostcall();
 
 /// Runs work-items From up to To of the current row of the current group.
 using KernelEntry = void (*)(uint32_t From, uint32_t To);
@@ -95,12 +106,16 @@ struct LoadedKernel {
   size_t HiddenOffset = 0;
   uint32_t Denied = 0;
   uint32_t WaveSize = 64;
+  /// After a link, callees find the kernel's LDS in a table, by this number.
+  uint32_t LdsKernelId = 0;
   /// It may reach a barrier or a wave operation, so each work-item needs a stack of its own.
   bool Synchronizes = false;
 };
 
 /// Runs every group of the launch. It does not return if the run is stopped.
-void runGroups(const LoadedKernel &Kernel, const Dispatch &Launch);
+void runGroups(const LoadedKernel &Kernel);
+
+void *emptyHostcallBuffer();
 
 /// Fills the packet and \p Hidden as the runtime does.
 void describeLaunch(const Dispatch &Launch, AbiVersion Version,

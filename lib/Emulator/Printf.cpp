@@ -1,149 +1,122 @@
 /// \file
-/// Device printf. The device library sends the format and then each argument, as a string or as
-/// 64 bits, and marks the last.
+/// The host's side of the hostcalls through which the device library prints. A wave fills a packet
+/// with eight words for each lane, marks it as ready, and sleeps until the mark is gone.
 
 #include "Machine.h"
 
-#include "gridfold/Compat/LLVM.h"
-
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
-struct Piece {
-  uint64_t Number = 0;
-  std::string Text;
-};
-struct Message {
-  bool ToErrors;
-  std::vector<Piece> Pieces;
-};
-/// A work-item sends a message without waiting for any other, so only one is ever open.
-Message &openMessage() {
-  static auto *const Only = new Message;
-  return *Only;
-}
+constexpr uint32_t PrintService = 2;
+constexpr unsigned MaxLanes = 64;
 
-void printMessage(ArrayRef<Piece> Pieces, raw_ostream &OS) {
-  StringRef Format = compat::takeFront(Pieces).Text;
-  auto Next = [&] { return Pieces.empty() ? Piece() : compat::takeFront(Pieces); };
-  while (true) {
+/// The layout is the device library's. Waves take turns here, so one packet serves them all.
+struct Hostcalls {
+  struct Header {
+    uint64_t Next, ActiveLanes;
+    uint32_t Service, IsReady;
+  };
+  Header *Headers = &Packet;
+  void *Payloads = &Words;
+  void *Doorbell = &Signal;
+  uint64_t FreeStack = 0, ReadyStack = 0, IndexMask = 0;
+
+  Header Packet{};
+  std::array<std::array<uint64_t, 8>, MaxLanes> Words{};
+  std::array<uint64_t, 8> Signal{};
+  std::array<std::string, MaxLanes> Messages;
+};
+
+/// \p Message has the format and then the arguments, each padded to a multiple of eight bytes.
+std::string formatMessage(StringRef Message) {
+  auto NextText = [&] {
+    const StringRef Text = Message.split('\0').first;
+    Message = Message.substr(alignTo(Text.size() + 1, sizeof(uint64_t)));
+    return Text;
+  };
+  auto NextNumber = [&] {
+    uint64_t Number = 0;
+    std::memcpy(&Number, Message.data(), std::min(Message.size(), sizeof Number));
+    Message = Message.substr(sizeof Number);
+    return Number;
+  };
+  std::string Text;
+  raw_string_ostream OS(Text);
+  for (StringRef Format = NextText();;) {
     const size_t Percent = Format.find('%');
     OS << Format.take_front(Percent);
     const size_t End = Format.find_first_of("%csdiouxXpfFeEgGaA", Percent + 1);
     if (Percent == StringRef::npos || End == StringRef::npos)
-      return;
+      return Text;
     const char Kind = Format[End];
     const StringRef Options = Format.slice(Percent + 1, End);
     Format = Format.substr(End + 1);
     std::string Spec = "%";
     for (char C : Options)
       if (C == '*')
-        Spec += std::to_string(static_cast<int>(Next().Number));
+        Spec += std::to_string(static_cast<int>(NextNumber()));
       else if (StringRef("-+ #.0123456789h").contains(C))
         Spec += C;
-    const bool IsWide = Options.find_first_of("lzjt") != StringRef::npos;
-    const Piece Value = Kind == '%' ? Piece() : Next();
     if (Kind == '%')
       OS << '%';
     else if (Kind == 's')
-      OS << format((Spec + Kind).c_str(), Value.Text.c_str());
+      OS << format((Spec + Kind).c_str(), NextText().str().c_str());
     else if (Kind == 'p')
-      OS << format_hex(Value.Number, 0);
+      OS << format_hex(NextNumber(), 0);
     else if (StringRef("fFeEgGaA").contains(Kind))
-      OS << format((Spec + Kind).c_str(), bit_cast<double>(Value.Number));
-    else if (IsWide && Kind != 'c')
-      OS << format((Spec + "l" + Kind).c_str(), Value.Number);
+      OS << format((Spec + Kind).c_str(), bit_cast<double>(NextNumber()));
+    else if (Kind != 'c' && Options.find_first_of("lzjt") != StringRef::npos)
+      OS << format((Spec + "l" + Kind).c_str(), NextNumber());
     else
-      OS << format((Spec + Kind).c_str(), static_cast<uint32_t>(Value.Number));
+      OS << format((Spec + Kind).c_str(), static_cast<uint32_t>(NextNumber()));
   }
 }
 
-uint64_t append(std::optional<Piece> P, bool IsLast) {
-  Message &Open = openMessage();
-  if (P)
-    Open.Pieces.push_back(std::move(*P));
-  if (IsLast && !Open.Pieces.empty()) {
-    RunResult &Result = *Machine::get().Result;
-    raw_string_ostream OS(Open.ToErrors ? Result.Errors : Result.Output);
-    printMessage(Open.Pieces, OS);
-  }
-  return 0;
+/// The first of \p Words says whether the message begins or ends here, and how many others count.
+void receive(std::array<uint64_t, 8> &Words, std::string &Message) {
+  constexpr uint64_t Begins = 1;
+  constexpr uint64_t Ends = 2;
+  if ((Words[0] & Begins) != 0)
+    Message.clear();
+  Message.append(reinterpret_cast<const char *>(&Words[1]), (Words[0] >> 5 & 7) * sizeof Words[1]);
+  Words[0] &= ~Begins;
+  if ((Words[0] & Ends) == 0)
+    return;
+  // The message's own first word chooses the stream.
+  const bool ToErrors = (Message[0] & 1) != 0;
+  const std::string Text = formatMessage(StringRef(Message).substr(sizeof(uint64_t)));
+  RunResult &Result = *Machine::get().Result;
+  (ToErrors ? Result.Errors : Result.Output) += Text;
+  Result.PrintedHash += xxh3_64bits(Text) + (ToErrors ? 1 : 0);
+  Words[0] = Text.size();
 }
 
-/// Calls a function of ours that promises to need no input.
-Value *callOut(IRBuilder<> &B, StringRef Name, SmallVector<Value *> Operands) {
-  SmallVector<Type *> Types;
-  for (Value *&Operand : Operands) {
-    if (Operand->getType()->isIntegerTy())
-      Operand = B.CreateZExt(Operand, B.getInt64Ty());
-    Types.push_back(Operand->getType());
-  }
-  FunctionCallee Callee = B.GetInsertBlock()->getModule()->getOrInsertFunction(
-      Name, FunctionType::get(B.getInt64Ty(), Types, false));
-  for (Input I : allInputs())
-    cast<Function>(Callee.getCallee())->addFnAttr((UnusedPrefix + inputName(I)).str());
-  return B.CreateCall(Callee, Operands);
-}
-
-void readHostcallSlot(IRBuilder<> &B, const Module &M) {
-  const AbiLayout Layout(codeObjectVersion(M));
-  int64_t Offset = 0;
-  while (!Layout.inputsOfHiddenBytes(Offset, Offset + 1).contains(Input::HostcallPtr))
-    ++Offset;
-  Value *Hidden = B.CreateIntrinsic(B.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
-                                    Intrinsic::amdgcn_implicitarg_ptr, {});
-  B.CreateLoad(B.getInt64Ty(), B.CreatePtrAdd(Hidden, B.getInt64(Offset)), /*isVolatile=*/true);
+Hostcalls &hostcalls() {
+  static auto *const Only = new Hostcalls;
+  return *Only;
 }
 
 } // namespace
 
-uint64_t printBegin(uint64_t ToErrors) {
-  openMessage() = {ToErrors != 0, {}};
-  return 0;
+void *emptyHostcallBuffer() {
+  hostcalls().Packet = {};
+  return &hostcalls();
 }
 
-uint64_t printNumber(uint64_t, uint64_t Number, uint64_t IsPresent, uint64_t IsLast) {
-  return append(IsPresent != 0 ? std::optional(Piece{Number, ""}) : std::nullopt, IsLast != 0);
-}
-
-uint64_t printString(uint64_t, const char *Text, uint64_t IsLast) {
-  return append(Piece{0, Text ? Text : "(null)"}, IsLast != 0);
-}
-
-void divertPrintf(Module &M) {
-  for (Function &F : M) {
-    const StringRef Name = F.getName();
-    const bool IsBegin = Name.ends_with("_begin");
-    if (F.isDeclaration() || !Name.starts_with("__ockl_") || !Name.contains("printf_") ||
-        !(IsBegin || Name.ends_with("_append_args") || Name.ends_with("_append_string_n")))
-      continue;
-    F.dropAllReferences();
-    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &F));
-    readHostcallSlot(B, M);
-    if (IsBegin) {
-      B.CreateRet(callOut(B, PrintBeginName, {B.getInt1(Name.contains("stderr"))}));
-      continue;
-    }
-    Value *Message = F.getArg(0);
-    Value *IsLast = F.getArg(F.arg_size() - 1);
-    if (Name.ends_with("_append_string_n")) {
-      B.CreateRet(callOut(B, PrintStringName, {Message, F.getArg(1), IsLast}));
-      continue;
-    }
-    // The message, a count, seven numbers, and the mark.
-    for (unsigned I = 2; I + 1 < F.arg_size(); ++I)
-      Message = callOut(B, PrintNumberName,
-                        {Message, F.getArg(I), B.CreateICmpUGT(F.getArg(1), B.getInt32(I - 2)),
-                         I + 2 == F.arg_size() ? IsLast : B.getInt32(0)});
-    B.CreateRet(Message);
-  }
+void serveHostcall() {
+  Hostcalls &H = hostcalls();
+  if (std::exchange(H.Packet.IsReady, 0) == 0)
+    return;
+  if (H.Packet.Service != PrintService)
+    stopRun(RunResult::Unsupported, "unsupported: a hostcall other than printf, such as malloc");
+  for (unsigned Lane = 0; Lane < MaxLanes; ++Lane)
+    if ((H.Packet.ActiveLanes >> Lane & 1) != 0)
+      receive(H.Words[Lane], H.Messages[Lane]);
 }
 
 } // namespace gridfold

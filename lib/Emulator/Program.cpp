@@ -5,12 +5,14 @@
 #include "gridfold/Support/RunPasses.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/Threading.h"
 
 #include <csignal>
-#include <sys/time.h>
 
 using namespace llvm;
 
@@ -43,24 +45,27 @@ public:
     sigfillset(&Action.sa_mask);
     for (auto [Signal, Before] : zip(Signals, Old))
       sigaction(Signal, &Action, &Before);
-    setTimer(Seconds);
+    // The program may have other threads, whose time does not count and which cannot jump.
+    sigevent Event{};
+    Event.sigev_notify = SIGEV_THREAD_ID;
+    Event.sigev_signo = SIGVTALRM;
+    Event._sigev_un._tid = static_cast<int>(get_threadid());
+    timer_create(CLOCK_THREAD_CPUTIME_ID, &Event, &Timer);
+    const auto Micro = static_cast<int64_t>(Seconds * 1e6);
+    const itimerspec Limit{{}, {Micro / 1'000'000, Micro % 1'000'000 * 1000}};
+    timer_settime(Timer, 0, &Limit, nullptr);
   }
   SignalGuard(const SignalGuard &) = delete;
   SignalGuard &operator=(const SignalGuard &) = delete;
   ~SignalGuard() {
-    setTimer(0);
+    timer_delete(Timer);
     for (auto [Signal, Before] : zip(Signals, Old))
       sigaction(Signal, &Before, nullptr);
     sigaltstack(&OldStack, nullptr);
   }
 
 private:
-  static void setTimer(double Seconds) {
-    const auto Micro = static_cast<int64_t>(Seconds * 1e6);
-    const itimerval Timer{{}, {Micro / 1'000'000, Micro % 1'000'000}};
-    setitimer(ITIMER_VIRTUAL, &Timer, nullptr);
-  }
-
+  timer_t Timer{};
   stack_t OldStack{};
   std::array<struct sigaction, Signals.size()> Old{};
 };
@@ -75,7 +80,8 @@ bool isFixedForGroup(const Value *Pointer) {
   auto IsIn = [&](const auto &Member) {
     return Number && Number->getZExtValue() - reinterpret_cast<uintptr_t>(&Member) < sizeof(Member);
   };
-  return IsIn(M.Arguments) || IsIn(M.Hidden) || IsIn(M.Group) || IsIn(M.Packet);
+  return IsIn(M.AllVariables) || IsIn(M.Arguments) || IsIn(M.Hidden) || IsIn(M.Group) ||
+         IsIn(M.Packet);
 }
 
 /// Counts a row's operations in a register. Callees still add theirs to the total directly.
@@ -123,7 +129,7 @@ void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult 
   if (Signal == 0) {
     M.Launch = &Launch;
     checkBounds(&Kernel.Bounds);
-    runGroups(Kernel, Launch);
+    runGroups(Kernel);
     M.IsRunning = false;
   } else if (Result.End == RunResult::Finished) {
     Result.End = Signal == SIGVTALRM ? RunResult::TimedOut : RunResult::Crashed;
@@ -137,24 +143,35 @@ void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult 
 struct Program::Loaded {
   std::unique_ptr<orc::LLJIT> Jit;
   LoweredModule Lowered;
+  /// What it takes to load the module again for tracing, which few runs need.
+  std::string Bitcode;
+  GlobalAddresses Globals;
+  std::unique_ptr<Program> Traced;
+
+  Error compile(orc::ThreadSafeModule M, GlobalAddresses &Shared, bool Quick);
 };
 
 Program::Program() : Code(std::make_unique<Loaded>()) {}
 Program::~Program() = default;
 
-bool Program::hasLooseMath() const { return Code->Lowered.HasLooseMath; }
-bool Program::takesFunctionAddresses() const { return Code->Lowered.TakesFunctionAddresses; }
-
 Expected<std::unique_ptr<Program>> Program::load(orc::ThreadSafeModule M, GlobalAddresses &Globals,
                                                  bool Quick) {
+  std::unique_ptr<Program> P(new Program);
+  raw_string_ostream OS(P->Code->Bitcode);
+  WriteBitcodeToFile(*M.getModuleUnlocked(), OS);
+  if (Error E = P->Code->compile(std::move(M), Globals, Quick))
+    return E;
+  P->Code->Globals = Globals;
+  return P;
+}
+
+Error Program::Loaded::compile(orc::ThreadSafeModule M, GlobalAddresses &Shared, bool Quick) {
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
   auto Target = orc::JITTargetMachineBuilder::detectHost();
   if (!Target)
     return Target.takeError();
   Target->setCodeGenOptLevel(Quick ? CodeGenOptLevel::None : CodeGenOptLevel::Less);
-  std::unique_ptr<Program> P(new Program);
-  auto &[Jit, Lowered] = *P->Code;
   if (Error E = orc::LLJITBuilder()
                     .setJITTargetMachineBuilder(std::move(*Target))
                     .setPlatformSetUp(orc::setUpInactivePlatform)
@@ -163,7 +180,7 @@ Expected<std::unique_ptr<Program>> Program::load(orc::ThreadSafeModule M, Global
     return E;
   if (Error E = M.withModuleDo([&](Module &IR) {
         Error Failure =
-            lowerModule(IR, Jit->getDataLayout(), Jit->getTargetTriple(), Globals, Lowered);
+            lowerModule(IR, Jit->getDataLayout(), Jit->getTargetTriple(), Shared, Lowered);
         if (!Failure && !Quick)
           speedUp(IR);
         return Failure;
@@ -171,19 +188,36 @@ Expected<std::unique_ptr<Program>> Program::load(orc::ThreadSafeModule M, Global
     return E;
   if (Error E = Jit->addIRModule(std::move(M)))
     return E;
-  for (auto &[Name, Kernel] : Lowered.Kernels) {
-    auto Entry = Jit->lookup(("entry." + Name).str());
-    if (!Entry)
-      return Entry.takeError();
-    Kernel.Entry = Entry->toPtr<KernelEntry>();
+  Error Failure = Error::success();
+  auto Find = [&](const Twine &Symbol) {
+    orc::ExecutorAddr Found;
+    if (!Failure)
+      Failure = Jit->lookup(Symbol.str()).moveInto(Found);
+    return Found;
+  };
+  for (auto &[Name, Kernel] : Lowered.Kernels)
+    Kernel.Entry = Find("entry." + Name).toPtr<KernelEntry>();
+  for (auto &Function : Lowered.Functions)
+    Function.Code = Find(Function.Symbol).toPtr<void *>();
+  for (const auto &[Name, Size] : Lowered.NewGlobals)
+    if (const orc::ExecutorAddr Initial = Find("initial." + Name))
+      std::memcpy(Shared[Name], Initial.toPtr<void *>(), Size);
+  sort(Lowered.Variables, [](auto &A, auto &B) { return A.first.Begin < B.first.Begin; });
+  return Failure;
+}
+
+RunResult Program::trace(StringRef Name, const Dispatch &Launch, Origins &Stored) {
+  if (!Code->Traced) {
+    auto Context = std::make_unique<LLVMContext>();
+    auto M = cantFail(parseBitcodeFile({Code->Bitcode, ""}, *Context));
+    Code->Traced.reset(new Program);
+    Code->Traced->Code->Lowered.IsTraced = true;
+    if (Error E = Code->Traced->Code->compile({std::move(M), std::move(Context)}, Code->Globals,
+                                              /*Quick=*/false))
+      report_fatal_error(std::move(E));
   }
-  for (const auto &[Name, Size] : Lowered.NewGlobals) {
-    auto Initial = Jit->lookup("initial." + Name);
-    if (!Initial)
-      return Initial.takeError();
-    std::memcpy(Globals[Name], Initial->toPtr<void *>(), Size);
-  }
-  return P;
+  Machine::get().Traced = &Stored;
+  return Code->Traced->run(Name, Launch);
 }
 
 RunResult Program::run(StringRef Name, const Dispatch &Launch) {
@@ -195,11 +229,14 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
     return Result;
   }
   const LoadedKernel &Kernel = Found->second;
-  std::vector<uint8_t> Segment(Kernel.HiddenOffset + HiddenBlockSize);
+  // It stays where it is from one run of a launch to the next.
+  static auto &Segment = *new std::vector<uint8_t>;
+  Segment.assign(Kernel.HiddenOffset + HiddenBlockSize, 0);
   for (const auto &[Index, Place] : enumerate(Kernel.Arguments))
     std::memcpy(&Segment[Place.first], Launch.Arguments[Index], Place.second);
 
   Machine &M = Machine::get();
+  assert(!M.IsRunning && "one run at a time");
   M.Version = Code->Lowered.Version;
   describeLaunch(Launch, M.Version, M.Packet,
                  MutableArrayRef(Segment).drop_front(Kernel.HiddenOffset));
@@ -207,10 +244,18 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
   M.Hidden = &Segment[Kernel.HiddenOffset];
   M.UnfilledSlots = Kernel.Denied;
   M.ItemsInX = Launch.Grid[0];
+  M.LdsKernelId = Kernel.LdsKernelId;
   M.Operations = 0;
   M.Result = &Result;
+  const NamedRegions &All = *(M.Variables = &Code->Lowered.Variables);
+  M.AllVariables = {};
+  if (!All.empty())
+    M.AllVariables = {All.front().first.Begin,
+                      All.back().first.Begin + All.back().first.Size - All.front().first.Begin};
+  for (const auto &Function : Code->Lowered.Functions)
+    *Function.Cell = Function.Code;
   // So that a kernel which reads LDS that it never wrote does the same every time.
-  std::memset(M.Lds.Begin, 0, Code->Lowered.LdsBytes);
+  std::memset(M.Lds.data(), 0, Code->Lowered.LdsBytes);
   runOrAbandon(Kernel, Launch, Result);
   Result.Operations = M.Operations;
   return Result;

@@ -2,6 +2,7 @@
 /// Runs a group's work-items one after another, each until it has to wait for others.
 
 #include "Machine.h"
+#include "gridfold/Launch/LaunchBounds.h"
 
 // Boost's fiber class unwinds a stack that is dropped, which generated code cannot do.
 #include <boost/context/detail/fcontext.hpp>
@@ -17,7 +18,8 @@ struct WorkItem {
   Kind State = Ready;
   context::fcontext_t Resume = nullptr;
   Registers Saved{};
-  uint32_t Site = 0;
+  /// The calls that it is in, from the outermost, and then the operation at which it waits.
+  SmallVector<uint32_t, 4> Sites;
   WaveOperation Operation = WaveOperation::Barrier;
   uint32_t Value = 0;
   uint32_t FromLane = 0;
@@ -40,7 +42,7 @@ Scheduler &scheduler() {
 context::fcontext_t onStack(size_t Index, void (*Start)(context::transfer_t)) {
   // Stacks that start at the same offset in a page would compete for a few cache sets.
   const size_t Skew = Index % 64 * 192;
-  return context::make_fcontext(Machine::get().Stacks.Begin + (Index + 1) * StackSize - Skew,
+  return context::make_fcontext(Machine::get().Stacks.data() + (Index + 1) * StackSize - Skew,
                                 StackSize / 2, Start);
 }
 
@@ -60,14 +62,16 @@ void startWorkItem(context::transfer_t From) {
 
 /// Lanes that are behind go first, so that those which a branch parted meet again after it.
 bool answerEarliestOperation(MutableArrayRef<WorkItem> Wave) {
-  uint32_t Site = MaxU32;
+  const WorkItem *Earliest = nullptr;
   for (const WorkItem &Lane : Wave)
-    if (Lane.State == WorkItem::AtWaveOperation)
-      Site = std::min(Site, Lane.Site);
+    if (Lane.State == WorkItem::AtWaveOperation && (!Earliest || Lane.Sites < Earliest->Sites))
+      Earliest = &Lane;
+  if (!Earliest)
+    return false;
   uint64_t Active = 0;
   uint64_t Ballot = 0;
   for (const auto &[Index, Lane] : enumerate(Wave)) {
-    const bool IsHere = Lane.State == WorkItem::AtWaveOperation && Lane.Site == Site;
+    const bool IsHere = Lane.State == WorkItem::AtWaveOperation && Lane.Sites == Earliest->Sites;
     Active |= uint64_t{IsHere} << Index;
     Ballot |= uint64_t{IsHere && Lane.Value != 0} << Index;
   }
@@ -83,7 +87,7 @@ bool answerEarliestOperation(MutableArrayRef<WorkItem> Wave) {
       Lane.Answer = (Active >> From & 1) != 0 ? Wave[From].Value : 0;
     Lane.State = WorkItem::Ready;
   }
-  return Active != 0;
+  return true;
 }
 
 void runWave(MutableArrayRef<WorkItem> Wave, bool Reversed) {
@@ -103,6 +107,8 @@ void runWave(MutableArrayRef<WorkItem> Wave, bool Reversed) {
 void runWithStacks(const Dim3<uint32_t> &Size, bool Reversed) {
   Scheduler &S = scheduler();
   const uint32_t WaveSize = S.Kernel->WaveSize;
+  assert(volume(Size) <= MaxFlatSize &&
+         "there is one stack for each work-item of the largest block");
   S.Items.assign(volume(Size), {});
   for (uint32_t Index = 0; Index < S.Items.size(); ++Index) {
     S.Items[Index].Resume = onStack(Index, startWorkItem);
@@ -169,21 +175,26 @@ void runAllGroups() {
 
 void groupBarrier() { wait(WorkItem::AtBarrier); }
 
+void enterCall(uint32_t Site) { scheduler().Running->Sites.push_back(Site); }
+void leaveCall() { scheduler().Running->Sites.pop_back(); }
+
 uint64_t waveOperation(uint32_t Site, uint32_t Operation, uint32_t Value, uint32_t FromLane) {
   WorkItem &Lane = *scheduler().Running;
-  Lane.Site = Site;
+  Lane.Sites.push_back(Site);
   Lane.Operation = static_cast<WaveOperation>(Operation);
   Lane.Value = Value;
   Lane.FromLane = FromLane;
   wait(WorkItem::AtWaveOperation);
+  Lane.Sites.pop_back();
   return Lane.Answer;
 }
 
-void runGroups(const LoadedKernel &Kernel, const Dispatch &Launch) {
+void runGroups(const LoadedKernel &Kernel) {
   scheduler().Kernel = &Kernel;
-  scheduler().M.Launch = &Launch;
   if (Kernel.Synchronizes)
     return runAllGroups();
+  scheduler().Items.assign(1, {});
+  scheduler().Running = scheduler().Items.data();
   // Even these need a stack with 32-bit addresses.
   context::jump_fcontext(onStack(0,
                                  [](context::transfer_t From) {

@@ -41,6 +41,14 @@ __global__ void math(double *p) {
   printf("%s %5.2f %d %lu%%\n", "device", p[1], -3, 1UL << 40);
 }
 
+// The lanes that skip the branch must not run ahead into the call.
+__device__ __attribute__((noinline)) int voters() { return __popcll(__ballot(1)); }
+__global__ void calls(int *p) {
+  if (threadIdx.x % 2)
+    printf("lane %d of %d%s\n", int(threadIdx.x), int(__popcll(__ballot(1))), ", in a message that fills more than one packet of the hostcall");
+  p[threadIdx.x] = voters();
+}
+
 __global__ void fails(int n) { assert(n == 0); }
 
 int main(int argc, char **argv) {
@@ -70,6 +78,12 @@ int main(int argc, char **argv) {
   d[0] = 1, d[1] = 4;
   math<<<1, 1>>>(d);
   std::printf("math %d\n", std::abs(d[0] - (std::sin(1) + 32 + std::exp(4) + 0.5 + std::cos(4))) < 1e-4);
+
+  // CHECK-NEXT: lane 1 of 2, in a message that fills more than one packet of the hostcall
+  // CHECK-NEXT: lane 3 of 2, in a message
+  // CHECK-NEXT: voters 4 4
+  calls<<<1, 4>>>(p);
+  std::printf("voters %d %d\n", p[0], p[1]);
 
   // ASSERT: Device-side assertion `n == 0' failed
   // ASSERT-NOT: assertion

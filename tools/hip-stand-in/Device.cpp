@@ -1,73 +1,169 @@
 /// \file
-/// The one device. Its limits are those of an AMD GPU, with few compute units, so that programs
-/// which size their work by them stay quick.
+/// What a program can ask about the one device, and about a kernel on it.
 
 #include "Runtime.h"
+#include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/LaunchBounds.h"
 
+using namespace llvm;
 using namespace gridfold;
 
-static hipDeviceProp_t properties() {
-  const auto State = runtime();
-  const std::string Name = State->Judge ? State->Judge->processor() : "";
-  hipDeviceProp_t P{};
-  std::snprintf(P.name, sizeof P.name, "gridfold CPU stand-in");
-  std::snprintf(P.gcnArchName, sizeof P.gcnArchName, "%s", Name.c_str());
-  const Processor Cpu = Processor::get(Name);
-  P.major = static_cast<int>(Cpu.Major);
-  P.warpSize = static_cast<int>(Cpu.WaveSize);
-  P.totalGlobalMem = P.totalConstMem = size_t{8} << 30;
-  P.sharedMemPerBlock = P.maxSharedMemoryPerMultiProcessor = size_t{64} << 10;
-  P.regsPerBlock = 64 << 10;
-  P.l2CacheSize = 8 << 20;
-  P.maxThreadsPerBlock = MaxFlatSize;
-  P.maxThreadsPerMultiProcessor = 2048;
-  P.multiProcessorCount = 4;
-  P.clockRate = P.memoryClockRate = 1'000'000;
-  P.memoryBusWidth = 1024;
-  P.canMapHostMemory = P.managedMemory = P.concurrentKernels = 1;
-  std::ranges::fill(P.maxThreadsDim, P.maxThreadsPerBlock);
-  std::ranges::fill(P.maxGridSize, std::numeric_limits<int>::max());
-  return P;
+namespace {
+
+/// HIP 6 laid out hipDeviceProp_t anew.
+enum Layout : uint8_t { Hip5, Hip6 };
+
+struct Property {
+  /// Its hipDeviceAttribute_t, and its offset in each layout. No field needs more than 32 bits.
+  int Attribute;
+  std::array<size_t, 2> Offset;
+  uint32_t Value;
+};
+
+std::string processorName() { return runtime()->Judge ? runtime()->Judge->processor() : ""; }
+
+constexpr size_t DeviceBytes = size_t{8} << 30;
+
+std::vector<Property> properties() {
+  const Processor Gpu = Processor::get(StringRef(processorName()).split(':').first);
+  const uint32_t Lds = std::max(Gpu.MaxGroupLds, 64U << 10);
+  const uint32_t Threads = Gpu.MaxWavesPerEu * Gpu.EusPerCu * Gpu.WaveSize;
+  const uint32_t MaxGridYZ = Gpu.Major == 12 ? 65536 : INT32_MAX;
+  std::vector<Property> All{{23, {328, 360}, Gpu.Major},    // ComputeCapabilityMajor
+                            {87, {276, 308}, Gpu.WaveSize}, // WarpSize
+                            {83, {320, 352}, INT32_MAX},    // TotalConstantMemory
+                            {74, {264, 296}, Lds},          // MaxSharedMemoryPerBlock
+                            {10002, {376, 1416}, Lds},      // MaxSharedMemoryPerMultiprocessor
+                            {71, {272, 304}, 64 << 10},     // MaxRegistersPerBlock
+                            {19, {340, 616}, 8 << 20},      // L2CacheSize
+                            {56, {280, 320}, MaxFlatSize},  // MaxThreadsPerBlock
+                            {57, {344, 624}, Threads},      // MaxThreadsPerMultiProcessor
+                            {63, {336, 388}, ComputeUnits}, // MultiprocessorCount
+                            {5, {308, 348}, 1'000'000},     // ClockRate
+                            {60, {312, 608}, 1'000'000},    // MemoryClockRate
+                            {59, {316, 612}, 1024},         // MemoryBusWidth
+                            {3, {388, 400}, 1},             // CanMapHostMemory
+                            {24, {772, 652}, 1},            // ManagedMemory
+                            {8, {360, 576}, 1}};            // ConcurrentKernels
+  // MaxBlockDimX and MaxGridDimX, each followed by y and z.
+  for (unsigned D = 0; D < NumDims; ++D)
+    append_values(All, Property{26 + static_cast<int>(D), {284 + D * 4, 324 + D * 4}, MaxFlatSize},
+                  Property{29 + static_cast<int>(D),
+                           {296 + D * 4, 336 + D * 4},
+                           D == 0 ? INT32_MAX : MaxGridYZ});
+  return All;
 }
 
+hipError_t describeDevice(char *To, int Device, Layout L) {
+  if (!To || Device != 0)
+    return require(false, To ? hipErrorInvalidDevice : hipErrorInvalidValue);
+  constexpr size_t NameSize = 256;
+  std::memset(To, 0, L == Hip5 ? 792 : 1472);
+  std::snprintf(To, NameSize, "gridfold CPU stand-in");
+  std::snprintf(To + (L == Hip5 ? 396 : 1160), NameSize, "%s", processorName().c_str());
+  std::memcpy(To + (L == Hip5 ? 256 : 288), &DeviceBytes, sizeof DeviceBytes);
+  for (const Property &P : properties())
+    std::memcpy(To + P.Offset[L], &P.Value, sizeof P.Value);
+  return require(true);
+}
+
+struct FunctionAttributes {
+  int BinaryVersion, CacheMode;
+  size_t ConstantBytes, ScratchBytes;
+  int MaxDynamicLds, MaxBlockSize, Registers, Carveout, PtxVersion;
+  size_t LdsBytes;
+};
+
+template <typename Fn> hipError_t withFigures(const void *Handle, Fn Answer) {
+  const auto State = runtime();
+  const Symbol *Kernel = State->kernel(Handle);
+  return Kernel ? Answer(Kernel->Unit->figuresOf(Kernel->Name))
+                : setLastError(hipErrorInvalidDeviceFunction);
+}
+
+int residentBlocks(KernelFigures K, int BlockSize, size_t DynamicLds) {
+  const Processor Gpu = Processor::of(K);
+  K.LdsBytes = SaturatingAdd<uint64_t>(K.LdsBytes, DynamicLds);
+  if (BlockSize > static_cast<int>(MaxFlatSize) || (Gpu.IsKnown && K.LdsBytes > Gpu.MaxGroupLds))
+    return 0;
+  K.MaxBlockSize = MaxFlatSize;
+  const uint64_t ByWaves =
+      atBlockSize(K, BlockSize).Occupancy * Gpu.EusPerCu / divideCeil(BlockSize, Gpu.WaveSize);
+  return static_cast<int>(K.LdsBytes == 0 ? ByWaves : std::min(ByWaves, Gpu.LdsBytes / K.LdsBytes));
+}
+
+} // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
 hipError_t hipInit(unsigned Flags) { return require(Flags == 0); }
 hipError_t hipGetDeviceCount(int *Count) { return answer(Count, 1); }
 hipError_t hipGetDevice(int *Device) { return answer(Device, 0); }
 hipError_t hipSetDevice(int Device) { return require(Device == 0, hipErrorInvalidDevice); }
-hipError_t hipDeviceSynchronize() { return succeed(); }
-hipError_t hipDeviceReset() { return succeed(); }
-hipError_t hipDeviceSetCacheConfig(hipFuncCache_t) { return succeed(); }
+hipError_t hipDeviceSynchronize() { return require(true); }
+GRIDFOLD_ALSO(hipDeviceSynchronize) hipDeviceReset, hipDeviceSetCacheConfig, hipSetDeviceFlags;
 
 hipError_t hipMemGetInfo(size_t *Free, size_t *Total) {
-  const size_t Bytes = properties().totalGlobalMem;
-  return require(answer(Free, Bytes) == hipSuccess && answer(Total, Bytes) == hipSuccess);
+  return answer(Free, DeviceBytes) == hipSuccess ? answer(Total, DeviceBytes)
+                                                 : hipErrorInvalidValue;
 }
 
-hipError_t hipGetDeviceProperties(hipDeviceProp_t *Properties, int Device) {
-  return Device == 0 ? answer(Properties, properties()) : setLastError(hipErrorInvalidDevice);
+hipError_t hipGetDeviceProperties(char *To, int Device) { return describeDevice(To, Device, Hip5); }
+GRIDFOLD_ALSO(hipGetDeviceProperties) hipGetDevicePropertiesR0000;
+hipError_t hipGetDevicePropertiesR0600(char *To, int Device) {
+  return describeDevice(To, Device, Hip6);
 }
 
-hipError_t hipDeviceGetAttribute(int *Value, hipDeviceAttribute_t Attribute, int Device) {
-  const hipDeviceProp_t P = properties();
-  const std::map<hipDeviceAttribute_t, size_t> Known{
-      {hipDeviceAttributeWarpSize, P.warpSize},
-      {hipDeviceAttributeMultiprocessorCount, P.multiProcessorCount},
-      {hipDeviceAttributeMaxThreadsPerBlock, P.maxThreadsPerBlock},
-      {hipDeviceAttributeMaxThreadsPerMultiProcessor, P.maxThreadsPerMultiProcessor},
-      {hipDeviceAttributeMaxSharedMemoryPerBlock, P.sharedMemPerBlock},
-      {hipDeviceAttributeMaxBlockDimX, P.maxThreadsDim[0]},
-      {hipDeviceAttributeMaxGridDimX, P.maxGridSize[0]},
-      {hipDeviceAttributeClockRate, P.clockRate},
-      {hipDeviceAttributeMemoryClockRate, P.memoryClockRate},
-      {hipDeviceAttributeMemoryBusWidth, P.memoryBusWidth},
-      {hipDeviceAttributeL2CacheSize, P.l2CacheSize},
-      {hipDeviceAttributeManagedMemory, P.managedMemory}};
-  if (Device != 0 || !Known.contains(Attribute))
-    return setLastError(Device != 0 ? hipErrorInvalidDevice : hipErrorInvalidValue);
-  return answer(Value, static_cast<int>(Known.at(Attribute)));
+hipError_t hipDeviceGetAttribute(uint32_t *Value, int Attribute, int Device) {
+  for (const Property &P : properties())
+    if (P.Attribute == Attribute && Device == 0)
+      return answer(Value, P.Value);
+  return setLastError(Device != 0 ? hipErrorInvalidDevice : hipErrorInvalidValue);
+}
+
+hipError_t hipFuncSetAttribute(const void *Handle) {
+  return require(runtime()->Kernels.contains(Handle), hipErrorInvalidDeviceFunction);
+}
+GRIDFOLD_ALSO(hipFuncSetAttribute) hipFuncSetCacheConfig, hipFuncSetSharedMemConfig;
+
+hipError_t hipFuncGetAttributes(FunctionAttributes *To, const void *Handle) {
+  return withFigures(Handle, [&](const KernelFigures &K) {
+    return answer(
+        To, {0, 0, 0, K.ScratchBytes, static_cast<int>(Processor::of(K).MaxGroupLds - K.LdsBytes),
+             static_cast<int>(K.MaxBlockSize), static_cast<int>(K.Vgprs), 0, 0, K.LdsBytes});
+  });
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks, const void *Handle,
+                                                        int BlockSize, size_t DynamicLds) {
+  return withFigures(Handle, [&](const KernelFigures &K) {
+    return BlockSize > 0 ? answer(Blocks, residentBlocks(K, BlockSize, DynamicLds))
+                         : require(false);
+  });
+}
+GRIDFOLD_ALSO(hipOccupancyMaxActiveBlocksPerMultiprocessor)
+hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags;
+
+hipError_t hipOccupancyMaxPotentialBlockSize(int *Blocks, int *BlockSize, const void *Handle,
+                                             size_t DynamicLds, int Limit) {
+  return withFigures(Handle, [&](const KernelFigures &K) {
+    const int Size = std::min<int>(Limit > 0 ? Limit : INT_MAX, static_cast<int>(K.MaxBlockSize));
+    return answer(BlockSize, Size) == hipSuccess
+               ? answer(Blocks, ComputeUnits * residentBlocks(K, Size, DynamicLds))
+               : hipErrorInvalidValue;
+  });
+}
+
+hipError_t hipOccupancyAvailableDynamicSMemPerBlock(size_t *Bytes, const void *Handle, int Blocks,
+                                                    int BlockSize) {
+  return withFigures(Handle, [&](const KernelFigures &K) {
+    if (Blocks <= 0 || BlockSize <= 0 || residentBlocks(K, BlockSize, 0) < Blocks)
+      return require(false);
+    const Processor Gpu = Processor::of(K);
+    return answer(Bytes, std::min(Gpu.MaxGroupLds, Gpu.LdsBytes / Blocks) - K.LdsBytes);
+  });
 }
 }
+// NOLINTEND(readability-identifier-naming)

@@ -22,6 +22,7 @@ static char *addressIn(const void *Shadow, size_t Offset, size_t Bytes) {
   return static_cast<char *>(Address) + Offset;
 }
 
+// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
 hipError_t hipMalloc(void **Address, size_t Bytes) {
@@ -29,105 +30,74 @@ hipError_t hipMalloc(void **Address, size_t Bytes) {
   void *New = Bytes == 0 ? nullptr : DeviceMemory::get().allocate(Bytes);
   return New || Bytes == 0 ? answer(Address, New) : setLastError(hipErrorOutOfMemory);
 }
-hipError_t hipHostMalloc(void **Address, size_t Bytes, unsigned) {
-  return hipMalloc(Address, Bytes);
-}
-hipError_t hipMallocHost(void **Address, size_t Bytes) { return hipMalloc(Address, Bytes); }
-hipError_t hipMallocManaged(void **Address, size_t Bytes, unsigned) {
-  return hipMalloc(Address, Bytes);
-}
+GRIDFOLD_ALSO(hipMalloc)
+hipMallocAsync, hipMallocManaged, hipExtMallocWithFlags, hipHostMalloc, hipHostAlloc, hipMallocHost;
+
 hipError_t hipMallocPitch(void **Address, size_t *Pitch, size_t Width, size_t Height) {
   const size_t Padded = llvm::alignTo(Width, 256);
   return answer(Pitch, Padded) == hipSuccess ? hipMalloc(Address, Padded * Height)
                                              : hipErrorInvalidValue;
 }
-hipError_t hipHostGetDevicePointer(void **Device, void *Host, unsigned) {
-  return answer(Device, Host);
-}
+hipError_t hipHostGetDevicePointer(void **Device, void *Host) { return answer(Device, Host); }
 
 hipError_t hipFree(void *Address) {
   const auto State = runtime();
   return require(!Address || DeviceMemory::get().release(Address));
 }
-hipError_t hipHostFree(void *Address) { return hipFree(Address); }
-hipError_t hipFreeHost(void *Address) { return hipFree(Address); }
+GRIDFOLD_ALSO(hipFree) hipFreeAsync, hipHostFree, hipFreeHost;
 
-hipError_t hipMemcpy(void *To, const void *From, size_t Bytes, hipMemcpyKind) {
+hipError_t hipMemcpy(void *To, const void *From, size_t Bytes) {
   const auto State = runtime();
   if (To && From)
     std::memmove(To, From, Bytes);
   return require((To && From) || Bytes == 0);
 }
-hipError_t hipMemcpyAsync(void *To, const void *From, size_t Bytes, hipMemcpyKind Kind,
-                          hipStream_t) {
-  return hipMemcpy(To, From, Bytes, Kind);
-}
-hipError_t hipMemcpyWithStream(void *To, const void *From, size_t Bytes, hipMemcpyKind Kind,
-                               hipStream_t) {
-  return hipMemcpy(To, From, Bytes, Kind);
-}
-hipError_t hipMemcpyHtoD(void *To, void *From, size_t Bytes) {
-  return hipMemcpy(To, From, Bytes, hipMemcpyDefault);
-}
-hipError_t hipMemcpyDtoH(void *To, void *From, size_t Bytes) {
-  return hipMemcpy(To, From, Bytes, hipMemcpyDefault);
-}
-hipError_t hipMemcpyDtoD(void *To, void *From, size_t Bytes) {
-  return hipMemcpy(To, From, Bytes, hipMemcpyDefault);
-}
+GRIDFOLD_ALSO(hipMemcpy)
+hipMemcpy_spt, hipMemcpyAsync, hipMemcpyAsync_spt, hipMemcpyWithStream, hipMemcpyHtoD,
+    hipMemcpyDtoH, hipMemcpyDtoD, hipMemcpyHtoDAsync, hipMemcpyDtoHAsync, hipMemcpyDtoDAsync;
 
-hipError_t hipMemcpy2D(void *To, size_t ToPitch, const void *From, size_t FromPitch, size_t Width,
-                       size_t Height, hipMemcpyKind Kind) {
+hipError_t hipMemcpy2D(char *To, size_t ToPitch, const char *From, size_t FromPitch, size_t Width,
+                       size_t Height) {
   hipError_t Status = require(To && From && Width <= std::min(ToPitch, FromPitch));
   for (size_t Row = 0; Row < Height && Status == hipSuccess; ++Row)
-    Status = hipMemcpy(static_cast<char *>(To) + Row * ToPitch,
-                       static_cast<const char *>(From) + Row * FromPitch, Width, Kind);
+    Status = hipMemcpy(To + Row * ToPitch, From + Row * FromPitch, Width);
   return Status;
 }
+GRIDFOLD_ALSO(hipMemcpy2D) hipMemcpy2D_spt, hipMemcpy2DAsync, hipMemcpy2DAsync_spt;
 
-hipError_t hipMemcpy2DAsync(void *To, size_t ToPitch, const void *From, size_t FromPitch,
-                            size_t Width, size_t Height, hipMemcpyKind Kind, hipStream_t) {
-  return hipMemcpy2D(To, ToPitch, From, FromPitch, Width, Height, Kind);
-}
+/// There is one memory, so there is nowhere to move anything to.
+hipError_t hipMemAdvise(const void *At) { return require(At != nullptr); }
+GRIDFOLD_ALSO(hipMemAdvise) hipMemAdvise_v2, hipMemPrefetchAsync, hipMemPrefetchAsync_v2;
 
-// There is one memory, so there is nowhere to move anything to.
-hipError_t hipMemPrefetchAsync(const void *At, size_t, int, hipStream_t) {
-  return require(At != nullptr);
-}
-hipError_t hipMemAdvise(const void *At, size_t, hipMemoryAdvise, int) {
-  return require(At != nullptr);
-}
-
-hipError_t hipMemset(void *To, int Value, size_t Bytes) {
+hipError_t hipMemset2D(char *To, size_t Pitch, int Value, size_t Width, size_t Height) {
   const auto State = runtime();
-  if (To)
-    std::memset(To, Value, Bytes);
-  return require(To || Bytes == 0);
+  for (size_t Row = 0; To && Row < Height && Width <= Pitch; ++Row)
+    std::memset(To + Row * Pitch, Value, Width);
+  return require((To && Width <= Pitch) || Width == 0);
 }
-hipError_t hipMemsetAsync(void *To, int Value, size_t Bytes, hipStream_t) {
-  return hipMemset(To, Value, Bytes);
+GRIDFOLD_ALSO(hipMemset2D) hipMemset2D_spt, hipMemset2DAsync, hipMemset2DAsync_spt;
+hipError_t hipMemset(char *To, int Value, size_t Bytes) {
+  return hipMemset2D(To, Bytes, Value, Bytes, 1);
 }
+GRIDFOLD_ALSO(hipMemset) hipMemset_spt, hipMemsetAsync, hipMemsetAsync_spt;
 
 hipError_t hipGetSymbolAddress(void **Address, const void *Shadow) {
   char *Found = addressIn(Shadow, 0, 0);
   return Found ? answer(Address, Found) : setLastError(hipErrorInvalidSymbol);
 }
-hipError_t hipMemcpyToSymbol(const void *Shadow, const void *From, size_t Bytes, size_t Offset,
-                             hipMemcpyKind Kind) {
+
+hipError_t hipMemcpyToSymbol(const void *Shadow, const void *From, size_t Bytes, size_t Offset) {
   char *To = addressIn(Shadow, Offset, Bytes);
-  return To ? hipMemcpy(To, From, Bytes, Kind) : setLastError(hipErrorInvalidSymbol);
+  return To ? hipMemcpy(To, From, Bytes) : setLastError(hipErrorInvalidSymbol);
 }
-hipError_t hipMemcpyFromSymbol(void *To, const void *Shadow, size_t Bytes, size_t Offset,
-                               hipMemcpyKind Kind) {
+GRIDFOLD_ALSO(hipMemcpyToSymbol)
+hipMemcpyToSymbol_spt, hipMemcpyToSymbolAsync, hipMemcpyToSymbolAsync_spt;
+
+hipError_t hipMemcpyFromSymbol(void *To, const void *Shadow, size_t Bytes, size_t Offset) {
   const char *From = addressIn(Shadow, Offset, Bytes);
-  return From ? hipMemcpy(To, From, Bytes, Kind) : setLastError(hipErrorInvalidSymbol);
+  return From ? hipMemcpy(To, From, Bytes) : setLastError(hipErrorInvalidSymbol);
 }
-hipError_t hipMemcpyToSymbolAsync(const void *Shadow, const void *From, size_t Bytes, size_t Offset,
-                                  hipMemcpyKind Kind, hipStream_t) {
-  return hipMemcpyToSymbol(Shadow, From, Bytes, Offset, Kind);
+GRIDFOLD_ALSO(hipMemcpyFromSymbol)
+hipMemcpyFromSymbol_spt, hipMemcpyFromSymbolAsync, hipMemcpyFromSymbolAsync_spt;
 }
-hipError_t hipMemcpyFromSymbolAsync(void *To, const void *Shadow, size_t Bytes, size_t Offset,
-                                    hipMemcpyKind Kind, hipStream_t) {
-  return hipMemcpyFromSymbol(To, Shadow, Bytes, Offset, Kind);
-}
-}
+// NOLINTEND(readability-identifier-naming)

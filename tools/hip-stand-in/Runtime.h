@@ -3,8 +3,8 @@
 /// without gridfold. Otherwise it runs nothing, and prints which kernel each launch reaches.
 ///
 /// It follows the real runtime wherever a guard could notice: the first registration of a handle
-/// wins, a stream can be captured, and every call leaves its mark on the last error. All work is
-/// done at once, so there is never anything to wait for.
+/// wins, a stream can be captured, the same launches are refused, and every call leaves its mark on
+/// the last error. All work is done at once, so there is never anything to wait for.
 #pragma once
 
 #include "Verifier.h"
@@ -13,10 +13,14 @@
 #include <mutex>
 #include <set>
 
-#define __HIP_PLATFORM_AMD__
-#include <hip/hip_runtime_api.h>
+/// Exports \p Target under further names. Their callers may pass more arguments after those that it
+/// takes, such as a stream or flags, which mean nothing here.
+#define GRIDFOLD_ALSO(Target) [[gnu::alias(#Target)]] decltype(Target)
 
 namespace gridfold {
+
+/// Few, so that programs which size their work by them stay quick.
+inline constexpr int ComputeUnits = 4;
 
 /// A kernel or a device global, as host code registered it.
 struct Symbol {
@@ -32,6 +36,9 @@ struct Runtime {
     Runtime *State;
     Runtime *operator->() const { return State; }
   };
+
+  /// Null if \p Handle is not registered. Otherwise its unit's figures have been read.
+  const Symbol *kernel(const void *Handle);
 
   std::recursive_mutex Mutex;
   std::map<const void *, Symbol> Kernels;
@@ -51,9 +58,10 @@ hipError_t setLastError(hipError_t Error);
 inline hipError_t require(bool Condition, hipError_t Otherwise = hipErrorInvalidValue) {
   return setLastError(Condition ? hipSuccess : Otherwise);
 }
-inline hipError_t succeed() { return setLastError(hipSuccess); }
 
 bool isStream(hipStream_t Stream);
+/// The stream that an entry point which ends in `_spt` means.
+hipStream_t perThread(hipStream_t Stream);
 
 /// Stores a result through a pointer that the caller may have left null.
 template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {

@@ -5,88 +5,89 @@
 
 using namespace gridfold;
 
-// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
-struct ihipStream_t {};
-struct ihipEvent_t {
-  std::chrono::steady_clock::time_point When;
-};
-// NOLINTEND(readability-identifier-naming)
+using Event = std::chrono::steady_clock::time_point;
 
-/// Newer headers call the second of these hipStreamLegacy.
-static bool isLegacy(hipStream_t Stream) {
-  return !Stream || reinterpret_cast<uintptr_t>(Stream) == 1;
+/// The values of hipStreamLegacy, which a null stream means too, and of hipStreamPerThread.
+constexpr uintptr_t Legacy = 1, PerThread = 2;
+
+static bool isLegacy(hipStream_t Stream) { return reinterpret_cast<uintptr_t>(Stream) <= Legacy; }
+
+hipStream_t gridfold::perThread(hipStream_t Stream) {
+  return isLegacy(Stream) ? llvm::bit_cast<hipStream_t>(PerThread) : Stream;
 }
 
 bool gridfold::isStream(hipStream_t Stream) {
-  return isLegacy(Stream) || Stream == hipStreamPerThread || runtime()->Streams.contains(Stream);
+  return reinterpret_cast<uintptr_t>(Stream) <= PerThread || runtime()->Streams.contains(Stream);
 }
 
-static hipError_t checkStream(hipStream_t Stream) {
-  return require(isStream(Stream), hipErrorContextIsDestroyed);
-}
-
+// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
 hipError_t hipStreamCreate(hipStream_t *Stream) {
-  return answer(Stream, *runtime()->Streams.insert(new ihipStream_t).first);
+  return answer(Stream, *runtime()->Streams.insert(new char).first);
 }
-hipError_t hipStreamCreateWithFlags(hipStream_t *Stream, unsigned) {
-  return hipStreamCreate(Stream);
-}
-hipError_t hipStreamCreateWithPriority(hipStream_t *Stream, unsigned, int) {
-  return hipStreamCreate(Stream);
-}
+GRIDFOLD_ALSO(hipStreamCreate) hipStreamCreateWithFlags, hipStreamCreateWithPriority;
+
 hipError_t hipStreamDestroy(hipStream_t Stream) {
   if (runtime()->Streams.erase(Stream) == 0)
     return setLastError(hipErrorInvalidHandle);
-  delete Stream;
-  return succeed();
-}
-hipError_t hipStreamSynchronize(hipStream_t Stream) { return checkStream(Stream); }
-hipError_t hipStreamQuery(hipStream_t Stream) { return checkStream(Stream); }
-hipError_t hipStreamWaitEvent(hipStream_t Stream, hipEvent_t, unsigned) {
-  return checkStream(Stream);
+  delete static_cast<char *>(Stream);
+  return require(true);
 }
 
-hipError_t hipStreamBeginCapture(hipStream_t Stream, hipStreamCaptureMode) {
+hipError_t hipStreamQuery(hipStream_t Stream) {
+  return require(isStream(Stream), hipErrorContextIsDestroyed);
+}
+GRIDFOLD_ALSO(hipStreamQuery)
+hipStreamQuery_spt, hipStreamSynchronize, hipStreamSynchronize_spt, hipStreamWaitEvent,
+    hipStreamWaitEvent_spt;
+
+hipError_t hipLaunchHostFunc(hipStream_t Stream, void (*Function)(void *), void *Data) {
+  if (isStream(Stream))
+    Function(Data);
+  return hipStreamQuery(Stream);
+}
+GRIDFOLD_ALSO(hipLaunchHostFunc) hipLaunchHostFunc_spt;
+
+hipError_t hipStreamBeginCapture(hipStream_t Stream) {
   return require(!isLegacy(Stream) && isStream(Stream) &&
                      runtime()->Capturing.insert(Stream).second,
                  hipErrorInvalidHandle);
 }
-hipError_t hipStreamEndCapture(hipStream_t Stream, hipGraph_t *) {
+hipError_t hipStreamEndCapture(hipStream_t Stream) {
   return require(runtime()->Capturing.erase(Stream) == 1, hipErrorInvalidHandle);
 }
-hipError_t hipStreamIsCapturing(hipStream_t Stream, hipStreamCaptureStatus *Status) {
+hipError_t hipStreamIsCapturing(hipStream_t Stream, int *Status) {
   if (!isStream(Stream))
-    return checkStream(Stream);
+    return hipStreamQuery(Stream);
   if (isLegacy(Stream) && !runtime()->Capturing.empty())
     return setLastError(hipErrorStreamCaptureImplicit);
-  return answer(Status, runtime()->Capturing.contains(Stream) ? hipStreamCaptureStatusActive
-                                                              : hipStreamCaptureStatusNone);
+  return answer(Status, runtime()->Capturing.contains(Stream) ? 1 : 0);
+}
+hipError_t hipStreamBeginCapture_spt(hipStream_t S) { return hipStreamBeginCapture(perThread(S)); }
+hipError_t hipStreamEndCapture_spt(hipStream_t S) { return hipStreamEndCapture(perThread(S)); }
+hipError_t hipStreamIsCapturing_spt(hipStream_t Stream, int *Status) {
+  return hipStreamIsCapturing(perThread(Stream), Status);
 }
 
-hipError_t hipEventCreate(hipEvent_t *Event) {
-  return answer(Event, Event ? new ihipEvent_t : nullptr);
+hipError_t hipEventCreate(Event **New) { return answer(New, New ? new Event : nullptr); }
+GRIDFOLD_ALSO(hipEventCreate) hipEventCreateWithFlags;
+hipError_t hipEventQuery(const Event *E) { return require(E != nullptr, hipErrorInvalidHandle); }
+GRIDFOLD_ALSO(hipEventQuery) hipEventSynchronize;
+
+hipError_t hipEventDestroy(Event *E) { return hipEventQuery(std::unique_ptr<Event>(E).get()); }
+
+hipError_t hipEventRecord(Event *E) {
+  if (E)
+    *E = Event::clock::now();
+  return hipEventQuery(E);
 }
-hipError_t hipEventCreateWithFlags(hipEvent_t *Event, unsigned) { return hipEventCreate(Event); }
-hipError_t hipEventDestroy(hipEvent_t Event) {
-  const hipError_t Status = hipEventQuery(Event);
-  delete Event;
-  return Status;
-}
-hipError_t hipEventQuery(hipEvent_t Event) {
-  return require(Event != nullptr, hipErrorInvalidHandle);
-}
-hipError_t hipEventSynchronize(hipEvent_t Event) { return hipEventQuery(Event); }
-hipError_t hipEventRecord(hipEvent_t Event, hipStream_t) {
-  if (Event)
-    Event->When = std::chrono::steady_clock::now();
-  return hipEventQuery(Event);
-}
-hipError_t hipEventElapsedTime(float *Milliseconds, hipEvent_t From, hipEvent_t To) {
+GRIDFOLD_ALSO(hipEventRecord) hipEventRecord_spt, hipEventRecordWithFlags;
+
+hipError_t hipEventElapsedTime(float *Milliseconds, const Event *From, const Event *To) {
   if (!From || !To)
     return setLastError(hipErrorInvalidHandle);
-  return answer(Milliseconds,
-                std::chrono::duration<float, std::milli>(To->When - From->When).count());
+  return answer(Milliseconds, std::chrono::duration<float, std::milli>(*To - *From).count());
 }
 }
+// NOLINTEND(readability-identifier-naming)

@@ -1,5 +1,4 @@
-#include "Verifier.h"
-
+#include "Runtime.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
@@ -9,11 +8,16 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <csignal>
+#include <thread>
 #include <unistd.h>
 
 using namespace llvm;
+using namespace std::chrono_literals;
 
 namespace gridfold {
+
+static bool HasForked = false;
 
 static Expected<std::unique_ptr<Program>> loadFile(const std::string &Path,
                                                    GlobalAddresses &Globals) {
@@ -31,96 +35,117 @@ std::unique_ptr<Verifier> Verifier::fromEnvironment() {
   return Settings ? std::make_unique<Verifier>(std::move(*Settings)) : nullptr;
 }
 
-Verifier::Verifier(VerifySettings Given) : Settings(std::move(Given)) {
+Verifier::Verifier(VerifySettings Given)
+    : Settings(std::move(Given)),
+      Deadline(Clock::now() + 1ms * static_cast<int64_t>(Settings.TimeoutSeconds * 1000)) {
   // The program may be stopped at any time, and what it has printed must not be lost.
   setlinebuf(stdout);
-  alarm(static_cast<unsigned>(std::ceil(Settings.TimeoutSeconds)));
-  save();
+  // A child saves only its own launches.
+  pthread_atfork(nullptr, nullptr, [] { HasForked = true; });
+  // This stops host code that makes no launch. Signals and alarms stay the program's own. A launch
+  // holds the lock, so one that has begun gets its verdict.
+  std::thread([this, First = Deadline] {
+    sigset_t All;
+    sigfillset(&All);
+    pthread_sigmask(SIG_BLOCK, &All, nullptr);
+    for (std::this_thread::sleep_until(First + 1s);; std::this_thread::sleep_for(1s)) {
+      const auto Held = runtime();
+      stopIfLate();
+    }
+  }).detach();
 }
 
 void Verifier::load(DeviceUnit &Unit) {
-  if (std::exchange(Unit.IsLoaded, true))
+  if (Unit.Folded || !Unit.WhyNotLoaded.empty())
     return;
-  if (!Unit.Built) {
-    Unit.WhyNotLoaded = "its source was not in the command";
-    return;
-  }
-  const unsigned SecondsLeft = alarm(0);
   const Clock::time_point Began = Clock::now();
-  const std::string Stem = formatv("{0}/{1}", Settings.Directory, *Unit.Built);
-  if (Error E = joinErrors(loadFile(Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock),
-                           loadFile(Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded)))
-    Unit.WhyNotLoaded = StringRef(toString(std::move(E))).split('\n').first;
-  Start += Clock::now() - Began;
-  alarm(SecondsLeft);
+  Unit.readFigures(directory());
+  Error E = Unit.Stem.empty()
+                ? makeError("its source was not in the command")
+                : loadFile(Unit.Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock);
+  if (!E)
+    E = loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded);
+  Unit.WhyNotLoaded = StringRef(toString(std::move(E))).split('\n').first;
+  Deadline += Clock::now() - Began;
 }
 
-void Verifier::launch(DeviceUnit &Unit, StringRef Picked, Dispatch Launch) {
+std::optional<LaunchComparison> Verifier::judge(DeviceUnit &Unit, StringRef Picked,
+                                                const hipLaunchConfig_t &Launch,
+                                                void *const *Arguments, uint64_t Number) {
+  const std::string Ours = refusalOf(Launch, Unit.figuresOf(Picked)).Why;
+  const std::string Stock = refusalOf(Launch, Unit.figuresOf(Picked, /*OfStock=*/true)).Why;
+  if (!Ours.empty() && !Stock.empty())
+    return LaunchComparison{Sameness::Refused, Stock};
+  if (Ours != Stock)
+    return LaunchComparison{Sameness::Different,
+                            formatv("the launch is refused only {0} gridfold: {1}",
+                                    Ours.empty() ? "without" : "with", Ours + Stock)};
+  if (Settings.MaxLaunches != 0 && Number > Settings.MaxLaunches)
+    return std::nullopt;
+  stopIfLate();
+  load(Unit);
+  if (!Unit.Folded)
+    return LaunchComparison{Sameness::Undecided, Unit.WhyNotLoaded};
+  Dispatch Run{.Block = Launch.Block,
+               .DynamicLds = Launch.SharedBytes,
+               .Arguments = Arguments,
+               .MaxGroups = Settings.MaxGroups,
+               .TimeoutSeconds = Settings.TimeoutSeconds};
+  for (unsigned D = 0; D < NumDims; ++D)
+    Run.Grid[D] = Launch.Grid[D] * Launch.Block[D];
+  return compareRuns({*Unit.Stock, Picked.split(VariantMarker).first}, {*Unit.Folded, Picked}, Run);
+}
+
+void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_t &Launch,
+                      void *const *Arguments) {
+  if (std::exchange(HasForked, false))
+    IndexOf.clear(), Verdicts = {};
   const StringRef Original = Picked.split(VariantMarker).first;
-  const auto [Index, IsNew] = IndexOf.try_emplace(Original, Verdicts.Kernels.size());
-  if (IsNew)
+  const auto Known = IndexOf.find(Original);
+  const bool IsNew = Known == IndexOf.end();
+  const std::optional<LaunchComparison> Result = judge(
+      Unit, Picked, Launch, Arguments, IsNew ? 1 : Verdicts.Kernels[Known->second].Launches + 1);
+  if (IsNew) {
+    IndexOf[Original] = Verdicts.Kernels.size();
     Verdicts.Kernels.emplace_back().Name = Original;
-  KernelVerdict &Kernel = Verdicts.Kernels[Index->second];
+  }
+  KernelVerdict &Kernel = Verdicts.Kernels[IndexOf[Original]];
   ++Kernel.Launches;
   Kernel.LaunchesToVariants += isVariantName(Picked) ? 1 : 0;
-  if (Settings.MaxLaunches != 0 && Kernel.Launches > Settings.MaxLaunches) {
-    Kernel.WasSampled = true;
+  Kernel.WasSampled |= !Result || Result->Before.WasSampled;
+  if (!Result)
     return;
+  std::fwrite(Result->After.Output.data(), 1, Result->After.Output.size(), stdout);
+  std::fwrite(Result->After.Errors.data(), 1, Result->After.Errors.size(), stderr);
+  if (Result->Verdict == Sameness::Same) {
+    ++Kernel.LaunchesCompared;
+    Kernel.LaunchesWithinTolerance += Result->IsWithinTolerance ? 1 : 0;
+    Kernel.OperationsBefore += Result->Before.Operations;
+    Kernel.OperationsAfter += Result->After.Operations;
   }
-
-  load(Unit);
-  LaunchComparison Result;
-  Result.Verdict = Sameness::Undecided;
-  Result.Why = Unit.WhyNotLoaded;
-  // A launch that has begun gets its verdict, even if the program's time runs out meanwhile.
-  alarm(0);
-  Launch.MaxGroups = Settings.MaxGroups;
-  Launch.TimeoutSeconds = Settings.TimeoutSeconds;
-  if (Unit.WhyNotLoaded.empty())
-    Result = compareRuns({*Unit.Stock, Original}, {*Unit.Folded, Picked}, Launch);
-  record(Kernel, Result, Picked, Launch);
-  std::fwrite(Result.After.Output.data(), 1, Result.After.Output.size(), stdout);
-  std::fwrite(Result.After.Errors.data(), 1, Result.After.Errors.size(), stderr);
-
-  const Clock::time_point Now = Clock::now();
-  const double SecondsLeft =
-      Settings.TimeoutSeconds - std::chrono::duration<double>(Now - Start).count();
-  if (SecondsLeft <= 0) {
-    Verdicts.RanOutOfTime = true;
-    stop();
+  const bool IsWorse = Result->Verdict > Kernel.Verdict;
+  if (IsWorse || (Kernel.Verdict == Sameness::Same && isVariantName(Picked)))
+    Kernel.Picked = Picked;
+  if (IsWorse) {
+    Kernel.Verdict = Result->Verdict;
+    Kernel.Why = Result->Why;
+    Kernel.Launch = formatv("launch {0}, grid {1:$[ x ]}, block {2:$[ x ]}", Kernel.Launches,
+                            make_range(Launch.Grid.begin(), Launch.Grid.end()),
+                            make_range(Launch.Block.begin(), Launch.Block.end()));
   }
-  alarm(static_cast<unsigned>(std::ceil(SecondsLeft)));
-  const bool IsDue = Now - LastSaved > std::chrono::milliseconds(200);
-  if (IsNew || IsDue || Result.Verdict != Sameness::Same)
+  const bool IsDue = Clock::now() - LastSaved > 200ms;
+  if (IsNew || IsDue || IsWorse)
     save();
   if (IsDue && sys::Process::StandardErrIsDisplayed())
     errs() << formatv("\x1b[Kgridfold: {0,-50:50} launch {1}\r", functionName(Original),
                       Kernel.Launches);
 }
 
-void Verifier::record(KernelVerdict &Kernel, const LaunchComparison &Result, StringRef Picked,
-                      const Dispatch &Launch) {
-  Kernel.WasSampled |= Result.Before.WasSampled;
-  if (Result.Verdict == Sameness::Same) {
-    ++Kernel.LaunchesCompared;
-    Kernel.LaunchesWithinTolerance += Result.IsWithinTolerance ? 1 : 0;
-    Kernel.OperationsBefore += Result.Before.Operations;
-    Kernel.OperationsAfter += Result.After.Operations;
-  }
-  if (Result.Verdict <= Kernel.Verdict)
-    return;
-  Kernel.Verdict = Result.Verdict;
-  Kernel.Why = Result.Why;
-  Kernel.Picked = Picked;
-  const auto &[Grid, Block] = std::tie(Launch.Grid, Launch.Block);
-  Kernel.Launch = formatv("launch {0}, grid {1} x {2} x {3}, block {4} x {5} x {6}",
-                          Kernel.Launches, Grid[0] / Block[0], Grid[1] / Block[1],
-                          Grid[2] / Block[2], Block[0], Block[1], Block[2]);
-}
-
 void Verifier::save() {
+  if (HasForked)
+    Verdicts.Kernels.clear();
   LastSaved = Clock::now();
-  if (Error E = writeFile(Settings.Directory + VerificationFile.str(),
+  if (Error E = writeFile(formatv("{0}{1}{2}", directory(), VerificationFile, getpid()).str(),
                           [&](raw_ostream &OS) { OS << json::Value(Verdicts); })) {
     // Older verdicts must not pass for the last word.
     errs() << "gridfold: error: " << toString(std::move(E)) << '\n';
@@ -128,14 +153,18 @@ void Verifier::save() {
   }
 }
 
-void Verifier::giveUp(const Twine &Why) {
-  Verdicts.WhyUndecided = Why.str();
-  stop();
+void Verifier::stopIfLate() {
+  Verdicts.RanOutOfTime = Clock::now() > Deadline;
+  if (Verdicts.RanOutOfTime)
+    giveUp("the time ran out");
 }
 
-void Verifier::stop() {
+void Verifier::giveUp(const Twine &Why) {
+  Verdicts.WhyUndecided = Why.str();
   save();
-  std::fflush(nullptr);
+  // Another thread may be holding the stream.
+  if (ftrylockfile(stdout) == 0)
+    std::fflush(stdout);
   _exit(0);
 }
 

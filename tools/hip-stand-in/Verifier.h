@@ -2,24 +2,12 @@
 /// Judges a program's launches, and saves the verdicts where `gridfold verify` finds them.
 #pragma once
 
+#include "DeviceUnit.h"
 #include "gridfold/Emulator/CompareRuns.h"
 
 #include <chrono>
 
 namespace gridfold {
-
-/// One translation unit's device code, loaded when it is first needed.
-struct DeviceUnit {
-  /// In order of registration.
-  unsigned Number = 0;
-  /// Its number in the build; nothing for an object that `gridfold verify` did not compile.
-  std::optional<unsigned> Built;
-  bool IsLoaded = false;
-  std::string WhyNotLoaded;
-  GlobalAddresses Globals;
-  std::unique_ptr<Program> Stock;
-  std::unique_ptr<Program> Folded;
-};
 
 class Verifier {
 public:
@@ -27,23 +15,27 @@ public:
   explicit Verifier(VerifySettings Settings);
 
   const std::string &processor() const { return Settings.Processor; }
+  llvm::StringRef directory() const { return Settings.Directory; }
   void load(DeviceUnit &Unit);
   /// \p Picked is the kernel that the host's guard chose.
-  void launch(DeviceUnit &Unit, llvm::StringRef Picked, Dispatch Launch);
+  void launch(DeviceUnit &Unit, llvm::StringRef Picked, const hipLaunchConfig_t &Launch,
+              void *const *Arguments);
   /// Ends the program.
   [[noreturn]] void giveUp(const llvm::Twine &Why);
   void save();
 
 private:
-  void record(KernelVerdict &Kernel, const LaunchComparison &Result, llvm::StringRef Picked,
-              const Dispatch &Launch);
-  [[noreturn]] void stop();
+  /// Nothing if the launch is not in the sample.
+  std::optional<LaunchComparison> judge(DeviceUnit &Unit, llvm::StringRef Picked,
+                                        const hipLaunchConfig_t &Launch, void *const *Arguments,
+                                        uint64_t Number);
+  void stopIfLate();
 
   using Clock = std::chrono::steady_clock;
   VerifySettings Settings;
   Verification Verdicts;
   llvm::StringMap<size_t> IndexOf;
-  Clock::time_point Start = Clock::now();
+  Clock::time_point Deadline;
   Clock::time_point LastSaved;
 };
 

@@ -1,9 +1,5 @@
-# HIP's headers check the signatures of the functions that the recorder stands in front of.
-if(NOT GRIDFOLD_HIP_INCLUDE_DIR)
-  return()
-endif()
 add_library(GridFoldRecorder SHARED Count.cpp Interpose.cpp)
-target_include_directories(GridFoldRecorder SYSTEM PRIVATE ${GRIDFOLD_HIP_INCLUDE_DIR})
+target_include_directories(GridFoldRecorder PRIVATE ..)
 target_link_libraries(GridFoldRecorder PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(GridFoldRecorder PROPERTIES CXX_VISIBILITY_PRESET hidden)
 gridfold_enable_warnings(GridFoldRecorder)

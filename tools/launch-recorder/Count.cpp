@@ -1,4 +1,4 @@
-#include "Count.h"
+#include "Table.h"
 
 #include <algorithm>
 #include <cstring>

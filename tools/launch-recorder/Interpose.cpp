@@ -2,12 +2,11 @@
 /// The library that `gridfold record` preloads. It stands in front of HIP's registration and launch
 /// functions, and needs neither LLVM nor HIP's library. Its symbols have no version, so they
 /// satisfy references to any.
-#include "Count.h"
-
-#define __HIP_PLATFORM_AMD__
-#include <hip/hip_runtime_api.h>
+#include "Table.h"
+#include "hip-stand-in/HipAbi.h"
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -119,17 +118,15 @@ Kernel *slotOf(const void *Handle) {
   return R.Slot;
 }
 
-hipError_t launch(decltype(hipLaunchKernel) *Next, const void *Handle, dim3 Grid, dim3 Block,
-                  void **Arguments, size_t SharedBytes, hipStream_t Stream) {
-  const hipError_t Status =
-      Next ? Next(Handle, Grid, Block, Arguments, SharedBytes, Stream) : hipErrorNotInitialized;
+/// Counts the launch if the runtime took it.
+hipError_t note(hipError_t Status, const void *Handle, const hipLaunchConfig_t &L,
+                void **Arguments) {
   const int Errno = errno;
   if (Kernel *K = Status == hipSuccess ? slotOf(Handle) : nullptr;
       K && (Arguments || K->NumScalars == 0)) {
     Values Launch;
-    std::ranges::copy(std::array{Block.x, Block.y, Block.z, Grid.x, Grid.y, Grid.z},
-                      Launch.begin());
-    count(*K, Launch, Arguments, SharedBytes != 0);
+    std::ranges::copy(L.Grid, std::ranges::copy(L.Block, Launch.begin()).out);
+    count(*K, Launch, Arguments, L.SharedBytes != 0);
   }
   errno = Errno;
   return Status;
@@ -156,17 +153,34 @@ void __hipRegisterFunction(void **Modules, const void *Handle, char *DeviceFunct
          WaveSize);
 }
 
-hipError_t hipLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
-                           size_t SharedBytes, hipStream_t Stream) {
-  static auto *const Next = next(hipLaunchKernel, "hipLaunchKernel", __builtin_return_address(0));
-  return launch(Next, Handle, Grid, Block, Arguments, SharedBytes, Stream);
+/// Calls the runtime's function of this \p Name.
+#define GRIDFOLD_PASS_ON(Name, ...)                                                                \
+  static auto *const Next = next(Name, #Name, __builtin_return_address(0));                        \
+  const hipError_t Status = Next ? Next(__VA_ARGS__) : hipErrorNotInitialized
+
+#define GRIDFOLD_LAUNCH(Name, Size)                                                                \
+  hipError_t Name(const void *Handle, dim3 Grid, dim3 Block, void **Arguments, Size SharedBytes,   \
+                  hipStream_t Stream) {                                                            \
+    GRIDFOLD_PASS_ON(Name, Handle, Grid, Block, Arguments, SharedBytes, Stream);                   \
+    return note(Status, Handle, {Grid, Block, SharedBytes, Stream}, Arguments);                    \
+  }
+GRIDFOLD_LAUNCH(hipLaunchKernel, size_t)
+GRIDFOLD_LAUNCH(hipLaunchKernel_spt, size_t)
+GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel, unsigned)
+GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel_spt, unsigned)
+
+hipError_t hipExtLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
+                              size_t SharedBytes, hipStream_t Stream, void *Start, void *Stop,
+                              int Flags) {
+  GRIDFOLD_PASS_ON(hipExtLaunchKernel, Handle, Grid, Block, Arguments, SharedBytes, Stream, Start,
+                   Stop, Flags);
+  return note(Status, Handle, {Grid, Block, SharedBytes, Stream}, Arguments);
 }
 
-hipError_t hipLaunchKernel_spt(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
-                               size_t SharedBytes, hipStream_t Stream) {
-  static auto *const Next =
-      next(hipLaunchKernel, "hipLaunchKernel_spt", __builtin_return_address(0));
-  return launch(Next, Handle, Grid, Block, Arguments, SharedBytes, Stream);
+hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Launch, const void *Handle,
+                              void **Arguments) {
+  GRIDFOLD_PASS_ON(hipLaunchKernelExC, Launch, Handle, Arguments);
+  return Launch ? note(Status, Handle, *Launch, Arguments) : Status;
 }
 }
 #pragma GCC visibility pop

@@ -9,9 +9,7 @@
 #include <cstdint>
 #include <pthread.h>
 
-namespace gridfold {
-
-namespace recording {
+namespace gridfold::recording {
 
 /// The environment variable that names the file to map.
 inline constexpr const char *TableVariable = "GRIDFOLD_RECORDING";
@@ -88,6 +86,7 @@ struct Table {
   std::array<Kernel, MaxKernels> Kernels;
 };
 
-} // namespace recording
+/// Adds one launch to a kernel's cases. \p Launch has its six sizes filled in.
+void count(Kernel &K, Values &Launch, void *const *Arguments, bool UsesDynamicLds);
 
-} // namespace gridfold
+} // namespace gridfold::recording

@@ -16,8 +16,8 @@ struct LaunchComparison {
   Sameness Verdict = Sameness::Same;
   std::string Why;
   bool IsWithinTolerance = false;
-  RunResult Before;
-  RunResult After;
+  RunResult Before = {};
+  RunResult After = {};
 };
 
 /// DeviceMemory is left as one of the runs left it.

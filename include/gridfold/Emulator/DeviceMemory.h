@@ -2,9 +2,7 @@
 /// The memory that kernels can change, with a way to run two of them from the same contents.
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
-
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <vector>
@@ -30,9 +28,13 @@ public:
   void rewind();
   /// Keeps the present contents as the reference, and rewinds.
   void keepAsReference();
-  /// Calls \p Visit with the present and the reference bytes of each part that differs.
-  void forEachDifference(
-      llvm::function_ref<void(llvm::ArrayRef<uint8_t>, llvm::ArrayRef<uint8_t>)> Visit) const;
+  /// The aligned words whose present contents are not the reference's.
+  struct Difference {
+    const uint8_t *Word;
+    uint64_t Now;
+    uint64_t Reference;
+  };
+  std::vector<Difference> differences() const;
   /// Keeps the present contents and forgets the rest.
   void commit();
 

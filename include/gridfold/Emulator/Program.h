@@ -4,6 +4,7 @@
 /// no analysis with the optimiser that it judges. One run at a time may be under way in a process.
 #pragma once
 
+#include "gridfold/Emulator/Origins.h"
 #include "gridfold/Launch/Interval.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -31,15 +32,19 @@ struct RunResult {
   enum Kind : uint8_t { Finished, Trapped, Violation, Crashed, TimedOut, Unsupported };
   Kind End = Finished;
   std::string Why;
+  /// The first access that left the variable in which its address began. The run goes on.
+  std::string StrayAccess;
   /// IR instructions executed, other than phis and free casts.
   uint64_t Operations = 0;
   bool WasSampled = false;
   /// What printf wrote to standard output and to standard error.
   std::string Output;
   std::string Errors;
+  /// Of the messages in any order, since a GPU does not fix the order of its work-items.
+  uint64_t PrintedHash = 0;
 };
 
-/// The device globals that the host can name, in DeviceMemory. Two builds of one source share them.
+/// The addresses of device globals, by name. Two builds of one source share them.
 using GlobalAddresses = llvm::StringMap<void *>;
 
 class Program {
@@ -52,10 +57,8 @@ public:
   ~Program();
 
   RunResult run(llvm::StringRef Kernel, const Dispatch &Launch);
-  /// The IR allows floating-point operations to be contracted or reassociated.
-  bool hasLooseMath() const;
-  /// The address of a function may be stored, and differs from any other Program's.
-  bool takesFunctionAddresses() const;
+  /// A much slower run, which also fills \p Stored, and notes stray accesses to LDS and the stack.
+  RunResult trace(llvm::StringRef Kernel, const Dispatch &Launch, Origins &Stored);
 
 private:
   Program();
@@ -63,8 +66,7 @@ private:
   std::unique_ptr<Loaded> Code;
 };
 
-/// Makes the device library's printf, before it is inlined, call functions that Program provides.
-/// They still read the hostcall buffer's address, as the real ones do.
-void divertPrintf(llvm::Module &M);
+/// Lets two builds of one source share the file-local variables that both have kept.
+void shareLocalVariables(llvm::Module &One, llvm::Module &Other);
 
 } // namespace gridfold

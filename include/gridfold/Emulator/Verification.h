@@ -11,18 +11,19 @@
 
 namespace gridfold {
 
-/// Where the flags allow contraction or reassociation, two normal floats or doubles whose relative
-/// difference is at most this count as the same.
+/// Where the flags allow contraction or reassociation, two results whose relative difference is at
+/// most this count as the same.
 inline constexpr double FloatTolerance = 1e-5;
 inline constexpr double DoubleTolerance = 1e-12;
 
-/// In rising order of concern. A kernel has the highest of its launches'.
-enum class Sameness : uint8_t { Same, Undecided, Different };
+/// In rising order of concern. A kernel has the highest of its launches'. A launch is Refused if
+/// the runtime would start it in neither build.
+enum class Sameness : uint8_t { Same, Undecided, Refused, Different };
 
 struct KernelVerdict {
   std::string Name;
   Sameness Verdict = Sameness::Same;
-  /// For the first launch that was not the same: what happened, the launch, and the kernel taken.
+  /// For the first launch with that verdict: what happened, the launch, and the kernel taken.
   std::string Why;
   std::string Launch;
   std::string Picked;
@@ -45,7 +46,9 @@ struct Verification {
 
 /// What `gridfold verify` tells the runtime, as JSON in the environment's VerifyVariable.
 struct VerifySettings {
-  /// Unit N's device code is N.stock.bc and N.gridfold.bc in here, and the result goes here too.
+  /// The files of a code object in here are named after its hash: HASH.gridfold.bc, HASH.stock.bc,
+  /// and HASH.json with stock's figures. Each process adds its Verification, named
+  /// VerificationFile and its id.
   std::string Directory;
   std::string Processor;
   uint64_t MaxGroups = 0;
@@ -54,8 +57,8 @@ struct VerifySettings {
 };
 inline constexpr llvm::StringLiteral VerifyVariable = "GRIDFOLD_VERIFY";
 inline constexpr llvm::StringLiteral VerificationFile = "/verification";
-/// A unit's "device binary" is this and its number.
-inline constexpr llvm::StringLiteral UnitMarker = "gridfold unit ";
+/// The section of a code object that holds the IR from which it was made.
+inline constexpr llvm::StringLiteral KeptIrSection = ".gridfold.ir";
 
 GRIDFOLD_DECLARE_JSON(KernelVerdict)
 GRIDFOLD_DECLARE_JSON(Verification)

@@ -73,7 +73,7 @@ Expected<int> runRecord(const RecordOptions &Options) {
   if (Options.Command.empty())
     return makeError("usage: gridfold record -o FILE -- PROGRAM ARGS...");
   if (!sys::fs::exists(Options.Recorder))
-    return fileError(Options.Recorder, "missing; build gridfold where HIP's headers are installed");
+    return fileError(Options.Recorder, "missing; install gridfold again");
   // A long run must not be lost for a reason that is known now.
   if (Error E = earlierFacts(Options).takeError())
     return E;

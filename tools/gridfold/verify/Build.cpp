@@ -1,182 +1,159 @@
 #include "Build.h"
 
-#include "Link.h"
-
-#include "gridfold/AMDGPU/ModuleFile.h"
-#include "gridfold/Emulator/Program.h"
-
-#include "gridfold/Driver/SpirvSource.h"
-#include "gridfold/Passes/Optimize.h"
-#include "gridfold/Spirv/Spirv.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/IRReader/IRReader.h"
-
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
-class Builder {
-public:
-  Builder(const Plan &P, const VerifyOptions &Options, Workspace &Space)
-      : P(P), Options(Options), Space(Space), Link(P.LinkJob) {}
+constexpr StringLiteral SpirvArchitecture = "amdgcnspirv";
 
-  Expected<std::vector<ModuleDecisions>> build() {
-    Plan FirstArchitecture = P;
-    for (SourceUnit &Unit : FirstArchitecture.Units)
-      Unit.DeviceJobs.resize(1);
-    auto Files = openExchange(Options.Build, FirstArchitecture, Space);
-    if (!Files)
-      return Files.takeError();
+std::string architectureOf(const CommandLine &Job) {
+  return isSpirvFrontEnd(Job) ? SpirvArchitecture.str() : valueOf(Job, "-target-cpu").str();
+}
 
-    for (const auto &[Index, Unit] : enumerate(P.Units))
-      if (Error E = compileUnit(Unit, Index, *Files))
-        return fileError(Unit.Source, std::move(E));
-    for (const CommandLine &Job : P.OtherCompileJobs)
-      if (Error E = compileHost(Job))
-        return fileError(Job.back(), std::move(E));
-    if (is_contained(P.Units.front().HostJob, "-fgpu-rdc")) {
-      erase(Link, P.BinaryObject);
-      if (Error E = linkDevice("stock", {}))
-        return E;
-      if (Error E = linkDevice("gridfold", {"--load-pass-plugin=" + Options.Build.Plugin}))
-        return E;
+/// The first that \p Words name and that has a job. The driver sorts its jobs by name, so they do
+/// not show the user's order. Empty if the architectures come from elsewhere.
+std::string firstArchitecture(ArrayRef<std::string> Words, ArrayRef<CommandLine> Jobs) {
+  for (StringRef Word : Words) {
+    if (Word.consume_front("@") || Word.consume_front("--config=")) {
+      if (std::string Found = firstArchitecture(splitCommand(contentsOrEmpty(Word)), Jobs);
+          !Found.empty())
+        return Found;
+    } else if (Word.consume_front("--offload-arch=") || Word.consume_front("--cuda-gpu-arch=") ||
+               Word.consume_front("--amdgpu-target=")) {
+      for (StringRef Name : split(Word, ','))
+        if (is_contained(map_range(Jobs, architectureOf), Name.split(':').first))
+          return Name.str();
     }
-    if (Error E =
-            linkForCpu(Link, Objects, Options.Runtime, P.Units.front().HostJob.front(), Space))
-      return E;
-    return Files->decisions("");
   }
+  return "";
+}
 
-private:
-  Error run(CommandLine Job, const Twine &What) {
-    if (Space.run({std::move(Job), {{ExchangeVariable.str(), Space.directory()}}, "", ""}) != 0)
-      return makeError(What + " failed");
+/// The command, for the CPU runtime and with code objects that hold their IR.
+CommandLine keepingIr(Plan P, StringRef Runtime) {
+  erase_if(P.Command, [](StringRef Word) { return Word.contains("amdhip64"); });
+  P.LinksDeviceCode = true;
+  CommandLine Flags =
+      pluginFlags(P, (sys::path::parent_path(Runtime) + "/GridFoldKeepIr.so").str());
+  append_values(Flags, "-no-hip-rt", "--end-no-unused-arguments");
+  return withFlags(withFlags(P.Command, {"--start-no-unused-arguments"}), Flags);
+}
+
+/// The build with gridfold gives the same warnings, so only errors are shown.
+Error runQuietly(CommandLine Command, Workspace &Space) {
+  const ProgramRun Run{std::move(Command), {}, "/dev/null", Space.path("errors")};
+  if (Space.run(Run) == 0)
     return Error::success();
-  }
+  errs() << contentsOrEmpty(Run.Errors);
+  return makeError("the program does not build without gridfold");
+}
 
-  static Error divertPrintfIn(const std::string &Path) {
-    LLVMContext Context;
-    auto M = readModule(Path, Context);
-    if (!M)
-      return M.takeError();
-    divertPrintf(**M);
-    return writeFile(Path, [&](raw_ostream &OS) {
-      WriteBitcodeToFile(**M, OS, /*ShouldPreserveUseListOrder=*/true);
-    });
-  }
-
-  /// \p Job would compile the source, and \p Bitcode is what its front end made.
-  Error optimizeStock(const CommandLine &Job, const std::string &Bitcode, const std::string &Stem) {
-    if (Error E = divertPrintfIn(Bitcode))
-      return E;
-    return run(asBitcodeJob(fromBitcode(Job, Bitcode), Stem + ".stock.bc"), "optimising");
-  }
-
-  Error compileDevice(const CommandLine &Job, const std::string &Stem) {
-    const std::string Bitcode = Stem + ".bc";
-    if (Error E = run(
-            withFlags(asBitcodeJob(Job, Bitcode), {"-disable-llvm-passes", "-emit-llvm-uselists"}),
-            "compiling"))
-      return E;
-    if (Error E = optimizeStock(Job, Bitcode, Stem))
-      return E;
-    return run(withFlags(asBitcodeJob(fromBitcode(Job, Bitcode), Stem + ".gridfold.bc"),
-                         {"-fpass-plugin=" + Options.Build.Plugin}),
-               "optimising with gridfold");
-  }
-
-  /// Stock is the direct build for the proxy, and gridfold's is the trip through SPIR-V to it.
-  Error compileThroughSpirv(const CommandLine &Job, const std::string &Stem,
-                            const Exchange &Files) {
-    SpirvSource Source(Job, Options.Build, P, Space);
-    if (Error E = run(asBitcodeJob(Job, Stem + ".bc"), "compiling"))
-      return E;
-    if (Error E = Source.addFactsAndVariants(Stem + ".bc", Files))
-      return E;
-    // A source without kernels is never loaded.
-    if (Source.proxyJob().empty())
-      return Error::success();
-    if (Error E = optimizeStock(Source.proxyJob(), Source.proxyBitcode(), Stem))
-      return E;
-    if (Error E = exportSpirv(Stem + ".bc", Stem + ".spv"))
-      return E;
-    ImportOptions Import;
-    for (const auto &[Flag, Value] : zip(Source.proxyJob(), drop_begin(Source.proxyJob()))) {
-      if (Flag == "-target-cpu")
-        Import.Cpu = Value;
-      else if (Flag == "-mlink-builtin-bitcode")
+/// What SPIR-V is compared with is its own preprocessed text, compiled by the jobs of \p Direct.
+Expected<CommandLine> compileLikeSpirv(const Plan &P, const Plan &Direct, ImportOptions &Import,
+                                       Workspace &Space) {
+  CommandLine Objects;
+  const std::string Text = Space.path("text.hipi");
+  for (const auto &[Unit, Twin] : zip(P.Units, Direct.Units)) {
+    CommandLine Preprocess = asBitcodeJob(*find_if(Unit.DeviceJobs, isSpirvFrontEnd), Text);
+    replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
+    CommandLine Compile =
+        withoutOptions(Twin.DeviceJobs.front(), {"-include", "-imacros", "-include-pch"});
+    Import = {architectureOf(Compile)};
+    for (const auto &[Flag, Value] : zip(Compile, drop_begin(Compile)))
+      if (Flag == "-mlink-builtin-bitcode")
         Import.Libraries.push_back(Value);
-    }
-    LLVMContext Context;
-    auto M = importSpirv({contentsOrEmpty(Stem + ".spv"), "SPIR-V"}, Import, Context);
-    if (!M)
-      return M.takeError();
-    divertPrintf(**M);
-    optimizeModule(**M, /*Level=*/3, {});
-    return writeModule(**M, Stem + ".gridfold.bc");
+    Compile.back() = Text;
+    replaceValue(Compile, "-x", "hip-cpp-output");
+    Objects.push_back(Space.path(Twine(Objects.size()) + ".o"));
+    replaceValue(Compile, "-o", Objects.back());
+    for (const CommandLine &Job : {Preprocess, Compile})
+      if (Error E = runQuietly(Job, Space))
+        return E;
   }
+  return Objects;
+}
 
-  Error compileUnit(const SourceUnit &Unit, size_t Index, const Exchange &Files) {
-    const std::string Stem = Space.path(Twine(Index));
-    const std::string Plugin = "-fpass-plugin=" + Options.Build.Plugin;
-    const CommandLine &Device = Unit.DeviceJobs.front();
-    if (Error E = isSpirvFrontEnd(Device) ? compileThroughSpirv(Device, Stem, Files)
-                                          : compileDevice(Device, Stem))
-      return E;
-    if (Error E = writeFile(Stem + ".binary",
-                            [&](raw_ostream &OS) { OS << UnitMarker << Index << '\0'; }))
-      return E;
-    CommandLine Host = withFlags(Unit.HostJob, {Plugin});
-    replaceValue(Host, "-fcuda-include-gpubinary", Stem + ".binary");
-    return compileHost(std::move(Host));
+Error runCc(const LauncherOptions &Options, const CommandLine &Command, Workspace &Space) {
+  ProgramRun Run{{Installation::own().Program, "cc", "--report", Space.path("report.json")}};
+  if (!Options.Facts.empty())
+    append_values(Run.Command, "--facts", Options.Facts);
+  for (const std::string &Pattern : Options.Only)
+    append_values(Run.Command, "--only", Pattern);
+  for (const std::string &Pattern : Options.Skip)
+    append_values(Run.Command, "--skip", Pattern);
+  append_range(Run.Command, Command);
+  Run.OutputToErrors = true;
+  return Space.run(Run) == 0 ? Error::success() : makeError("`gridfold cc` failed");
+}
+
+/// File-local kernels of two sources may have one name.
+StringMap<std::string> guardsIn(StringRef Report) {
+  StringMap<std::string> Guards;
+  const json::Value Parsed = expectedToOptional(json::parse(Report)).value_or(nullptr);
+  const json::Array *Kernels =
+      Parsed.getAsObject() ? Parsed.getAsObject()->getArray("kernels") : nullptr;
+  for (const json::Value &Kernel : Kernels ? *Kernels : json::Array()) {
+    json::Path::Root Root;
+    json::ObjectMapper Fields(Kernel, Root);
+    std::string Name;
+    Launch Guard;
+    if (!Fields || !Fields.map("name", Name) || !Fields.map("guard", Guard))
+      continue;
+    if (std::string &Text = Guards[withoutUnitTag(Name)];
+        !is_contained(split(Text, "; or "), Guard.describe()))
+      Text += (Text.empty() ? "" : "; or ") + Guard.describe();
   }
-
-  /// Links the units' device code as the driver would, into unit 0. The executor places LDS itself.
-  Error linkDevice(StringRef Build, CommandLine Flags) {
-    CommandLine Job = P.DeviceLinkJob;
-    for (const auto &[Index, Unit] : enumerate(P.Units)) {
-      CommandLine Device = Unit.DeviceJobs.front();
-      std::ranges::replace(Job, replaceValue(Device, "-o", ""),
-                           Space.path(Twine(Index) + "." + Build + ".bc"));
-    }
-    const std::string Output = Space.path("linked");
-    replaceValue(Job, "-o", Output);
-    append_values(Flags, "--save-temps=opt", "--lto-emit-asm", "--lto-partitions=1",
-                  "-mllvm=-amdgpu-enable-lower-module-lds=0");
-    if (Space.run({withFlags(Job, Flags)}) != 0)
-      return makeError("linking the device code failed");
-    return errorCodeToError(
-        sys::fs::rename(Output + ".0.4.opt.bc", Space.path("0." + Build + ".bc")));
-  }
-
-  Error compileHost(CommandLine Job) {
-    const std::string &Object = Objects.emplace_back(Space.path(Twine(Objects.size()) + ".o"));
-    std::ranges::replace(Link, replaceValue(Job, "-o", Object), Object);
-    return run(std::move(Job), "compiling");
-  }
-
-  const Plan &P;
-  const VerifyOptions &Options;
-  Workspace &Space;
-  CommandLine Link;
-  std::vector<std::string> Objects;
-};
+  return Guards;
+}
 
 } // namespace
 
-Expected<std::vector<ModuleDecisions>> buildForCpu(const Plan &P, const VerifyOptions &Options,
-                                                   Workspace &Space) {
-  return Builder(P, Options, Space).build();
+Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, Workspace &Space) {
+  const CommandLine Command = keepingIr(P, Options.Runtime);
+  const std::vector<CommandLine> &Jobs = P.Units.front().DeviceJobs;
+  const std::string First = firstArchitecture(Options.Build.Command, Jobs);
+  const bool IsSpirv = (First.empty() ? architectureOf(Jobs.front()) : First) == SpirvArchitecture;
+
+  // This program never runs. Its device code is the reference, and it shows what the host calls.
+  CommandLine StockFiles{Space.path("stock")};
+  CommandLine Stock =
+      withFlags(Command, {"-w", "-Wl,--unresolved-symbols=ignore-all,--export-dynamic", "-o",
+                          StockFiles.front()});
+  if (IsSpirv || !First.empty())
+    Stock = withFlags(Stock, {"--no-offload-arch=all",
+                              IsSpirv ? DefaultArchitectureFlag.str() : "--offload-arch=" + First});
+  const std::string Missing = Space.path("missing");
+  if (Error E = runQuietly(Stock, Space))
+    return E;
+  if (Error E = defineMissingCalls(StockFiles.front(), Options.Runtime, Missing + ".c"))
+    return E;
+  if (Error E = runQuietly(
+          {Jobs.front().front(), "-fPIC", "-c", "-xc", Missing + ".c", "-o", Missing + ".o"},
+          Space))
+    return E;
+  BuildSummary Summary;
+  if (IsSpirv)
+    if (Error E = compileLikeSpirv(P, askDriver(Stock, Space), Summary.FromSpirv.emplace(), Space)
+                      .moveInto(StockFiles))
+      return E;
+
+  CommandLine Link{"-o", Space.path("program")};
+  for (const std::string &Word :
+       {Missing + ".o", Options.Runtime, "-rpath=" + sys::path::parent_path(Options.Runtime).str()})
+    append_values(Link, "-Xlinker", Word);
+  if (Error E = runCc(Options.Build, withFlags(Command, Link), Space))
+    return E;
+  Summary.Guards = guardsIn(contentsOrEmpty(Space.path("report.json")));
+  if (Error E = pairDeviceCode(StockFiles, Space.path("program"), Space.directory(), Summary))
+    return makeError("cannot verify: " + toString(std::move(E)));
+  return Summary;
 }
 
 } // namespace gridfold

@@ -1,17 +1,34 @@
 /// \file
-/// Runs the driver's own jobs one by one, keeping the device code as IR.
+/// Builds a program twice, with the compiler alone and with `gridfold cc`, to run on the CPU.
 #pragma once
 
 #include "Verify.h"
-#include "gridfold/Driver/Plan.h"
-#include "gridfold/Passes/Exchange.h"
-#include "gridfold/Support/Workspace.h"
+#include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Spirv/Spirv.h"
 
 namespace gridfold {
 
-/// Leaves the program in the workspace as "program", and the IR as VerifySettings describes.
-/// Returns what gridfold decided.
-llvm::Expected<std::vector<ModuleDecisions>>
-buildForCpu(const Plan &P, const VerifyOptions &Options, Workspace &Space);
+struct BuildSummary {
+  /// The GPU whose code is run, and whether gridfold's code for it comes from SPIR-V.
+  std::string Processor;
+  std::optional<ImportOptions> FromSpirv;
+  llvm::StringMap<KernelFigures> Stock, Folded;
+  /// By variant, without its unit's tag.
+  llvm::StringMap<std::string> Guards;
+};
+
+/// Leaves the program in the workspace as "program", and the files that VerifySettings describes.
+llvm::Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options,
+                                         Workspace &Space);
+
+/// Writes those files, and fills in the processor and the figures. \p Stock has the same sources'
+/// code objects as \p Folded, and in the same order.
+llvm::Error pairDeviceCode(llvm::ArrayRef<std::string> Stock, const std::string &Folded,
+                           llvm::StringRef Directory, BuildSummary &Summary);
+
+/// Writes C that defines each of HIP's functions that \p Program names and \p Runtime lacks. So
+/// such a function stops the program only if it is called.
+llvm::Error defineMissingCalls(llvm::StringRef Program, llvm::StringRef Runtime,
+                               llvm::StringRef Output);
 
 } // namespace gridfold

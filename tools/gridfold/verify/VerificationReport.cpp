@@ -1,7 +1,9 @@
 #include "VerificationReport.h"
 
+#include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -10,18 +12,18 @@ namespace gridfold {
 namespace {
 
 StringRef nameOf(Sameness Verdict) {
-  static constexpr std::array Names{"same", "undecided", "different"};
+  static constexpr std::array Names{"same", "undecided", "refused", "different"};
   return Names[static_cast<size_t>(Verdict)];
 }
 
 /// What the kernel that the host picked assumes.
-std::string factsInUse(const KernelVerdict &Kernel, ArrayRef<ModuleDecisions> Decisions) {
-  for (const ModuleDecisions &Module : Decisions)
-    for (const Route &R : agreeOnRoutes(Module))
-      if (isVariantName(Kernel.Picked) && sourceName(Kernel.Picked) == R.Kernel &&
-          StringRef(Kernel.Picked).ends_with("." + std::to_string(R.Slot)))
-        return R.Guard.describe();
-  return "the kernel's own attributes";
+std::string factsInUse(const KernelVerdict &Kernel, const BuildSummary &Build) {
+  const std::string Guard = Build.Guards.lookup(withoutUnitTag(Kernel.Picked));
+  return Guard.empty() ? "the kernel's own attributes" : Guard;
+}
+
+std::string gpuOf(const BuildSummary &Build) {
+  return Build.FromSpirv ? "amdgcnspirv as " + Build.Processor : Build.Processor;
 }
 
 std::string describeSame(const KernelVerdict &K) {
@@ -36,8 +38,8 @@ std::string describeSame(const KernelVerdict &K) {
   return Text;
 }
 
-bool isPartial(const Verification &Run) {
-  return Run.RanOutOfTime || any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
+bool isSampled(const Verification &Run) {
+  return any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
 }
 
 } // namespace
@@ -49,17 +51,31 @@ Sameness VerificationReport::verdict() const {
   return Worst;
 }
 
+std::string VerificationReport::describeCoverage() const {
+  uint64_t Launches = 0;
+  StringSet<> Launched;
+  for (const KernelVerdict &Kernel : Run.Kernels) {
+    Launches += Kernel.LaunchesCompared;
+    Launched.insert(Kernel.Name);
+  }
+  return formatv("with {0} launches compared and {1} of the program's {2} kernels reached; the "
+                 "rest of the program was not checked",
+                 Launches, Launched.size(), Build.Stock.size());
+}
+
 json::Value toJSON(const VerificationReport &Report) {
   json::Value Result = Report.Run;
   json::Object &Object = *Result.getAsObject();
   Object["verdict"] = nameOf(Report.verdict());
+  Object["processor"] = gpuOf(Report.Build);
+  Object["kernels_in_program"] = Report.Build.Stock.size();
   Object["program_status"] = Report.ProgramStatus;
-  Object["sampled"] = isPartial(Report.Run);
+  Object["sampled"] = isSampled(Report.Run);
   for (auto [Kernel, Item] : zip_equal(Report.Run.Kernels, *Object.getArray("kernels"))) {
     json::Object &Fields = *Item.getAsObject();
     Fields["verdict"] = nameOf(Kernel.Verdict);
     Fields["demangled"] = displayName(Kernel.Name);
-    Fields["facts"] = Kernel.Verdict == Sameness::Same ? "" : factsInUse(Kernel, Report.Decisions);
+    Fields["facts"] = Kernel.Verdict == Sameness::Same ? "" : factsInUse(Kernel, Report.Build);
   }
   return Result;
 }
@@ -68,54 +84,43 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
   OS << '\n';
   for (const KernelVerdict &K : Report.Run.Kernels) {
     OS << formatv("{0,-9}  {1}: ", nameOf(K.Verdict), functionName(K.Name));
-    if (K.Verdict != Sameness::Same) {
+    if (K.Verdict == Sameness::Same)
+      OS << describeSame(K) << '\n';
+    else
       OS << formatv("{0}\n{1,9}  in {2}\n{1,9}  assuming {3}\n", K.Why, "", K.Launch,
-                    factsInUse(K, Report.Decisions));
-      continue;
-    }
-    OS << describeSame(K);
-    OS << '\n';
+                    factsInUse(K, Report.Build));
   }
   if (!Report.Run.WhyUndecided.empty())
     OS << "undecided  " << Report.Run.WhyUndecided << '\n';
-  if (Report.Run.RanOutOfTime)
-    OS << "The time ran out, so the program was stopped.\n";
-  else if (Report.ProgramStatus != 0)
+  if (Report.ProgramStatus != 0)
     OS << "The program's own status was " << Report.ProgramStatus << ".\n";
-  if (isPartial(Report.Run))
+  if (isSampled(Report.Run))
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
-  OS << "Verdict: " << nameOf(Report.verdict())
-     << ". Operations are IR instructions on a CPU, not timings.\n";
+  OS << "Verdict: " << nameOf(Report.verdict()) << ". The code for " << gpuOf(Report.Build)
+     << " was run. Operations are IR instructions on a CPU, not timings.\n";
 }
 
 Report reportOf(const VerificationReport &Verified) {
   Report Result{"verify"};
-  StringMap<const KernelDecision *> Decided;
-  for (const ModuleDecisions &Module : Verified.Decisions)
-    for (const KernelDecision &Kernel : Module.Kernels)
-      Decided[Kernel.Name] = &Kernel;
+  const BuildSummary &Build = Verified.Build;
   for (const KernelVerdict &K : Verified.Run.Kernels) {
-    ReportRow &Row = Result.Rows.emplace_back(ReportRow{K.Name});
+    ReportRow &Row = Result.Rows.emplace_back(ReportRow{K.Name, gpuOf(Build)});
     Row.Verdict = nameOf(K.Verdict);
-    if (const KernelDecision *Kernel = Decided.lookup(sourceName(K.Name));
-        Kernel && Kernel->After) {
-      const auto Taken = find_if(Kernel->Variants, [](const VariantDecision &V) {
-        return V.Status == VariantDecision::Pays;
-      });
-      const bool TookVariant = K.LaunchesToVariants != 0 && Taken != Kernel->Variants.end();
-      Row.Before = TookVariant ? Taken->Before : Kernel->Before;
-      Row.After = TookVariant ? Taken->After : Kernel->After;
-      Row.Processor = Kernel->After->Processor;
+    if (const auto After = Build.Folded.find(K.Picked.empty() ? K.Name : K.Picked);
+        After != Build.Folded.end() && Build.Stock.contains(K.Name)) {
+      Row.Before = atBlockSize(Build.Stock.at(K.Name), After->second.BlockSize);
+      Row.After = After->second;
     }
-    static constexpr std::array Levels{Severity::Note, Severity::Warning, Severity::Error};
+    static constexpr std::array Levels{Severity::Note, Severity::Warning, Severity::Error,
+                                       Severity::Error};
     Row.Notes.push_back({"finding", Row.Verdict, Levels[static_cast<size_t>(K.Verdict)],
                          K.Verdict == Sameness::Same ? describeSame(K)
                                                      : K.Why + ", in " + K.Launch + ", assuming " +
-                                                           factsInUse(K, Verified.Decisions)});
+                                                           factsInUse(K, Verified.Build)});
   }
   if (!Verified.Run.WhyUndecided.empty())
     Result.Remarks.push_back("Undecided: " + Verified.Run.WhyUndecided);
-  if (isPartial(Verified.Run))
+  if (isSampled(Verified.Run))
     Result.Remarks.emplace_back("Only a sample was run.");
   return Result;
 }

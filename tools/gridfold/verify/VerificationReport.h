@@ -2,18 +2,17 @@
 /// What `gridfold verify` found.
 #pragma once
 
-#include "gridfold/Emulator/Verification.h"
-#include "gridfold/Report/Report.h"
-#include "gridfold/Variants/Decisions.h"
+#include "Build.h"
 
 namespace gridfold {
 
 struct VerificationReport {
   Verification Run;
-  std::vector<ModuleDecisions> Decisions;
+  BuildSummary Build;
   int ProgramStatus = 0;
 
   Sameness verdict() const;
+  std::string describeCoverage() const;
 };
 
 llvm::json::Value toJSON(const VerificationReport &Report);

@@ -1,14 +1,15 @@
 #include "Verify.h"
 
-#include "Build.h"
 #include "VerificationReport.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <csignal>
+#include <set>
 
 using namespace llvm;
 
@@ -20,7 +21,7 @@ Error checkPlan(const Plan &P) {
     return makeError("cannot verify: " + P.WhyPlain);
   if (P.Units.empty())
     return makeError("cannot verify: the command compiles no HIP source for both host and device");
-  if (P.CompilesToSpirv && !P.BinaryObject.empty())
+  if (P.CompilesToSpirv && is_contained(P.Units.front().HostJob, "-fgpu-rdc"))
     return makeError("cannot verify: SPIR-V with -fgpu-rdc");
   if (P.LinkJob.empty())
     return makeError("cannot verify: the command must link a program");
@@ -30,15 +31,11 @@ Error checkPlan(const Plan &P) {
 Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
                                          Workspace &Space) {
   VerificationReport Report;
-  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Decisions))
+  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Build))
     return E;
   VerifySettings Settings = Options.Limits;
   Settings.Directory = Space.directory();
-  for (const ModuleDecisions &Module : Report.Decisions)
-    if (!Module.Kernels.empty() && Module.Kernels.front().Before)
-      Settings.Processor = StringRef(Module.Kernels.front().Before->Processor).split(':').first;
-    else if (Settings.Processor.empty())
-      Settings.Processor = StringRef(Module.Processor).split(':').first;
+  Settings.Processor = Report.Build.Processor;
   ProgramRun Run{{Space.path("program")},
                  {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}},
                  "",
@@ -48,17 +45,30 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
   Run.TakesTerminal = true;
   Report.ProgramStatus = Space.run(Run);
 
-  if (auto File = expectedToOptional(readFile(Space.directory() + VerificationFile.str())))
-    if (Error E = json::parse<Verification>((*File)->getBuffer()).moveInto(Report.Run))
-      return E;
-  const int Signal = Report.ProgramStatus - Workspace::SignalStatus;
-  if (Signal == SIGALRM)
-    Report.Run.RanOutOfTime = true;
-  else if (Signal > 0 && Signal < NSIG && Report.Run.WhyUndecided.empty())
-    Report.Run.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
-  if (Report.Run.Kernels.empty() && Report.Run.WhyUndecided.empty())
-    Report.Run.WhyUndecided = Report.Run.RanOutOfTime ? "the time ran out before the first launch"
-                                                      : "the program launched no kernel";
+  Verification &All = Report.Run;
+  std::error_code EC;
+  std::set<std::string> Files;
+  for (sys::fs::directory_iterator It(Space.directory(), EC), End; !EC && It != End;
+       It.increment(EC))
+    if (StringRef Id = It->path();
+        Id.consume_front(Space.directory() + VerificationFile.str()) && all_of(Id, isDigit))
+      Files.insert(It->path());
+  for (const std::string &Path : Files) {
+    auto OfProcess = json::parse<Verification>(contentsOrEmpty(Path));
+    if (!OfProcess)
+      return fileError(Path, OfProcess.takeError());
+    append_range(All.Kernels, OfProcess->Kernels);
+    All.RanOutOfTime |= OfProcess->RanOutOfTime;
+    if (All.WhyUndecided.empty())
+      All.WhyUndecided = OfProcess->WhyUndecided;
+  }
+  const int Signal = Report.ProgramStatus - ChildProcess::SignalStatus;
+  if (All.RanOutOfTime)
+    All.WhyUndecided = "the time ran out " + Report.describeCoverage();
+  else if (All.WhyUndecided.empty() && Signal > 0 && Signal < NSIG)
+    All.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
+  else if (All.WhyUndecided.empty() && All.Kernels.empty())
+    All.WhyUndecided = "the program launched no kernel";
   return Report;
 }
 
@@ -68,14 +78,11 @@ Expected<int> runVerify(const VerifyOptions &Options) {
   if (Options.Build.Command.empty())
     return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...]");
   if (!sys::fs::exists(Options.Runtime))
-    return fileError(Options.Runtime, "missing; build gridfold where HIP's headers are installed");
-  if (Error E = checkOptions(Options.Build).takeError())
-    return E;
+    return fileError(Options.Runtime, "missing; install gridfold again");
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
-  // The old driver shows each job by itself, and the two make the same kernels.
-  const Plan P = askDriver(withFlags(Options.Build.Command, {"--no-offload-new-driver"}), **Space);
+  const Plan P = askDriver(Options.Build.Command, **Space);
   if (P.WhyPlain == RejectedCommand)
     errs() << driverComplaints(**Space);
   if (Error E = checkPlan(P))
@@ -90,7 +97,7 @@ Expected<int> runVerify(const VerifyOptions &Options) {
   constexpr int CouldNotDecide = 3;
   const Sameness Verdict = Report->verdict();
   return Verdict == Sameness::Undecided ? CouldNotDecide
-                                        : static_cast<int>(Verdict == Sameness::Different);
+                                        : static_cast<int>(Verdict != Sameness::Same);
 }
 
 } // namespace gridfold

@@ -18,7 +18,7 @@ struct VerifyOptions {
   OutputOptions Output;
 };
 
-/// Returns 0 if every kernel is the same, 1 if any differs, and otherwise 3.
+/// Returns 1 if a launch differs or is refused, 0 if all are the same, and otherwise 3.
 llvm::Expected<int> runVerify(const VerifyOptions &Options);
 
 } // namespace gridfold

@@ -1,0 +1,128 @@
+/// \file
+/// Takes the IR out of the code objects of two builds, and pairs it.
+
+#include "Build.h"
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Emulator/Program.h"
+#include "gridfold/Passes/Optimize.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
+
+#include <list>
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+struct DeviceCode {
+  uint64_t Hash = 0;
+  std::vector<KernelFigures> Kernels;
+  LLVMContext Context;
+  std::unique_ptr<Module> IR;
+};
+
+/// Leaves \p Code without IR if the object has none, or is for another processor.
+Error readKeptIr(MemoryBufferRef Object, std::string &Processor, DeviceCode &Code) {
+  auto Elf = object::ObjectFile::createELFObjectFile(Object);
+  if (!Elf)
+    return Elf.takeError();
+  for (const object::SectionRef &Section : (*Elf)->sections()) {
+    if (expectedToOptional(Section.getName()) != KeptIrSection)
+      continue;
+    if (Error E = readCodeObject(Object).moveInto(Code.Kernels); E || Code.Kernels.empty())
+      return E;
+    if (Processor.empty())
+      Processor = Code.Kernels.front().Processor;
+    const StringRef Bitcode = expectedToOptional(Section.getContents()).value_or("");
+    if (Processor == Code.Kernels.front().Processor)
+      return parseModule(MemoryBuffer::getMemBufferCopy(Bitcode), Code.Context).moveInto(Code.IR);
+  }
+  return Error::success();
+}
+
+Error addDeviceCode(StringRef Path, BuildSummary &Summary, bool FromSpirv,
+                    std::list<DeviceCode> &All) {
+  auto File = readFile(Path);
+  if (!File)
+    return File.takeError();
+  return forEachCodeObject(**File, [&](MemoryBufferRef Object) -> Error {
+    if (isSpirvBinary(Object.getBuffer()) != FromSpirv)
+      return Error::success();
+    DeviceCode &Code = All.emplace_back();
+    Code.Hash = xxh3_64bits(Object.getBuffer());
+    if (Error E = FromSpirv ? importSpirv(Object, Summary.FromSpirv.value_or(ImportOptions()),
+                                          Code.Context)
+                                  .moveInto(Code.IR)
+                            : readKeptIr(*MemoryBuffer::getMemBufferCopy(Object.getBuffer()),
+                                         Summary.Processor, Code))
+      return E;
+    if (!Code.IR || kernelsOf(*Code.IR).empty())
+      All.pop_back();
+    else if (FromSpirv)
+      optimizeModule(*Code.IR, /*Level=*/3, {});
+    return Error::success();
+  });
+}
+
+/// With -fgpu-rdc, clang adds a hash of the command line to file-local names, and the two commands
+/// differ. Each unit also has a variable that is named after its hash.
+void takeOverNames(DeviceCode &Stock, const Module &Folded) {
+  auto HashesIn = [](const Module &M) {
+    std::vector<std::string> Hashes;
+    for (const GlobalVariable &G : M.globals())
+      if (StringRef Name = G.getName(); Name.consume_front("__hip_cuid_"))
+        Hashes.push_back("." + Name.str());
+    return Hashes;
+  };
+  for (const auto &Hashes : zip(HashesIn(*Stock.IR), HashesIn(Folded))) {
+    auto Renamed = [&](std::string Name) {
+      const auto &[Old, New] = Hashes;
+      const size_t At = Name.find(Old);
+      return At == std::string::npos ? Name : Name.replace(At, Old.size(), New);
+    };
+    for (GlobalValue &G : Stock.IR->global_values())
+      G.setName(Renamed(G.getName().str()));
+    for (KernelFigures &K : Stock.Kernels)
+      K.Name = Renamed(K.Name);
+  }
+}
+
+} // namespace
+
+Error pairDeviceCode(ArrayRef<std::string> StockFiles, const std::string &Program,
+                     StringRef Directory, BuildSummary &Summary) {
+  std::list<DeviceCode> AllStock;
+  std::list<DeviceCode> AllFolded;
+  for (const std::string &Path : StockFiles)
+    if (Error E = addDeviceCode(Path, Summary, /*FromSpirv=*/false, AllStock))
+      return E;
+  if (Error E = addDeviceCode(Program, Summary, Summary.FromSpirv.has_value(), AllFolded))
+    return E;
+  if (AllStock.size() != AllFolded.size())
+    return makeError(formatv("{0} code objects have kernels without gridfold, and {1} with it",
+                             AllStock.size(), AllFolded.size()));
+  for (auto [Stock, Folded] : zip_equal(AllStock, AllFolded)) {
+    takeOverNames(Stock, *Folded.IR);
+    shareLocalVariables(*Stock.IR, *Folded.IR);
+    for (const KernelFigures &K : Stock.Kernels)
+      Summary.Stock[K.Name] = K;
+    for (const KernelFigures &K : Folded.Kernels)
+      Summary.Folded[K.Name] = K;
+    const std::string Stem = formatv("{0}/{1}", Directory, Folded.Hash);
+    const json::Value Figures = Stock.Kernels;
+    if (Error E = joinErrors(joinErrors(writeModule(*Stock.IR, Stem + ".stock.bc"),
+                                        writeModule(*Folded.IR, Stem + ".gridfold.bc")),
+                             writeFile(Stem + ".json", [&](raw_ostream &OS) { OS << Figures; })))
+      return E;
+  }
+  return Error::success();
+}
+
+} // namespace gridfold

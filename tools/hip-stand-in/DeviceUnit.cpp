@@ -1,0 +1,94 @@
+#include "DeviceUnit.h"
+
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Emulator/Verification.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/LaunchBounds.h"
+#include "gridfold/Support/Files.h"
+
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+using namespace llvm::support::endian;
+
+namespace gridfold {
+
+/// The runtime is given only the address of a bundle, whose header must then tell its length.
+static StringRef bundleAt(const char *Start) {
+  if (std::strncmp(Start, "CCOB", 4) == 0)
+    return {Start, read16le(Start + 4) == 2 ? read32le(Start + 8) : read64le(Start + 8)};
+  constexpr StringLiteral Magic = "__CLANG_OFFLOAD_BUNDLE__";
+  if (std::strncmp(Start, Magic.data(), Magic.size()) != 0)
+    return {};
+  const char *Entry = Start + Magic.size() + 8;
+  size_t Length = 0;
+  for (uint64_t Left = read64le(Entry - 8); Left != 0; --Left, Entry += 24 + read64le(Entry + 16))
+    Length = std::max(Length, read64le(Entry) + read64le(Entry + 8));
+  return {Start, Length};
+}
+
+void DeviceUnit::readFigures(StringRef Directory) {
+  if (!Bundle)
+    return;
+  auto Index = [](Expected<std::vector<KernelFigures>> All, StringMap<KernelFigures> &ByName) {
+    for (const KernelFigures &K :
+         expectedToOptional(std::move(All)).value_or(std::vector<KernelFigures>()))
+      ByName[K.Name] = K;
+  };
+  consumeError(forEachCodeObject(
+      {bundleAt(std::exchange(Bundle, nullptr)), ""}, [&](MemoryBufferRef Object) {
+        const std::string Path = formatv("{0}/{1}", Directory, xxh3_64bits(Object.getBuffer()));
+        const std::string OfStock = Directory.empty() ? "" : contentsOrEmpty(Path + ".json");
+        if (!OfStock.empty()) {
+          Stem = Path;
+          Index(json::parse<std::vector<KernelFigures>>(OfStock), StockFigures);
+        }
+        if (Directory.empty() ? Figures.empty() : Stem == Path)
+          Index(readCodeObject(Object), Figures);
+        return Error::success();
+      }));
+}
+
+const KernelFigures &DeviceUnit::figuresOf(StringRef Kernel, bool OfStock) const {
+  if (const auto Own = Figures.find(Kernel); !OfStock && Own != Figures.end())
+    return Own->second;
+  static const auto *const Unknown = [] {
+    auto *K = new KernelFigures;
+    K->MaxBlockSize = MaxFlatSize;
+    return K;
+  }();
+  const auto Original = StockFigures.find(Kernel.split(VariantMarker).first);
+  return Original == StockFigures.end() ? *Unknown : Original->second;
+}
+
+Refusal refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel) {
+  const Processor Gpu = Processor::of(Kernel);
+  if (is_contained(Launch.Grid, 0U))
+    return {hipErrorInvalidValue, "the grid is empty"};
+  if (is_contained(Launch.Block, 0U))
+    return {hipErrorInvalidConfiguration, "the block is empty"};
+  for (unsigned D = 0; D < NumDims; ++D) {
+    if (const uint64_t Threads = uint64_t{Launch.Grid[D]} * Launch.Block[D]; Threads > MaxU32)
+      return {hipErrorInvalidConfiguration,
+              formatv("the grid has {0} threads in {1}, and the limit is {2}", Threads, "xyz"[D],
+                      MaxU32)};
+    if (Gpu.Major == 12 && D != 0 && Launch.Grid[D] > 65536)
+      return {hipErrorInvalidConfiguration,
+              formatv("the grid has {0} blocks in {1}, and the limit is 65536", Launch.Grid[D],
+                      "xyz"[D])};
+  }
+  if (Gpu.IsKnown && SaturatingAdd<uint64_t>(Kernel.LdsBytes, Launch.SharedBytes) > Gpu.MaxGroupLds)
+    return {hipErrorInvalidValue, formatv("{0} bytes of static and {1} of dynamic LDS are more "
+                                          "than the {2} that a block can have",
+                                          Kernel.LdsBytes, Launch.SharedBytes, Gpu.MaxGroupLds)};
+  if (const uint64_t Threads = volume(Launch.Block); Threads > Kernel.MaxBlockSize)
+    return {Threads > MaxFlatSize ? hipErrorInvalidConfiguration : hipErrorLaunchFailure,
+            formatv("the block has {0} threads, and the kernel allows {1}", Threads,
+                    Kernel.MaxBlockSize)};
+  return {};
+}
+
+} // namespace gridfold

@@ -1,0 +1,35 @@
+/// \file
+/// One registered bundle of device code, and the launches that the runtime refuses for it.
+#pragma once
+
+#include "HipAbi.h"
+#include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Emulator/Program.h"
+
+namespace gridfold {
+
+struct DeviceUnit {
+  /// Takes the code object that has files in \p Directory or, without a directory, the first.
+  void readFigures(llvm::StringRef Directory);
+  /// Where there is no machine code to read, those of a kernel that needs nothing.
+  const KernelFigures &figuresOf(llvm::StringRef Kernel, bool OfStock = false) const;
+
+  /// In order of registration.
+  unsigned Number;
+  /// Null once it has been read.
+  const char *Bundle;
+  llvm::StringMap<KernelFigures> Figures = {}, StockFigures = {};
+  /// The path of its files without their endings; empty if `gridfold verify` did not compile it.
+  std::string Stem = {};
+  std::string WhyNotLoaded = {};
+  GlobalAddresses Globals = {};
+  std::unique_ptr<Program> Stock = {}, Folded = {};
+};
+
+struct Refusal {
+  hipError_t Status = hipSuccess;
+  std::string Why = {};
+};
+Refusal refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel);
+
+} // namespace gridfold

@@ -1,0 +1,32 @@
+/// \file
+/// What passes through HIP's entry points. It is the same in HIP 5.2, 6 and 7, so one build of the
+/// stand-in and of the recorder serves them all, and needs none of their headers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
+#define GRIDFOLD_HIP_STATUSES(Each)                                                                \
+  Each(hipSuccess, 0) Each(hipErrorInvalidValue, 1) Each(hipErrorOutOfMemory, 2)                   \
+      Each(hipErrorNotInitialized, 3) Each(hipErrorInvalidConfiguration, 9)                        \
+          Each(hipErrorInvalidSymbol, 13) Each(hipErrorMissingConfiguration, 52)                   \
+              Each(hipErrorInvalidDeviceFunction, 98) Each(hipErrorInvalidDevice, 101)             \
+                  Each(hipErrorInvalidHandle, 400) Each(hipErrorContextIsDestroyed, 709)           \
+                      Each(hipErrorLaunchFailure, 719) Each(hipErrorStreamCaptureImplicit, 906)
+#define GRIDFOLD_ENUMERATOR(Name, Number) Name = (Number),
+// NOLINTNEXTLINE(performance-enum-size)
+enum hipError_t : int { GRIDFOLD_HIP_STATUSES(GRIDFOLD_ENUMERATOR) };
+
+using dim3 = std::array<uint32_t, 3>;
+using hipStream_t = void *;
+
+/// The start of what hipLaunchKernelExC takes. The grid is in blocks.
+struct hipLaunchConfig_t {
+  dim3 Grid;
+  dim3 Block;
+  size_t SharedBytes;
+  hipStream_t Stream;
+};
+// NOLINTEND(readability-identifier-naming)
