@@ -145,6 +145,10 @@ void MachineBuilder::stop(RunResult::Kind Kind, const Twine &Why) {
   callMachine(stopRun, getVoidTy(), {getInt32(Kind), text(Why)});
 }
 
+void MachineBuilder::onlyIf(Value *Condition) {
+  SetInsertPoint(SplitBlockAndInsertIfThen(Condition, GetInsertPoint(), /*Unreachable=*/false));
+}
+
 void MachineBuilder::violationIf(Value *Condition, const Twine &Why) {
   Instruction *Next = &*GetInsertPoint();
   SetInsertPoint(SplitBlockAndInsertIfThen(Condition, Next, /*Unreachable=*/true));
@@ -199,6 +203,11 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced) {
   for (Instruction *I : Original) {
     auto *Call = dyn_cast<CallInst>(I);
     checkAccesses(*I, IsTraced);
+    if (IsTraced && I->isIntDivRem() && I->getType()->isIntegerTy()) {
+      MachineBuilder B(I);
+      B.onlyIf(B.CreateIsNull(B.CreateFreeze(I->getOperand(1))));
+      B.callMachine(noteFault, B.getVoidTy(), {B.text("it divides by zero")});
+    }
     if (Call && Call->isIndirectCall())
       Call->setCalledOperand(
           MachineBuilder(Call).CreateLoad(Entry.getPtrTy(), Call->getCalledOperand()));

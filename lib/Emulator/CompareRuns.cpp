@@ -29,8 +29,8 @@ std::string firstUnexplained(const Differences &All, const Origins &Stock) {
 
 /// Empty if the run says what the kernel should do.
 std::string faultOf(const RunResult &Run) {
-  return Run.End == RunResult::Finished || Run.End == RunResult::Trapped || !Run.StrayAccess.empty()
-             ? Run.StrayAccess
+  return Run.End == RunResult::Finished || Run.End == RunResult::Trapped || !Run.Fault.empty()
+             ? Run.Fault
              : Run.Why;
 }
 

@@ -14,7 +14,6 @@
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -45,7 +44,7 @@ std::string sharedName(const GlobalVariable &G) {
 
 void noteStrayAccess(const char *Object, uint64_t ObjectSize, int64_t Offset, uint64_t Size,
                      uint64_t Writes) {
-  if (std::string &First = Machine::get().Result->StrayAccess; First.empty())
+  if (std::string &First = Machine::get().Result->Fault; First.empty())
     First = formatv("it {0} {1} bytes at offset {2} of {3}, which has {4} bytes",
                     Writes != 0 ? "writes" : "reads", Size, Offset, Object, ObjectSize);
 }
@@ -69,16 +68,13 @@ void checkAccess(Instruction &I, const MemoryLocation &Access, bool Writes, bool
     return;
   MachineBuilder B(&I);
   auto Number = [&](Value *V) { return B.CreatePtrToInt(V, B.getInt64Ty()); };
-  auto If = [&](Value *Condition) {
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(Condition, &I, /*Unreachable=*/false));
-  };
   const uint64_t Size = Access.Size.getValue();
   if (!Global && !Local) {
     const Region &All = Machine::get().AllVariables;
     auto Read = [&](const auto &Field) {
       return B.CreateLoad(B.getInt64Ty(), B.addressOf(&Field));
     };
-    If(B.CreateICmpULT(B.CreateSub(Number(Base), Read(All.Begin)), Read(All.Size)));
+    B.onlyIf(B.CreateICmpULT(B.CreateSub(Number(Base), Read(All.Begin)), Read(All.Size)));
     B.callMachine(checkAccessFrom, B.getVoidTy(),
                   {Base, Pointer, B.getInt64(Size), B.getInt64(Writes)});
     return;
@@ -87,7 +83,7 @@ void checkAccess(Instruction &I, const MemoryLocation &Access, bool Writes, bool
       Global ? sizeOf(*Global)
              : Local->getAllocationSize(I.getDataLayout()).value_or(TypeSize::getZero());
   Value *Offset = B.CreateSub(Number(Pointer), Number(Base));
-  If(B.CreateICmpUGE(Offset, B.getInt64(Room < Size ? 0 : Room - Size + 1)));
+  B.onlyIf(B.CreateICmpUGE(Offset, B.getInt64(Room < Size ? 0 : Room - Size + 1)));
   B.callMachine(noteStrayAccess, B.getVoidTy(),
                 {B.text(Global ? describe(*Global) : "a local array"), B.getInt64(Room), Offset,
                  B.getInt64(Size), B.getInt64(Writes)});

@@ -38,6 +38,8 @@ public:
                       addressOf(reinterpret_cast<const void *>(Callee)), Operands);
   }
   void stop(RunResult::Kind Kind, const llvm::Twine &Why);
+  /// What is built from now on runs only if \p Condition holds.
+  void onlyIf(llvm::Value *Condition);
   /// Splits the block. The insertion point stays before the same instruction.
   void violationIf(llvm::Value *Condition, const llvm::Twine &Why);
 };
@@ -99,5 +101,6 @@ llvm::Error placeGlobals(llvm::Module &M, GlobalAddresses &Globals, LoweredModul
 /// Each kernel gets a KernelEntry named "entry.NAME".
 llvm::Error lowerModule(llvm::Module &M, const llvm::DataLayout &HostLayout,
                         const llvm::Triple &Host, GlobalAddresses &Globals, LoweredModule &Result);
+void speedUp(llvm::Module &M);
 
 } // namespace gridfold

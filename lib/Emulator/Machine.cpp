@@ -151,6 +151,11 @@ void stopRun(uint32_t Kind, const char *Why) {
   siglongjmp(M.Abandon, 1);
 }
 
+void noteFault(const char *What) {
+  if (std::string &First = Machine::get().Result->Fault; First.empty())
+    First = What;
+}
+
 void checkBounds(const StatedBounds *Bounds) {
   static std::string Violation;
   Violation = Bounds->violationBy(*Machine::get().Launch);

@@ -82,6 +82,7 @@ inline constexpr size_t StackSize = size_t{512} << 10;
 
 // Generated code calls these.
 [[noreturn]] void stopRun(uint32_t Kind, const char *Why);
+void noteFault(const char *What);
 void checkBounds(const StatedBounds *Bounds);
 void checkHiddenRead(const uint8_t *Address, uint64_t Size);
 void groupBarrier();
@@ -114,6 +115,8 @@ struct LoadedKernel {
 
 /// Runs every group of the launch. It does not return if the run is stopped.
 void runGroups(const LoadedKernel &Kernel);
+/// The same, but it always returns, and \p Result says how the run ended.
+void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult &Result);
 
 void *emptyHostcallBuffer();
 

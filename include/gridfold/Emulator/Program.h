@@ -32,8 +32,9 @@ struct RunResult {
   enum Kind : uint8_t { Finished, Trapped, Violation, Crashed, TimedOut, Unsupported };
   Kind End = Finished;
   std::string Why;
-  /// The first access that left the variable in which its address began. The run goes on.
-  std::string StrayAccess;
+  /// The first thing that the language leaves undefined, such as an access past a variable. The
+  /// run goes on.
+  std::string Fault;
   /// IR instructions executed, other than phis and free casts.
   uint64_t Operations = 0;
   bool WasSampled = false;
@@ -57,7 +58,7 @@ public:
   ~Program();
 
   RunResult run(llvm::StringRef Kernel, const Dispatch &Launch);
-  /// A much slower run, which also fills \p Stored, and notes stray accesses to LDS and the stack.
+  /// A much slower run, which also fills \p Stored, and notices more kinds of Fault.
   RunResult trace(llvm::StringRef Kernel, const Dispatch &Launch, Origins &Stored);
 
 private:
