@@ -111,14 +111,14 @@ std::string whyNotAsk(ArrayRef<std::string> Command) {
 
 Plan askDriver(ArrayRef<std::string> Given, Workspace &Space) {
   CommandLine Command = Given;
-  // A stream can be read only once. Asking reads a response file, and the command may run twice.
+  // A stream can be read only once. The command may run twice, and even asking opens a named one.
   bool ReadsStream = false;
   bool MayAsk = true;
   for (const auto &[Before, Word] : zip(Given, Given.drop_front()))
     if (!is_contained<StringRef>({"-o", "-MF", "-MJ"}, Before) &&
         isStream(StringRef(Word).ltrim('@'))) {
       ReadsStream = true;
-      MayAsk &= !Word.starts_with('@');
+      MayAsk &= Word == "-";
     }
   std::string Listing = MayAsk ? listJobs(Command, Space.path("jobs"), Space) : "";
   if (Listing.empty())
