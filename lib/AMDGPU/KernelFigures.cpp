@@ -2,8 +2,6 @@
 
 #include "gridfold/Support/JsonFields.h"
 
-#include "llvm/Support/FormatVariadic.h"
-
 using namespace llvm;
 
 namespace gridfold {
@@ -45,23 +43,19 @@ bool fromJSON(const json::Value &V, KernelFigures &K, json::Path P) {
   return fieldsFromJSON(V, K, P);
 }
 
-std::string whyWorse(const KernelFigures &Before, const KernelFigures &After) {
-  auto Change = [](StringRef What, uint64_t From, uint64_t To) {
-    return formatv("{0} {1} -> {2}", What, From, To).str();
-  };
+Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
   if (After.VgprSpills > Before.VgprSpills)
-    return Change("VGPR spills", Before.VgprSpills, After.VgprSpills);
+    return {Ground::VgprSpills, Before.VgprSpills, After.VgprSpills};
   if (After.spills() > Before.spills())
-    return Change("spills", Before.spills(), After.spills());
+    return {Ground::Spills, Before.spills(), After.spills()};
   if (After.ScratchBytes > Before.ScratchBytes)
-    return Change("scratch bytes", Before.ScratchBytes, After.ScratchBytes);
+    return {Ground::Scratch, Before.ScratchBytes, After.ScratchBytes};
   if (After.Occupancy < Before.Occupancy && (!After.spillsLessThan(Before) || After.Occupancy == 0))
-    return Change("occupancy", Before.Occupancy, After.Occupancy);
+    return {Ground::Occupancy, Before.Occupancy, After.Occupancy};
 
   const bool AreWeighted = Before.WeightedInstructions != 0 && After.WeightedInstructions != 0;
   if (AreWeighted && After.WeightedInstructions > Before.WeightedInstructions)
-    return Change("loop-weighted instructions", Before.WeightedInstructions,
-                  After.WeightedInstructions);
+    return {Ground::WeightedInstructions, Before.WeightedInstructions, After.WeightedInstructions};
   // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count,
   // and code that is several times as long needs a larger one.
   const double ClearGain = After.Instructions > 3 * Before.Instructions ? 0.85 : 0.95;
@@ -69,8 +63,8 @@ std::string whyWorse(const KernelFigures &Before, const KernelFigures &After) {
       AreWeighted && static_cast<double>(After.WeightedInstructions) <=
                          ClearGain * static_cast<double>(Before.WeightedInstructions);
   if (After.Instructions > Before.Instructions && !GainsClearly)
-    return Change("instructions", Before.Instructions, After.Instructions);
-  return "";
+    return {Ground::Instructions, Before.Instructions, After.Instructions};
+  return {};
 }
 
 } // namespace gridfold

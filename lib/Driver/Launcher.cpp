@@ -1,7 +1,8 @@
 #include "gridfold/Driver/Launcher.h"
 
+#include "CheckOutput.h"
 #include "CommandRecords.h"
-#include "Rehearse.h"
+#include "TrialJobs.h"
 
 #include "gridfold/Driver/SpirvSource.h"
 #include "gridfold/Launch/KernelNames.h"
@@ -147,7 +148,7 @@ private:
                        "linking are separate commands");
     // The host job needs the device jobs' decisions, so where it comes first they run once before.
     for (const SourceUnit &Unit : P.Units)
-      if (Error E = Unit.HostComesFirst ? rehearseJobs(Unit.DeviceJobs, Options, P, *Files, Space)
+      if (Error E = Unit.HostComesFirst ? runTrialJobs(Unit.DeviceJobs, Options, P, *Files, Space)
                                         : Error::success())
         return E;
 
@@ -164,7 +165,10 @@ private:
     if (Error E =
             joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
       return E;
-    return collectReport(*Files);
+    Expected<BuildReport> Report = collectReport(*Files);
+    if (Error E = Report ? checkOutput(P, *Report) : Error::success())
+      return E;
+    return Report;
   }
 
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.

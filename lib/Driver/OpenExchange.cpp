@@ -98,8 +98,13 @@ Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, W
     if (std::error_code EC = sys::fs::copy_file(Options.Facts, Settings.FactsCopy))
       return fileError(Options.Facts, "cannot copy: " + EC.message());
   }
-  for (const SourceUnit &Unit : P.Units)
+  for (const SourceUnit &Unit : P.Units) {
     Settings.Units.push_back({Unit.Source, Unit.DeviceJobs.size(), tagOf(Unit)});
+    for (const CommandLine &Job : reverse(Unit.DeviceJobs))
+      if (!P.CompilesToSpirv)
+        Settings.Units.back().TrialJobs.push_back(
+            withFlags(asBitcodeJob(Job, "/dev/null"), {"-fpass-plugin=" + Options.Plugin}));
+  }
   auto Files = Exchange::create(Space.directory(), std::move(Settings));
   if (!Files)
     return Files;

@@ -37,75 +37,76 @@ bool SpirvSource::succeeds(CommandLine Command, const std::string &ExchangeDirec
                     "/dev/null"}) == 0;
 }
 
-void SpirvSource::findProxy() {
+void SpirvSource::findTrialJob() {
   auto FindIn = [&](const Plan &Jobs) {
     for (const CommandLine &Other : Jobs.Jobs)
-      if (Proxy.empty() && isAmdgcnFrontEnd(Other) && Other.back() == Job.back())
-        Proxy = Other;
+      if (TrialJob.empty() && isAmdgcnFrontEnd(Other) && Other.back() == Job.back())
+        TrialJob = Other;
   };
   FindIn(P);
   const CommandLine Command =
       withFlags(Options.Command, {"--no-offload-arch=all", DefaultArchitectureFlag.str()});
-  if (Proxy.empty())
+  if (TrialJob.empty())
     FindIn(askDriver(Command, Space));
-  if (Proxy.empty())
+  if (TrialJob.empty())
     FindIn(askDriver(withFlags(Command, {"-nogpulib"}), Space));
   // The names of file-local kernels depend on this.
   for (const std::string &Word : Job)
     if (Word.starts_with("-cuid="))
-      std::ranges::replace_if(Proxy, [](StringRef Own) { return Own.starts_with("-cuid="); }, Word);
+      std::ranges::replace_if(
+          TrialJob, [](StringRef Own) { return Own.starts_with("-cuid="); }, Word);
 }
 
-bool SpirvSource::compileProxy(ArrayRef<std::string> Macros, ArrayRef<std::string> Features) {
-  const std::string Text = Space.path("proxy.hipi");
+bool SpirvSource::compileForTrial(ArrayRef<std::string> Macros, ArrayRef<std::string> Features) {
+  const std::string Text = Space.path("trial.hipi");
   CommandLine Preprocess = withFlags(asBitcodeJob(Job, Text), Macros);
   std::ranges::replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
-  CommandLine Compile = withoutOptions(Proxy, {"-include", "-imacros", "-include-pch"});
+  CommandLine Compile = withoutOptions(TrialJob, {"-include", "-imacros", "-include-pch"});
   Compile.back() = Text;
   replaceValue(Compile, "-x", "hip-cpp-output");
-  Compile = withFlags(asBitcodeJob(Compile, proxyBitcode()), Features);
+  Compile = withFlags(asBitcodeJob(Compile, trialBitcode()), Features);
   return succeeds(std::move(Preprocess)) &&
          succeeds(withFlags(Compile, {"-disable-llvm-passes", "-emit-llvm-uselists"}));
 }
 
-Error SpirvSource::recoverFacts(const Function &AnyKernel, std::string &WhyNoVariants) {
-  findProxy();
+Error SpirvSource::recoverFacts(const Function &AnyKernel, Refusal &WhyNoVariants) {
+  findTrialJob();
   // Clang ignores the bare attribute on both targets. The macro fails only if the name is also a
   // function's.
   const std::string BareBound = "-Dlaunch_bounds(n,...)=amdgpu_flat_work_group_size(1,n)";
-  if (!Proxy.empty() && (compileProxy(BareBound, {}) || compileProxy({}, {})))
+  if (!TrialJob.empty() && (compileForTrial(BareBound, {}) || compileForTrial({}, {})))
     return Error::success();
 
-  WhyNoVariants = "it uses built-ins that the processor which would judge them lacks";
+  WhyNoVariants = Ground::NoTrialProcessor;
   CommandLine Features;
   for (StringRef Feature :
        split(AnyKernel.getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))
     if (!Feature.empty() && !Feature.contains("wavefrontsize"))
       append_values(Features, "-target-feature", Feature.str());
-  if (!Proxy.empty() && (compileProxy(BareBound, Features) || compileProxy({}, Features)))
+  if (!TrialJob.empty() && (compileForTrial(BareBound, Features) || compileForTrial({}, Features)))
     return Error::success();
   return makeError("its launch facts cannot be recovered for SPIR-V");
 }
 
-/// The proxy has an exchange of its own, since a real architecture may have the same name.
-Expected<ModuleDecisions> SpirvSource::judge(StringRef ProxySource, const Exchange &Files) {
+/// The trial job has an exchange of its own, since a real architecture may have the same name.
+Expected<ModuleDecisions> SpirvSource::decide(StringRef TrialSource, const Exchange &Files) {
   const UnitSettings &Unit = *Files.unit(Job.back());
   SmallString<128> Directory;
-  if (std::error_code EC = sys::fs::createUniqueDirectory(Space.path("proxy"), Directory))
+  if (std::error_code EC = sys::fs::createUniqueDirectory(Space.path("trial"), Directory))
     return errorCodeToError(EC);
   ExchangeSettings Settings = Files.settings();
-  Settings.Units = {{ProxySource.str(), Unit.Architectures, Unit.Tag}};
+  Settings.Units = {{TrialSource.str(), Unit.Architectures, Unit.Tag}};
   auto Own = Exchange::create(Directory.str().str(), Settings);
   if (!Own)
     return Own.takeError();
   auto Launches = Files.launches(Unit.Source);
-  if (Error E = Launches ? Own->putLaunches(ProxySource, *Launches) : Launches.takeError())
+  if (Error E = Launches ? Own->putLaunches(TrialSource, *Launches) : Launches.takeError())
     return E;
-  if (!succeeds(withFlags(asBitcodeJob(fromBitcode(Proxy, proxyBitcode()), "/dev/null"),
+  if (!succeeds(withFlags(asBitcodeJob(fromBitcode(TrialJob, trialBitcode()), "/dev/null"),
                           {"-fpass-plugin=" + Options.Plugin}),
                 Directory.str().str()))
     return makeError(PluginFailure);
-  auto Decided = Own->decisions(ProxySource);
+  auto Decided = Own->decisions(TrialSource);
   if (!Decided)
     return Decided.takeError();
   return Decided->empty() ? ModuleDecisions() : Decided->front();
@@ -118,19 +119,19 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
     return M.takeError();
   if (kernelsOf(**M).empty())
     return Error::success();
-  std::string WhyNoVariants;
+  Refusal WhyNoVariants;
   if (Error E = recoverFacts(*kernelsOf(**M).front(), WhyNoVariants))
     return fileError(Job.back(), std::move(E));
-  auto Stated = readModule(proxyBitcode(), Context);
+  auto Stated = readModule(trialBitcode(), Context);
   if (!Stated)
     return Stated.takeError();
   copyFacts(**Stated, **M);
   if (lacksLibraries(**Stated))
-    WhyNoVariants = "judging them for SPIR-V needs the device libraries";
+    WhyNoVariants = Ground::NoTrialLibraries;
 
   ModuleDecisions Decided;
   if (WhyNoVariants.empty() && Files.unit(Job.back()))
-    if (Error E = judge((*Stated)->getSourceFileName(), Files).moveInto(Decided))
+    if (Error E = decide((*Stated)->getSourceFileName(), Files).moveInto(Decided))
       return E;
   StringSet<> Present;
   for (const Function *F : kernelsOf(**M)) {
@@ -143,10 +144,28 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
           {sourceName(F->getName()).str(), "", WhyNoVariants, false, {}, {}, {}});
   }
   erase_if(Decided.Kernels, [&](const KernelDecision &K) { return !Present.contains(K.Name); });
+  for (KernelDecision &Kernel : Decided.Kernels) {
+    for (VariantDecision &Variant : Kernel.Variants) {
+      // No link of ours follows, and the trial's occupancy says nothing of the GPU that will run
+      // it.
+      if (Variant.Status == VariantDecision::Deferred)
+        Variant = {
+            Variant.Slot, VariantDecision::Declined, Variant.Guard, Ground::CallsOutside, {}, {}};
+      else if (Variant.Status == VariantDecision::Pays && Kernel.MayWait)
+        Variant = {Variant.Slot,
+                   VariantDecision::Declined,
+                   Variant.Guard,
+                   Ground::MayWaitAnywhere,
+                   {},
+                   {}};
+    }
+  }
   Decided.Source = Job.back();
   Decided.Processor = SpirvProcessor;
   const UnitSettings *Unit = Files.unit(Job.back());
-  applyDecisions(**M, Decided, Unit ? Unit->Tag : 0);
+  const bool IsAlone = Unit && Unit->Architectures == 1;
+  applyDecisions(**M, IsAlone ? withOnly(agreeOnRoutes(Decided), Decided) : Decided,
+                 Unit ? Unit->Tag : 0);
   if (Error E = encodeFacts(**M))
     return fileError(Job.back(), std::move(E));
   return joinErrors(Files.putDecisions(Decided),

@@ -19,12 +19,9 @@ constexpr StringLiteral MarkerName = "gridfold.configuration";
 void mark(CallBase &Call, unsigned First, unsigned SharedBytes) {
   IRBuilder<> B(&Call);
   SmallVector<Value *> Operands;
-  for (unsigned Index : {First, First + 2}) {
-    Value *XY = Call.getArgOperand(Index);
-    append_values(Operands, B.CreateTrunc(XY, B.getInt32Ty()),
-                  B.CreateTrunc(B.CreateLShr(XY, 32), B.getInt32Ty()),
-                  Call.getArgOperand(Index + 1));
-  }
+  for (unsigned Index : {First, First + 2})
+    append_range(Operands,
+                 unpackSizes(B, Call.getArgOperand(Index), Call.getArgOperand(Index + 1)));
   Operands.push_back(Call.getArgOperand(SharedBytes));
   const auto Types = map_to_vector(Operands, std::mem_fn(&Value::getType));
   CallInst *Marker = B.CreateCall(Call.getModule()->getOrInsertFunction(

@@ -29,6 +29,11 @@ bool hasLaunchSignature(const CallBase &Call) {
 
 } // namespace
 
+std::array<Value *, 3> unpackSizes(IRBuilderBase &B, Value *XY, Value *Z) {
+  return {B.CreateTrunc(XY, B.getInt32Ty()), B.CreateTrunc(B.CreateLShr(XY, 32), B.getInt32Ty()),
+          Z};
+}
+
 SmallVector<CallBase *> callsOf(Function *F) {
   SmallVector<CallBase *> Calls;
   if (!F)

@@ -1,52 +1,26 @@
 #include "gridfold/Launch/Launch.h"
 
-#include "gridfold/Support/JsonFields.h"
+#include "gridfold/Launch/GuardKind.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace gridfold {
 
 Launch Launch::join(const Launch &Other) const {
-  Launch Result;
-  for (unsigned D = 0; D < NumDims; ++D) {
-    Result.Block[D] = Block[D].join(Other.Block[D]);
-    Result.Grid[D] = Grid[D].join(Other.Grid[D]);
-  }
-  for (const ArgumentFact &A : Arguments)
-    for (const ArgumentFact &B : Other.Arguments)
-      if (A.Index == B.Index && A.Bytes == B.Bytes)
-        Result.Arguments.push_back({A.Index, A.Bytes, std::min(A.Min, B.Min),
-                                    std::max(A.Max, B.Max), std::min(A.Covered, B.Covered)});
-  Result.MayUseDynamicLds = MayUseDynamicLds || Other.MayUseDynamicLds;
-  Result.MaxThreads = std::max(MaxThreads, Other.MaxThreads);
+  Launch Result = *this;
+  for (auto Kind : GuardKinds)
+    Kind().join(Result, Other);
   return Result;
 }
 
 std::optional<Launch> Launch::meet(const Launch &Other) const {
   Launch Result = *this;
-  for (unsigned D = 0; D < NumDims; ++D) {
-    Result.Block[D] = Block[D].meet(Other.Block[D]);
-    Result.Grid[D] = Grid[D].meet(Other.Grid[D]);
-  }
-  for (const ArgumentFact &B : Other.Arguments) {
-    const auto A =
-        find_if(Result.Arguments, [&](const ArgumentFact &Own) { return Own.Index == B.Index; });
-    if (A == Result.Arguments.end()) {
-      Result.Arguments.push_back(B);
-      continue;
-    }
-    *A = {A->Index, A->Bytes, std::max(A->Min, B.Min), std::min(A->Max, B.Max),
-          std::max(A->Covered, B.Covered)};
-    if (A->Bytes != B.Bytes || A->Min > A->Max)
-      return std::nullopt;
-  }
-  Result.sortArguments();
-  Result.MayUseDynamicLds &= Other.MayUseDynamicLds;
-  Result.MaxThreads = std::min(MaxThreads, Other.MaxThreads);
-  return Result.bounds().tightened() ? std::optional(Result) : std::nullopt;
+  if (!all_of(GuardKinds, [&](auto Kind) { return Kind().meet(Result, Other); }) ||
+      !Result.bounds().tightened())
+    return std::nullopt;
+  return Result;
 }
 
 void Launch::sortArguments() {
@@ -56,25 +30,16 @@ void Launch::sortArguments() {
 LaunchBounds Launch::bounds() const {
   LaunchBounds Bounds;
   Bounds.Uniform = true;
-  Bounds.Flat.Max = std::min(saturate32(MaxThreads), MaxFlatSize);
-  for (unsigned D = 0; D < NumDims; ++D) {
-    Bounds.Shape[D] = Bounds.Shape[D].meet(Block[D]);
-    Bounds.Groups[D] = Bounds.Groups[D].meet(Grid[D]);
-  }
+  for (auto Kind : GuardKinds)
+    Kind().bound(*this, Bounds);
   return Bounds;
 }
 
 std::string Launch::describe() const {
-  std::string Text = "block " + describeBox(Block) + ", grid " + describeBox(Grid);
-  if (MaxThreads != MaxFlatSize)
-    Text += formatv(", at most {0} threads", MaxThreads);
-  for (const ArgumentFact &A : Arguments) {
-    if (A.Min != 0 || A.Max != maxUIntN(std::clamp<uint64_t>(A.Bytes, 1, 8) * 8))
-      Text += formatv(", argument {0} = {1}", A.Index, describeValues(A.Min, A.Max));
-    if (A.Covered != Coverage::None)
-      Text += formatv(", the grid {0} argument {1}", coverageName(A.Covered), A.Index);
-  }
-  return Text;
+  std::vector<std::string> Phrases;
+  for (auto Kind : GuardKinds)
+    Kind().describe(*this, Phrases);
+  return llvm::join(Phrases, ", ");
 }
 
 json::Value toJSON(const Interval &V) { return json::Array{V.Min, V.Max}; }
@@ -86,49 +51,19 @@ bool fromJSON(const json::Value &J, Interval &V, json::Path P) {
   return IsValid;
 }
 
-StringRef coverageName(Coverage C) {
-  static constexpr std::array Names{"", "covers", "equals"};
-  return Names[static_cast<size_t>(C)];
+json::Value toJSON(const Launch &V) {
+  json::Object Object;
+  for (auto Kind : GuardKinds)
+    Kind().write(V, Object);
+  return Object;
 }
 
-Coverage coverageNamed(StringRef Name) {
-  for (Coverage C : {Coverage::Covers, Coverage::Equals})
-    if (Name == coverageName(C))
-      return C;
-  return Coverage::None;
+bool fromJSON(const json::Value &J, Launch &V, json::Path P) {
+  const json::Object *Object = J.getAsObject();
+  if (!Object)
+    P.report("expected an object");
+  return Object && all_of(GuardKinds, [&](auto Kind) { return Kind().read(*Object, V, P); });
 }
-
-json::Value toJSON(const Coverage &V) { return coverageName(V); }
-
-bool fromJSON(const json::Value &J, Coverage &V, json::Path P) {
-  V = coverageNamed(J.getAsString().value_or(""));
-  if (J.getAsString() == coverageName(V))
-    return true;
-  P.report("expected a relation to the grid");
-  return false;
-}
-
-template <> struct JsonFields<ArgumentFact> {
-  static void visit(auto &V, auto Visit) {
-    Visit("index", V.Index);
-    Visit("bytes", V.Bytes);
-    Visit("min", V.Min);
-    Visit("max", V.Max);
-    Visit("grid", V.Covered);
-  }
-};
-GRIDFOLD_DEFINE_JSON(ArgumentFact)
-
-template <> struct JsonFields<Launch> {
-  static void visit(auto &V, auto Visit) {
-    Visit("block", V.Block);
-    Visit("grid", V.Grid);
-    Visit("arguments", V.Arguments);
-    Visit("dynamic_lds", V.MayUseDynamicLds);
-    Visit("max_threads", V.MaxThreads);
-  }
-};
-GRIDFOLD_DEFINE_JSON(Launch)
 
 template <> struct JsonFields<LaunchSite> {
   static void visit(auto &V, auto Visit) {

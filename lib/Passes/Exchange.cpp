@@ -22,6 +22,7 @@ template <> struct JsonFields<UnitSettings> {
     Visit("source", V.Source);
     Visit("architectures", V.Architectures);
     Visit("tag", V.Tag);
+    Visit("trial_jobs", V.TrialJobs);
   }
 };
 GRIDFOLD_DEFINE_JSON(UnitSettings)

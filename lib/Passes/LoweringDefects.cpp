@@ -50,10 +50,11 @@ bool loadsSizeAsOtherType(const Instruction &I) {
 } // namespace
 
 void avoidLoweringDefects(PassInstrumentationCallbacks &Callbacks) {
-  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, const auto &IR) {
-    if (Pass != "AMDGPULowerKernelAttributesPass")
+  Callbacks.registerShouldRunOptionalPassCallback([&](StringRef Pass, const auto &IR) {
+    const Function *Unit = compat::functionIn(IR);
+    if (!Unit || Callbacks.getPassNameForClassName(Pass) != "amdgpu-lower-kernel-attributes")
       return true;
-    const Function &F = *compat::functionIn(IR);
+    const Function &F = *Unit;
     return !excludesZeroCount(F) && none_of(instructions(F), [](const Instruction &I) {
       return dividesWrongField(I) || loadsSizeAsOtherType(I);
     });

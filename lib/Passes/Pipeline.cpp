@@ -1,12 +1,14 @@
 #include "gridfold/Passes/Pipeline.h"
 
-#include "Adapters.h"
 #include "LoweringDefects.h"
 #include "Specialize.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Transform/CallTree.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
@@ -19,97 +21,134 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-ModuleStage validateStage() {
-  return {[](Module &M, ModuleAnalysisManager &) { return validateModule(M); }};
-}
+/// Where in which pipeline a stage stands.
+struct Setting {
+  PipelineOptions Options;
+  /// Trials are built by the builder of the real pipeline, so that they predict it.
+  PassBuilder *Builder = nullptr;
+  std::shared_ptr<bool> IsBuildingTrial = std::make_shared<bool>();
+  OptimizationLevel Level = OptimizationLevel::O0;
+  bool IsLink = false;
 
-ModuleStage foldStage(LinkScope Scope) {
-  return {[=](Module &M, ModuleAnalysisManager &) { return foldModule(M, Scope); }};
-}
-
-ModuleStage narrowStage() {
-  return {[](Module &M, ModuleAnalysisManager &) { return narrowModule(M); }};
-}
-
-ModuleStage annotateStage(LinkScope Scope) {
-  return {[=](Module &M, ModuleAnalysisManager &) { return annotateModule(M, Scope); }};
-}
-
-ModuleStage explainStage(const PipelineOptions &Options) {
-  return {[=](Module &M, ModuleAnalysisManager &) {
-    explainDevice(M, Options);
-    return false;
-  }};
-}
+  ModuleFacts &facts(Module &M, ModuleAnalysisManager &Analyses) const {
+    return ModuleFactsAnalysis::get(M, Analyses, Options.Scope);
+  }
+};
 
 /// For callees that were not inlined. LLVM's simplification is over by then, so those that changed
 /// get a short round of it.
-ModuleStage foldAndSimplifyStage(LinkScope Scope) {
-  return {[=](Module &M, ModuleAnalysisManager &Analyses) {
-    const bool Separated = isDeviceModule(M) && separateOpenCLTwins(M);
-    SmallSetVector<Function *, 8> Changed;
-    foldModule(M, Scope, [&](Function &F) { Changed.insert(&F); });
-    FunctionPassManager Simplify;
-    Simplify.addPass(SCCPPass());
-    Simplify.addPass(EarlyCSEPass());
-    Simplify.addPass(InstCombinePass());
-    Simplify.addPass(CorrelatedValuePropagationPass());
-    Simplify.addPass(SimplifyCFGPass());
-    Simplify.addPass(ADCEPass());
-    auto &FunctionAnalyses = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    for (Function *F : Changed) {
-      FunctionAnalyses.invalidate(*F, PreservedAnalyses::none());
-      Simplify.run(*F, FunctionAnalyses);
-    }
-    return Separated || !Changed.empty();
-  }};
+bool foldAndSimplify(Module &M, ModuleAnalysisManager &Analyses, const Setting &S) {
+  const bool Separated = separateOpenCLTwins(M);
+  if (Separated)
+    S.facts(M, Analyses).forget();
+  SmallSetVector<Function *, 8> Changed;
+  foldModule(S.facts(M, Analyses), [&](Function &F) { Changed.insert(&F); });
+  FunctionPassManager Simplify;
+  Simplify.addPass(SCCPPass());
+  Simplify.addPass(EarlyCSEPass());
+  Simplify.addPass(InstCombinePass());
+  Simplify.addPass(CorrelatedValuePropagationPass());
+  Simplify.addPass(SimplifyCFGPass());
+  Simplify.addPass(ADCEPass());
+  auto &FunctionAnalyses = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  for (Function *F : Changed) {
+    FunctionAnalyses.invalidate(*F, PreservedAnalyses::none());
+    Simplify.run(*F, FunctionAnalyses);
+  }
+  return Separated || !Changed.empty();
 }
 
-/// Builds the trial runs from the same PassBuilder as the real one, so that they predict it.
-class TrialPipelines {
-public:
-  TrialPipelines(PassBuilder &Builder, PipelineOptions Options)
-      : Builder(Builder), Options(std::move(Options)) {}
+bool decideOnVariants(Module &M, ModuleAnalysisManager &, const Setting &S) {
+  auto Optimize = [&](Module &Copy) {
+    const SaveAndRestore InTrial(*S.IsBuildingTrial, true);
+    runPasses(*S.Builder,
+              S.IsLink ? S.Builder->buildLTODefaultPipeline(S.Level, nullptr)
+                       : S.Builder->buildPerModuleDefaultPipeline(S.Level),
+              Copy);
+  };
+  const RestOfCompile Rest{Optimize, static_cast<CodeGenOptLevel>(S.Level.getSpeedupLevel()),
+                           S.Options.TrialDeadline};
+  const bool HasTrials = S.Options.RunTrials && S.Level != OptimizationLevel::O0;
+  return specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
+}
 
-  void addAudition(ModulePassManager &Passes, OptimizationLevel Level, bool IsLinkTime) {
-    if (IsBuildingTrial)
-      return;
-    Passes.addPass(ModuleStage{[=, this](Module &M, ModuleAnalysisManager &) {
-      auto Optimize = [&] {
-        IsBuildingTrial = true;
-        runPasses(Builder,
-                  IsLinkTime ? Builder.buildLTODefaultPipeline(Level, nullptr)
-                             : Builder.buildPerModuleDefaultPipeline(Level),
-                  M);
-      };
-      const RestOfCompile Rest{Optimize,
-                               CodeGenOpt::getLevel(static_cast<int>(Level.getSpeedupLevel()))
-                                   .value_or(CodeGenOptLevel::Default)};
-      const bool Judges = Options.RunTrials && Level != OptimizationLevel::O0;
-      return specializeDevice(M, Judges ? &Rest : nullptr, Options);
-    }});
-  }
-
-  void addExplanation(ModulePassManager &Passes) const {
-    if (!IsBuildingTrial)
-      Passes.addPass(explainStage(Options));
-  }
-
-private:
-  PassBuilder &Builder;
-  PipelineOptions Options;
-  /// Only ever set in a trial's own process.
-  bool IsBuildingTrial = false;
+struct Stage {
+  /// For `-passes`, `-print-after` and the like.
+  StringLiteral Name;
+  /// Returns whether it changed the module.
+  bool (*Run)(Module &, ModuleAnalysisManager &, const Setting &);
+  /// Without it the program could be wrong, so `-opt-bisect-limit` must not skip it.
+  bool IsRequired = false;
+  bool IsForHost = false;
 };
+
+// clang-format off
+constexpr Stage Validate{"gridfold-validate",
+    [](Module &M, auto &, auto &) { return validateModule(M); }, true};
+constexpr Stage Approximations{"gridfold-approximations",
+    [](Module &M, auto &, auto &) { return keepApproximations(M); }, true};
+constexpr Stage Variants{"gridfold-variants", decideOnVariants, true};
+constexpr Stage Fold{"gridfold-fold",
+    [](Module &M, auto &Analyses, auto &S) { return foldModule(S.facts(M, Analyses)); }};
+constexpr Stage FoldCallees{"gridfold-fold-callees", foldAndSimplify};
+constexpr Stage Narrow{"gridfold-narrow",
+    [](Module &M, auto &, auto &) { return narrowModule(M); }};
+constexpr Stage Annotate{"gridfold-annotate",
+    [](Module &M, auto &Analyses, auto &S) { return annotateModule(S.facts(M, Analyses)); }};
+constexpr Stage Copies{"gridfold-copies", [](Module &M, auto &Analyses, auto &) {
+    return renewPlainCopies(M) && (GlobalDCEPass().run(M, Analyses), true); }, true};
+constexpr Stage Explain{"gridfold-explain",
+    [](Module &M, auto &, auto &S) { return explainDevice(M, S.Options), false; }, true};
+constexpr Stage Print{"print<gridfold>",
+    [](Module &M, auto &, auto &S) { return printFacts(M, S.Options.Scope, outs()), false; }, true};
+constexpr Stage Guards{"gridfold-guards",
+    [](Module &M, auto &, auto &S) { return specializeHost(M, S.Options); }, true, true};
+// clang-format on
+
+PreservedAnalyses preservedUnless(bool Changed) {
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
+
+template <const Stage &Which> struct StagePass : PassInfoMixin<StagePass<Which>> {
+  Setting S;
+  static StringRef name() { return Which.Name; }
+  static bool isRequired() { return Which.IsRequired; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) const {
+    return preservedUnless(isDeviceModule(M) != Which.IsForHost && Which.Run(M, Analyses, S));
+  }
+};
+
+struct FoldKernelPass : PassInfoMixin<FoldKernelPass> {
+  static StringRef name() { return "gridfold-fold-kernel"; }
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return preservedUnless(abandonIfOversized(F) || foldKernel(F));
+  }
+};
+
+template <const Stage &...List> struct Stages {
+  static void add(ModulePassManager &Passes, const Setting &S) {
+    (Passes.addPass(StagePass<List>{{}, S}), ...);
+  }
+  static bool addNamed(StringRef Name, ModulePassManager &Passes, const Setting &S) {
+    return ((Name == List.Name && (Stages<List>::add(Passes, S), true)) || ...);
+  }
+  static void registerNames(PassInstrumentationCallbacks &Callbacks) {
+    (Callbacks.addClassToPassName(List.Name, List.Name), ...);
+  }
+};
+using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Narrow, Annotate,
+                         Copies, Explain, Print, Guards>;
+
+Setting settingFor(LinkScope Scope) {
+  PipelineOptions Options;
+  Options.Scope = Scope;
+  return {Options};
+}
 
 } // namespace
 
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
-  Passes.addPass(validateStage());
-  Passes.addPass(foldStage(Scope));
-  Passes.addPass(narrowStage());
-  Passes.addPass(annotateStage(Scope));
-  Passes.addPass(explainStage({Scope, /*RunTrials=*/false, ""}));
+  Stages<Validate, Approximations, Fold, Narrow, Annotate, Explain>::add(Passes, settingFor(Scope));
 }
 
 void registerPassNames(PassBuilder &Builder) {
@@ -119,29 +158,18 @@ void registerPassNames(PassBuilder &Builder) {
             Name.consume_back("<whole-program>") ? LinkScope::WholeProgram : LinkScope::Open;
         if (Name == "gridfold")
           addGridfoldPasses(Passes, Scope);
-        else if (Name == "gridfold-validate")
-          Passes.addPass(validateStage());
-        else if (Name == "gridfold-fold")
-          Passes.addPass(foldStage(Scope));
-        else if (Name == "gridfold-narrow")
-          Passes.addPass(narrowStage());
-        else if (Name == "gridfold-annotate")
-          Passes.addPass(annotateStage(Scope));
-        else if (Name == "print<gridfold>")
-          Passes.addPass(ModuleStage{[=](Module &M, ModuleAnalysisManager &) {
-            printFacts(M, Scope, outs());
-            return false;
-          }});
-        else
-          return false;
-        return true;
+        return Name == "gridfold" || AllStages::addNamed(Name, Passes, settingFor(Scope));
       });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name == "gridfold-fold-kernel")
-          Passes.addPass(FunctionStage(foldKernel));
-        return Name == "gridfold-fold-kernel";
+        if (Name == FoldKernelPass::name())
+          Passes.addPass(FoldKernelPass());
+        return Name == FoldKernelPass::name();
       });
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks()) {
+    AllStages::registerNames(*Callbacks);
+    Callbacks->addClassToPassName(FoldKernelPass::name(), FoldKernelPass::name());
+  }
 }
 
 // Kernels are folded after inlining, while LLVM simplifies them, and callees only once it is known
@@ -149,48 +177,46 @@ void registerPassNames(PassBuilder &Builder) {
 // not depend on the bounds of another that shares a helper with it. Attributes come last, since a
 // fold can free an input and later passes must not add a use of one.
 void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Options) {
-  const auto Trials = std::make_shared<TrialPipelines>(Builder, Options);
-  const LinkScope Scope = Options.Scope;
-  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level) {
-    Passes.addPass(validateStage());
-    Trials->addAudition(Passes, Level, /*IsLinkTime=*/false);
-  });
-  Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-    Passes.addPass(FunctionStage(abandonIfOversized));
-    Passes.addPass(FunctionStage(foldKernel));
-  });
-  Builder.registerOptimizerEarlyEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(foldAndSimplifyStage(Scope));
-      });
-  Builder.registerOptimizerLastEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(narrowStage());
-        Passes.addPass(annotateStage(Scope));
-        Trials->addExplanation(Passes);
-        Passes.addPass(ModuleStage{
-            [=](Module &M, ModuleAnalysisManager &) { return specializeHost(M, Options); }});
-      });
-
+  const Setting Compile{Options, &Builder};
+  Setting Link = Compile;
+  Link.IsLink = true;
   // The linker has already made internal whatever nothing else names.
-  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level) {
-        Passes.addPass(validateStage());
-        Trials->addAudition(Passes, Level, /*IsLinkTime=*/true);
+  Link.Options.Scope = LinkScope::Open;
+
+  auto Start = [](Setting S) {
+    return [S](ModulePassManager &Passes, OptimizationLevel Level) mutable {
+      S.Level = Level;
+      Stages<Validate>::add(Passes, S);
+      if (!*S.IsBuildingTrial)
+        Stages<Variants>::add(Passes, S);
+      if (S.IsLink && Level != OptimizationLevel::O0)
+        Stages<Fold>::add(Passes, S);
+    };
+  };
+  auto End = [](const Setting &S) {
+    return [S](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+      if (S.IsLink && Level != OptimizationLevel::O0)
+        Stages<FoldCallees>::add(Passes, S);
+      if (Level != OptimizationLevel::O0)
+        Stages<Narrow>::add(Passes, S);
+      Stages<Annotate>::add(Passes, S);
+      if (!*S.IsBuildingTrial)
+        Stages<Copies, Explain>::add(Passes, S);
+      if (!S.IsLink)
+        Stages<Guards>::add(Passes, S);
+    };
+  };
+  Builder.registerPipelineStartEPCallback(Start(Compile));
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldKernelPass()); });
+  Builder.registerOptimizerEarlyEPCallback(
+      [Compile](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(foldStage(LinkScope::Open));
+          Stages<FoldCallees>::add(Passes, Compile);
       });
-  Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [=](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0) {
-          Passes.addPass(foldAndSimplifyStage(LinkScope::Open));
-          Passes.addPass(narrowStage());
-        }
-        Passes.addPass(annotateStage(LinkScope::Open));
-        Trials->addExplanation(Passes);
-      });
+  Builder.registerOptimizerLastEPCallback(End(Compile));
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Start(Link));
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(End(Link));
 
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     avoidLoweringDefects(*Callbacks);

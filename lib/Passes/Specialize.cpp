@@ -1,23 +1,29 @@
 #include "Specialize.h"
 
-#include "Audition.h"
+#include "QuietVariants.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Compat/Host.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Exchange.h"
+#include "gridfold/Passes/Stages.h"
 #include "gridfold/Variants/ApplyFacts.h"
+#include "gridfold/Variants/Decide.h"
 #include "gridfold/Variants/Dispatch.h"
 #include "gridfold/Variants/Variant.h"
 #include "gridfold/Variants/VariantPlan.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
+
+/// Set for a device job that runs only for the sake of its decisions.
+constexpr StringLiteral DecideOnlyVariable = "GRIDFOLD_DECIDE_ONLY";
 
 std::vector<std::string> boundWarnings(Module &M, const LaunchManifest &Hints) {
   const DeviceModule Device(M);
@@ -33,13 +39,48 @@ std::vector<std::string> boundWarnings(Module &M, const LaunchManifest &Hints) {
   return Warnings;
 }
 
-bool canJudge(Module &M, const RestOfCompile *Rest) {
+ModuleDecisions decideIfPossible(Module &M, const RestOfCompile *Rest, const DecisionInput &Input) {
   const DeviceModule Device(M);
-  return Rest &&
-         all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; });
+  if (Rest && all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; }))
+    return decide(M, *Rest, Input);
+  keepApproximations(M);
+  return {};
 }
 
-Error decideWithLauncher(Module &M, const RestOfCompile *Rest, const Exchange &Files) {
+Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const Exchange &Files) {
+  const UnitSettings *Unit = Files.unit(M.getSourceFileName());
+  LaunchManifest Hints;
+  if (Error E = Unit ? Files.launches(Unit->Source).moveInto(Hints) : Error::success())
+    return E;
+
+  std::vector<LaunchSite> Given;
+  std::vector<std::string> Problems;
+  const std::string &FactsName = Files.settings().FactsName;
+  if (Unit && !FactsName.empty()) {
+    auto Known = readFacts(Files.settings().FactsCopy);
+    if (!Known)
+      return Known.takeError();
+    Given = hintsFrom(*Known, M, Problems);
+    for (LaunchSite &Site : Given)
+      Site.File = FactsName;
+    append_range(Hints.Sites, Given);
+  }
+
+  ModuleDecisions Decided =
+      decideIfPossible(M, Rest,
+                       {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
+                        Unit && Unit->Tag != 0, IsLink});
+  Decided.Source = M.getSourceFileName();
+  Decided.Processor = targetOf(M);
+  Decided.GivenSites = std::move(Given);
+  Decided.Warnings = boundWarnings(M, Hints);
+  for (const std::string &Problem : Problems)
+    Decided.Warnings.push_back("gridfold: warning: " + FactsName + ": " + Problem);
+  return Files.putDecisions(Decided);
+}
+
+Error specializeForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink,
+                            const Exchange &Files) {
   auto Filter = KernelFilter::create(Files.settings().Only, Files.settings().Skip);
   if (!Filter)
     return Filter.takeError();
@@ -47,48 +88,37 @@ Error decideWithLauncher(Module &M, const RestOfCompile *Rest, const Exchange &F
     if (!Filter->allows(F->getName()))
       F->addFnAttr(attr::Skip);
 
-  const StringRef Source = M.getSourceFileName();
-  const std::string Target = targetOf(M);
-  const UnitSettings *Unit = Files.unit(Source);
-  LaunchManifest Hints;
-  if (Unit) {
-    // Where the host is compiled first, the launcher has had this job run once already.
-    auto Earlier = Files.decisions(Source);
-    if (!Earlier)
-      return Earlier.takeError();
-    for (const ModuleDecisions &Decided : *Earlier) {
-      if (Decided.Processor == Target) {
-        applyDecisions(M, Decided, Unit->Tag);
-        return Error::success();
-      }
-    }
-    if (Error E = Files.launches(Source).moveInto(Hints))
+  const UnitSettings *Unit = Files.unit(M.getSourceFileName());
+  std::vector<ModuleDecisions> All;
+  auto Load = [&] { return Files.decisions(M.getSourceFileName()).moveInto(All); };
+  auto Own = [&] {
+    return find_if(All, [&](const ModuleDecisions &D) { return D.Processor == targetOf(M); });
+  };
+  // This job may have run once already, for the host's or another architecture's sake.
+  if (Error E = Unit ? Load() : Error::success())
+    return E;
+  if (Own() == All.end())
+    if (Error E = decideForLauncher(M, Rest, IsLink, Files))
+      return E;
+  if (sys::Process::GetEnv(DecideOnlyVariable))
+    sys::Process::Exit(0, /*NoCleanup=*/true);
+  if (Error E = Load())
+    return E;
+
+  // Which variants launches can take depends on every architecture. A job that fails here says why
+  // when the driver runs it.
+  for (const std::vector<std::string> &Job : Unit ? Unit->TrialJobs : UnitSettings().TrialJobs) {
+    if (All.size() == Unit->Architectures)
+      break;
+    runProgram({Job, {{DecideOnlyVariable.str(), "1"}}, "/dev/null", "/dev/null"});
+    if (Error E = Load())
       return E;
   }
-
-  std::vector<LaunchSite> Given;
-  std::vector<std::string> Problems;
-  if (const std::string &Name = Files.settings().FactsName; Unit && !Name.empty()) {
-    auto Known = readFacts(Files.settings().FactsCopy);
-    if (!Known)
-      return Known.takeError();
-    Given = hintsFrom(*Known, M, Problems);
-    append_range(Hints.Sites, Given);
-  }
-
-  ModuleDecisions Decided;
-  if (canJudge(M, Rest))
-    Decided = audition(M, *Rest, {Hints, Unit && Unit->Architectures > 1});
-  Decided.Source = Source;
-  Decided.Processor = Target;
-  Decided.GivenSites = std::move(Given);
-  for (LaunchSite &Site : Decided.GivenSites)
-    Site.File = Files.settings().FactsName;
-  Decided.Warnings = boundWarnings(M, Hints);
-  for (const std::string &Problem : Problems)
-    Decided.Warnings.push_back("gridfold: warning: " + Files.settings().FactsName + ": " + Problem);
-  applyDecisions(M, Decided, Unit ? Unit->Tag : 0);
-  return Files.putDecisions(Decided);
+  assert(Own() != All.end() && "this job's decisions were just written");
+  const bool IsComplete = Unit && All.size() == Unit->Architectures;
+  applyDecisions(M, IsComplete ? withOnly(agreeOnRoutes(All), *Own()) : *Own(),
+                 Unit ? Unit->Tag : 0);
+  return Error::success();
 }
 
 /// An error fails the compile, which the launcher then repeats without us.
@@ -99,15 +129,23 @@ void report(Module &M, Error E) {
 
 } // namespace
 
-bool specializeDevice(Module &M, const RestOfCompile *Rest, const PipelineOptions &Options) {
-  if (!isDeviceModule(M) || kernelsOf(M).empty())
+bool specializeDevice(Module &M, const RestOfCompile *Rest, bool IsLink,
+                      const PipelineOptions &Options) {
+  if (kernelsOf(M).empty())
     return false;
   if (!Options.ExchangeDirectory.empty()) {
     auto Files = Exchange::open(Options.ExchangeDirectory);
-    report(M, Files ? decideWithLauncher(M, Rest, *Files) : Files.takeError());
-  } else if (canJudge(M, Rest)) {
-    applyDecisions(M, audition(M, *Rest, {LaunchManifest()}), 0);
+    report(M, Files ? specializeForLauncher(M, Rest, IsLink, *Files) : Files.takeError());
+  } else {
+    const ModuleDecisions Decided = decideIfPossible(M, Rest, {.IsLink = IsLink});
+    if (!Decided.Failure.empty())
+      compat::warn(M.getContext(),
+                   "gridfold leaves every kernel alone, because a trial compile failed: " +
+                       StringRef(Decided.Failure).split('\n').first);
+    applyDecisions(M, Decided, 0);
   }
+  if (any_of(kernelsOf(M), [](const Function *F) { return isVariantName(F->getName()); }))
+    quietVariants(M.getContext());
   return true;
 }
 
@@ -127,7 +165,7 @@ bool specializeHost(Module &M, const PipelineOptions &Options) {
 }
 
 void explainDevice(Module &M, const PipelineOptions &Options) {
-  if (!isDeviceModule(M) || kernelsOf(M).empty())
+  if (kernelsOf(M).empty())
     return;
   const DeviceModule Device(M, Options.Scope);
   remarkOnKernels(Device);

@@ -2,14 +2,15 @@
 /// The two ends of a compile under `gridfold cc`: deciding on the device, and guarding on the host.
 #pragma once
 
-#include "TrialRun.h"
 #include "gridfold/Passes/Pipeline.h"
+#include "gridfold/Variants/Trial.h"
 
 namespace gridfold {
 
-/// Runs the audition, with the host's launches if there are any, and applies it. \p Rest is null
-/// where nothing is optimised. Returns whether it may have changed \p M.
-bool specializeDevice(llvm::Module &M, const RestOfCompile *Rest, const PipelineOptions &Options);
+/// Decides, with the host's launches if there are any, and applies that. \p Rest is null where
+/// there are to be no trials. Returns whether it may have changed \p M.
+bool specializeDevice(llvm::Module &M, const RestOfCompile *Rest, bool IsLink,
+                      const PipelineOptions &Options);
 
 bool specializeHost(llvm::Module &M, const PipelineOptions &Options);
 

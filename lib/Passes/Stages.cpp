@@ -2,13 +2,16 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/NeedAttributes.h"
-#include "gridfold/Analysis/BoundsAnalysis.h"
-#include "gridfold/Analysis/NeedsAnalysis.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Transform/Fold.h"
 #include "gridfold/Transform/Narrow.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Support/Debug.h"
+
+#define DEBUG_TYPE "gridfold-fold"
+STATISTIC(NumFolded, "Times that a function was folded");
 
 using namespace llvm;
 
@@ -29,9 +32,7 @@ std::vector<bool> skippedNodes(const CallGraph &Calls) {
 }
 
 /// Makes \p Readers and everything on the way to them stop promising not to read the hidden block.
-void retractNoHiddenReads(Module &M, LinkScope Scope, ArrayRef<const Function *> Readers) {
-  const DeviceModule Device(M, Scope);
-  const CallGraph Calls(Device);
+void retractNoHiddenReads(const CallGraph &Calls, ArrayRef<const Function *> Readers) {
   const std::vector<bool> Reaches = Calls.reachable(
       to_vector(map_range(Readers, [&](const Function *F) { return Calls.node(*F); })),
       Direction::Backward);
@@ -99,26 +100,30 @@ bool validateModule(Module &M) {
 }
 
 bool foldModule(Module &M, LinkScope Scope, function_ref<void(Function &)> OnChange) {
-  if (!isDeviceModule(M))
-    return false;
-  const DeviceModule Device(M, Scope);
+  ModuleFacts Facts(M, Scope);
+  return isDeviceModule(M) && foldModule(Facts, OnChange);
+}
+
+bool foldModule(ModuleFacts &Facts, function_ref<void(Function &)> OnChange) {
   bool Changed = false;
   SmallVector<const Function *> NewReaders;
   // A fold that removes a call, or that settles an address which is passed on, can let another
   // function fold further.
   for (bool Again = true; Again;) {
     Again = false;
-    const CallGraph Calls(Device);
-    const BoundsAnalysis Bounds(Calls);
+    const CallGraph &Calls = Facts.calls();
+    const BoundsAnalysis &Bounds = Facts.bounds();
     const std::vector<bool> Skipped = skippedNodes(Calls);
     for (NodeId N : Calls.functionNodes()) {
       Function &F = writable(Calls.function(N));
       const std::optional<LaunchBounds> Known = Bounds.bounds(N);
       if (F.isDeclaration() || Skipped[N] || !Known)
         continue;
-      const FoldResult Result = foldFunction(F, *Known, Device, &Calls.flow());
+      const FoldResult Result = foldFunction(F, *Known, Facts.device(), &Calls.flow());
       if (!Result.Changed)
         continue;
+      LLVM_DEBUG(dbgs() << "folded " << F.getName() << '\n');
+      ++NumFolded;
       Changed = true;
       Again |= Result.ChangedCalls || Calls.flow().abiPointersCrossCalls();
       if (Result.AddedHiddenReads)
@@ -126,9 +131,11 @@ bool foldModule(Module &M, LinkScope Scope, function_ref<void(Function &)> OnCha
       if (OnChange)
         OnChange(F);
     }
+    if (Changed)
+      Facts.forget();
   }
   if (!NewReaders.empty())
-    retractNoHiddenReads(M, Scope, NewReaders);
+    retractNoHiddenReads(Facts.calls(), NewReaders);
   return Changed;
 }
 
@@ -154,12 +161,15 @@ bool narrowModule(Module &M) {
 }
 
 bool annotateModule(Module &M, LinkScope Scope) {
-  if (!isDeviceModule(M))
-    return false;
-  const DeviceModule Device(M, Scope);
-  const CallGraph Calls(Device);
-  const BoundsAnalysis Bounds(Calls);
-  const NeedsAnalysis Needed(Calls);
+  ModuleFacts Facts(M, Scope);
+  return isDeviceModule(M) && annotateModule(Facts);
+}
+
+bool annotateModule(ModuleFacts &Facts) {
+  const DeviceModule &Device = Facts.device();
+  const CallGraph &Calls = Facts.calls();
+  const BoundsAnalysis &Bounds = Facts.bounds();
+  const NeedsAnalysis &Needed = Facts.needs();
   const std::vector<bool> Skipped = skippedNodes(Calls);
   NeedsWriter Writer;
   bool Changed = false;

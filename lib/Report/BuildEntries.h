@@ -15,6 +15,7 @@ struct BuildEntry {
   std::optional<Launch> Guard;
   /// Those of a facts file's counted launches that take it.
   uint64_t Launches = 0;
+  std::vector<LaunchSite> ReachedFrom = {};
 
   /// Only for what is in the output, and has been measured.
   std::optional<ComparedKernel> row() const {
@@ -25,10 +26,14 @@ struct BuildEntry {
       return std::nullopt;
     return compareKernel(Variant->Before, Variant->After);
   }
-  std::string whyDeclined() const {
-    return Variant->Status == VariantDecision::Pays ? "another architecture has no such variant"
-                                                    : Variant->Why;
+  bool isDeferred() const { return Guard && Variant->Status == VariantDecision::Deferred; }
+  Refusal whyDeclined() const {
+    const bool WasWanted =
+        Variant->Status == VariantDecision::Pays || Variant->Status == VariantDecision::Deferred;
+    return WasWanted ? Ground::Unreached : Variant->Why;
   }
+  /// Such as "a.hip:12, a.hip:40".
+  std::string describeSites() const;
 };
 
 /// Each kernel is followed by its variants.

@@ -27,9 +27,13 @@ void addDecisions(const BuildEntry &E, ReportRow &Original) {
         {"variant", Name.str(), Severity::Note, Text.str(), Remedy.str(), {}, DecisionCost});
   };
   if (E.Variant && E.row())
-    Say(VariantKept, formatv("launches with {0} take a variant: {1} instructions in place of {2}",
-                             E.Guard->describe(), E.Variant->After->Instructions,
-                             E.Variant->Before->Instructions));
+    Say(VariantKept,
+        formatv("launches with {0} take a variant: {1} instructions in place of {2}{3}",
+                E.Guard->describe(), E.Variant->After->Instructions,
+                E.Variant->Before->Instructions,
+                E.ReachedFrom.empty() ? "" : "; reached from " + E.describeSites()));
+  else if (E.isDeferred())
+    Say("variant-deferred", "the link decides on a variant for " + E.Guard->describe());
   else if (E.Variant)
     Say("variant-declined",
         "no variant for " + E.Variant->Guard.describe() + ": " + E.whyDeclined());
@@ -71,7 +75,8 @@ Report explanationOf(const BuildReport &Build) {
       if (Row.Input == Module.Source && Row.Processor == Module.Processor)
         Names.insert(Row.Name);
     for (FunctionNotes &F : Module.Functions)
-      F.Symbol = withoutUnitTag(F.Symbol);
+      if (!Names.contains(F.Symbol))
+        F.Symbol = withoutUnitTag(F.Symbol);
     erase_if(Module.Functions, [&](const FunctionNotes &F) {
       return isVariantName(F.Symbol) && !Names.contains(F.Symbol);
     });

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -29,34 +30,61 @@ Comparison rowsOf(ArrayRef<BuildEntry> Entries) {
   return Rows;
 }
 
+json::Array placesOf(ArrayRef<LaunchSite> Sites) {
+  json::Array Places;
+  for (const LaunchSite &Site : Sites)
+    if (json::Value Place = json::Object{{"file", json::fixUTF8(Site.File)}, {"line", Site.Line}};
+        !is_contained(Places, Place))
+      Places.push_back(std::move(Place));
+  return Places;
+}
+
 } // namespace
+
+std::string BuildEntry::describeSites() const {
+  SmallVector<std::string> Places;
+  for (const LaunchSite &Site : ReachedFrom)
+    Places.push_back(printable(Site.File) + (Site.Line == 0 ? "" : ":" + utostr(Site.Line)));
+  Places.erase(llvm::unique(Places), Places.end());
+  return join(Places, ", ");
+}
 
 json::Value toJSON(const BuildReport &Report) {
   const std::vector<BuildEntry> Entries = entriesOf(Report);
   json::Array Kernels;
   json::Array Declined;
+  json::Array Deferred;
   for (const BuildEntry &E : Entries) {
     if (const std::optional<ComparedKernel> Row = E.row()) {
       json::Object Object = toJSON(*Row);
       Object["source"] = json::fixUTF8(E.Module->Source);
       if (E.Launches != 0)
         Object["recorded_launches"] = E.Launches;
-      if (E.Variant)
+      Object["figures"] = E.Kernel->IsFromOutput ? "output" : "predicted";
+      if (E.Variant) {
         Object["guard"] = E.Guard;
+        Object["reached_from"] = placesOf(E.ReachedFrom);
+      }
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
-        Object["why_left_alone"] = E.Kernel->WhyLeftAlone;
+        Object["why_left_alone"] = std::string(E.Kernel->WhyLeftAlone);
       if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
-        Object["why_no_variants"] = E.Kernel->WhyNoVariants;
+        Object["why_no_variants"] = std::string(E.Kernel->WhyNoVariants);
       Kernels.push_back(std::move(Object));
+    } else if (E.isDeferred()) {
+      Deferred.push_back(json::Object{{"kernel", E.Kernel->Name},
+                                      {"processor", E.Module->Processor},
+                                      {"guard", E.Guard},
+                                      {"reached_from", placesOf(E.ReachedFrom)}});
     } else if (E.Variant) {
       Declined.push_back(json::Object{{"kernel", E.Kernel->Name},
                                       {"processor", E.Module->Processor},
                                       {"guard", E.Variant->Guard},
-                                      {"why", E.whyDeclined()}});
+                                      {"why", std::string(E.whyDeclined())}});
     }
   }
   json::Object Result{{"kernels", std::move(Kernels)},
                       {"declined", std::move(Declined)},
+                      {"deferred", std::move(Deferred)},
                       {"sites", Report.Sites},
                       {"summary", summaryJSON(rowsOf(Entries))}};
   if (!Report.WhyPlain.empty())
@@ -72,8 +100,12 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
     };
     if (E.Variant && E.Guard && E.row())
       Say("variant for " + E.Guard->describe());
+    else if (E.isDeferred())
+      Say("the link decides on a variant for " + E.Guard->describe());
     else if (E.Variant)
       Say("variant declined: " + E.whyDeclined());
+    if (!E.ReachedFrom.empty() && (E.row() || E.isDeferred()))
+      Say("  reached from " + E.describeSites());
     if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
       Say("the original is left alone: " + E.Kernel->WhyLeftAlone);
     if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
@@ -86,7 +118,10 @@ void printBuildReport(const BuildReport &Report, raw_ostream &OS) {
     OS << "Compiled plainly: " << Report.WhyPlain << '\n';
     return;
   }
-  printComparison(rowsOf(entriesOf(Report)), OS);
+  const std::vector<BuildEntry> Entries = entriesOf(Report);
+  printComparison(rowsOf(Entries), OS);
+  if (any_of(Entries, [](const BuildEntry &E) { return E.row() && !E.Kernel->IsFromOutput; }))
+    OS << "Some of these figures are predicted by trials, and were not read from the output.\n";
   OS << '\n';
   printDecisions(Report, "", OS);
   OS << '\n';
@@ -105,9 +140,9 @@ void printBuildReport(const BuildReport &Report, raw_ostream &OS) {
 std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
   std::vector<BuildEntry> Entries;
   for (const std::vector<ModuleDecisions> &Architectures : Report.Sources) {
-    std::map<std::pair<std::string, uint64_t>, Launch> Guards;
+    std::map<std::pair<std::string, uint64_t>, Route> Routes;
     for (const Route &R : agreeOnRoutes(Architectures))
-      Guards[{R.Kernel, R.Slot}] = R.Guard;
+      Routes.insert({{R.Kernel, R.Slot}, R});
     for (const ModuleDecisions &Module : Architectures) {
       StringMap<std::vector<const LaunchSite *>> Counted;
       for (const LaunchSite &Site : Module.GivenSites)
@@ -116,9 +151,12 @@ std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
         const size_t Original = Entries.size();
         Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
         for (const VariantDecision &Variant : Kernel.Variants) {
-          const auto It = Guards.find({Kernel.Name, Variant.Slot});
-          Entries.push_back({&Module, &Kernel, &Variant,
-                             It == Guards.end() ? std::nullopt : std::optional(It->second)});
+          const auto It = Routes.find({Kernel.Name, Variant.Slot});
+          Entries.push_back({&Module, &Kernel, &Variant, std::nullopt});
+          if (It == Routes.end())
+            continue;
+          Entries.back().Guard = It->second.Guard;
+          Entries.back().ReachedFrom = It->second.ReachedFrom;
         }
         for (const LaunchSite *Site : Counted.lookup(Kernel.Name))
           taken(MutableArrayRef(Entries).drop_front(Original), Site->Launches.front()).Launches +=

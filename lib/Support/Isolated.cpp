@@ -135,7 +135,8 @@ Error survive(function_ref<void()> Read) {
     Read();
     return std::string();
   };
-  if (Error E = IsInTask ? Error::success() : IsolatedTask(Work).wait().takeError())
+  if (Error E =
+          IsInTask || !canForkSafely() ? Error::success() : IsolatedTask(Work).wait().takeError())
     return E;
   Read();
   return Error::success();

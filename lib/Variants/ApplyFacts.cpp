@@ -167,7 +167,7 @@ Error promiseFacts(const Facts &F, Module &M, std::vector<std::string> &Warnings
     if (!Fit.Problems.empty())
       return makeError(Fit.Problems.front());
     append_range(Warnings, Fit.Unused);
-    if (Hull)
+    if (Hull && !Kernel->hasFnAttribute(attr::Skip))
       assumeLaunches(*Kernel, Bounds.tightened().value_or(Declared), Hull->Arguments);
   }
   return Error::success();

@@ -8,6 +8,16 @@ using namespace llvm;
 
 namespace gridfold {
 
+/// Whether a launch of \p Site can pass \p Guard without being taken by an \p Earlier route.
+static bool reaches(const LaunchSite &Site, const Launch &Guard, ArrayRef<Route> Earlier) {
+  return any_of(Site.Launches, [&](const Launch &L) {
+    const std::optional<Launch> Passing = L.meet(Guard);
+    return Passing && none_of(Earlier, [&](const Route &R) {
+             return R.Kernel == Site.Kernel && Passing->meet(R.Guard) == Passing;
+           });
+  });
+}
+
 std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
   struct Tally {
     Route Agreed;
@@ -26,7 +36,8 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
           continue;
         T.Agreed.Guard = *Both;
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
-        T.Pays |= Variant.Status == VariantDecision::Pays;
+        T.Agreed.ReachedFrom = Kernel.Sites;
+        T.Pays |= Variant.Status != VariantDecision::Placeholder;
         ++T.Holders;
       }
     }
@@ -41,7 +52,29 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         Position = It - 1;
     Routes.insert(Position, T.Agreed);
   }
-  return Routes;
+
+  std::vector<Route> Reached;
+  for (Route &R : Routes) {
+    const bool AreSitesKnown = !R.ReachedFrom.empty();
+    erase_if(R.ReachedFrom, [&](const LaunchSite &S) { return !reaches(S, R.Guard, Reached); });
+    if (!AreSitesKnown || !R.ReachedFrom.empty())
+      Reached.push_back(std::move(R));
+  }
+  return Reached;
+}
+
+ModuleDecisions withOnly(ArrayRef<Route> Routes, ModuleDecisions Module) {
+  for (KernelDecision &Kernel : Module.Kernels) {
+    for (VariantDecision &Variant : Kernel.Variants) {
+      if (any_of(Routes,
+                 [&](const Route &R) { return R.Slot == Variant.Slot && R.Kernel == Kernel.Name; }))
+        continue;
+      if (Variant.Status == VariantDecision::Pays || Variant.Status == VariantDecision::Deferred)
+        Variant.Why = Ground::Unreached;
+      Variant.Status = VariantDecision::Declined;
+    }
+  }
+  return Module;
 }
 
 template <> struct JsonFields<VariantDecision> {
@@ -52,6 +85,7 @@ template <> struct JsonFields<VariantDecision> {
     Visit("why", V.Why);
     Visit("before", V.Before);
     Visit("after", V.After);
+    Visit("symbol", V.Symbol);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)
@@ -65,6 +99,9 @@ template <> struct JsonFields<KernelDecision> {
     Visit("before", V.Before);
     Visit("after", V.After);
     Visit("variants", V.Variants);
+    Visit("sites", V.Sites);
+    Visit("may_wait", V.MayWait);
+    Visit("from_output", V.IsFromOutput);
   }
 };
 GRIDFOLD_DEFINE_JSON(KernelDecision)
@@ -77,6 +114,7 @@ template <> struct JsonFields<ModuleDecisions> {
     Visit("warnings", V.Warnings);
     Visit("given_sites", V.GivenSites);
     Visit("kernels", V.Kernels);
+    Visit("link", V.IsLink);
   }
 };
 GRIDFOLD_DEFINE_JSON(ModuleDecisions)

@@ -1,8 +1,12 @@
 #include "LoopCensus.h"
 
+#include "gridfold/AMDGPU/DeviceModule.h"
+
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
 
@@ -27,6 +31,19 @@ private:
   LoopCensus &Census;
 };
 
+RegisterCounts registersIn(const MachineFunction &MF) {
+  static constexpr std::array<StringLiteral, 3> Classes{"VGPR_32", "AGPR_32", "SGPR_32"};
+  const TargetRegisterInfo &Target = *MF.getSubtarget().getRegisterInfo();
+  RegisterCounts Counts{};
+  for (const TargetRegisterClass *Class : Target.regclasses())
+    for (auto [Name, Count] : zip_equal(Classes, Counts))
+      if (Name == Target.getRegClassName(Class))
+        for (auto [Index, Register] : enumerate(Class->getRegisters()))
+          if (MF.getRegInfo().isPhysRegUsed(Register, /*SkipRegMaskTest=*/true))
+            Count = Index + 1;
+  return Counts;
+}
+
 } // namespace
 
 void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
@@ -43,6 +60,8 @@ void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
 Pass *LoopCensus::createPass() { return new CensusPass(*this); }
 
 void LoopCensus::count(MachineFunction &MF) {
+  if (!isEntry(MF.getFunction()))
+    raiseTo(ByCallee[MF.getName()] = registersIn(MF), MostRegisters);
   MachineDominatorTree Dominators(MF);
   const MachineLoopInfo Loops(Dominators);
   // The back end adds blocks and moves exit blocks into loops. A machine loop stands for the

@@ -1,7 +1,9 @@
 /// \file
-/// Counts machine instructions by the IR loop that they came from. Trip counts are readable only
-/// in the IR, and the instructions exist only after code generation.
+/// Counts what a code object does not record: machine instructions by the IR loop that they came
+/// from, since trip counts are readable only in the IR, and the registers of callees.
 #pragma once
+
+#include "gridfold/AMDGPU/KernelFigures.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
@@ -31,6 +33,10 @@ public:
   void count(llvm::MachineFunction &MF);
   Counts countsOf(llvm::StringRef Function) const { return ByFunction.lookup(Function); }
 
+  RegisterCounts registersOf(llvm::StringRef Callee) const { return ByCallee.lookup(Callee); }
+  /// The most that any function but the kernels uses.
+  RegisterCounts MostRegisters = {};
+
 private:
   struct DropWhenDeleted : llvm::ValueMapConfig<const llvm::BasicBlock *> {
     enum : uint8_t { FollowRAUW = 0 };
@@ -39,6 +45,7 @@ private:
   /// By LoopId.
   std::vector<unsigned> Depths{0};
   llvm::StringMap<Counts> ByFunction;
+  llvm::StringMap<RegisterCounts> ByCallee;
 };
 
 } // namespace gridfold

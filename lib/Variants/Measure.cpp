@@ -16,18 +16,19 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// Puts the census just before the printer, where the machine code is final.
-class CountingPassManager : public legacy::PassManager {
-public:
-  explicit CountingPassManager(LoopCensus &Census) : Census(Census) {}
+/// Holds back each pass until the next comes. The last one frees the machine code, so the census
+/// goes just before it.
+struct CountingPassManager : legacy::PassManager {
   void add(Pass *P) override {
-    if (P->getPassName().ends_with("Assembly Printer"))
-      legacy::PassManager::add(Census.createPass());
-    legacy::PassManager::add(P);
+    if (Pass *Previous = std::exchange(Last, P))
+      legacy::PassManager::add(Previous);
   }
-
-private:
-  LoopCensus &Census;
+  void runWith(LoopCensus &Census, Module &M) {
+    legacy::PassManager::add(Census.createPass());
+    add(nullptr);
+    run(M);
+  }
+  Pass *Last = nullptr;
 };
 
 /// For one request, how often each loop's body and each function runs.
@@ -86,11 +87,11 @@ Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machi
                                                  LoopCensus &Census) {
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
-  CountingPassManager Passes(Census);
+  CountingPassManager Passes;
   Passes.add(new TargetLibraryInfoWrapperPass(compat::tripleOf(M)));
   if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
     return makeError("the back end cannot write an object");
-  Passes.run(M);
+  Passes.runWith(Census, M);
   return readCodeObject({Object, "trial"});
 }
 
@@ -117,7 +118,8 @@ Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Ma
 }
 
 Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel Level,
-                                                    ArrayRef<MeasureRequest> Requests) {
+                                                    ArrayRef<MeasureRequest> Requests,
+                                                    std::vector<RegisterCounts> *OfCallees) {
   LoopCensus Census;
   std::vector<Frequencies> Runs;
 
@@ -143,6 +145,11 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
     Result.push_back(atBlockSize(*K, volume(Request.Launch.Shape)));
     Result.back().WeightedInstructions = weigh(Run, Census);
+    RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
+    for (const std::string &Name : make_first_range(Run.OfFunction))
+      raiseTo(Census.registersOf(Name), Most);
+    if (OfCallees)
+      OfCallees->push_back(Most);
   }
   return Result;
 }

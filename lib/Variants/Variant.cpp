@@ -1,10 +1,10 @@
 #include "gridfold/Variants/Variant.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Transform/CallTree.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -14,6 +14,8 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
+
+constexpr StringLiteral PlainCopyAttr = "gridfold-plain-copy";
 
 using ConstantSet = SmallSetVector<Constant *, 32>;
 
@@ -81,33 +83,35 @@ void copyLds(ArrayRef<Function *> Tree, StringRef Suffix) {
           Operand.set(MapValue(C, Map, RF_NoModuleLevelChanges));
 }
 
-void assumeArgument(Argument &Parameter, const ArgumentFact &Fact) {
-  Type *T = Parameter.getType();
-  const unsigned Bits = T->getPrimitiveSizeInBits();
-  if (Fact.isExact()) {
-    Parameter.replaceAllUsesWith(
-        ConstantExpr::getBitCast(ConstantInt::get(T->getContext(), APInt(Bits, Fact.Min)), T));
-    return;
+Function *copyKernel(Function &Kernel, StringRef Suffix) {
+  const std::string Name = (Kernel.getName() + Suffix).str();
+  ValueToValueMapTy Map;
+  Function *Copy = CloneFunction(&Kernel, Map);
+  if (Function *Old = Kernel.getParent()->getFunction(Name)) {
+    Old->replaceAllUsesWith(Copy);
+    Old->eraseFromParent();
   }
-  if (Fact.Covered != Coverage::None)
-    Parameter.addAttr(Attribute::get(T->getContext(), attr::Covered, coverageName(Fact.Covered)));
-  const ConstantRange Range =
-      ConstantRange::getNonEmpty(APInt(Bits, Fact.Min), APInt(Bits, Fact.Max) + 1);
-  if (T->isIntegerTy() && !Range.isFullSet() && !Parameter.hasAttribute(Attribute::Range))
-    Parameter.addAttr(Attribute::get(T->getContext(), Attribute::Range, Range));
+  Copy->setName(Name);
+  Copy->setLinkage(GlobalValue::ExternalLinkage);
+  Copy->setVisibility(GlobalValue::ProtectedVisibility);
+  Copy->setComdat(nullptr);
+  return Copy;
+}
+
+void assume(Function &Kernel, const LaunchBounds &Bounds, const Launch &Guard) {
+  promiseBounds(Kernel, Bounds, DeviceModule(*Kernel.getParent()).processor(Kernel));
+  for (auto Kind : GuardKinds)
+    Kind().assume(Guard, Kernel);
 }
 
 } // namespace
 
-bool fitsParameter(const ArgumentFact &Fact, const Function &Kernel) {
-  if (Fact.Index >= Kernel.arg_size())
-    return false;
-  Type *T = Kernel.getArg(Fact.Index)->getType();
-  // Between two floating-point values' bits lie values that have nothing to do with either.
-  if (!T->isIntegerTy() && !(T->isFloatingPointTy() && Fact.isExact()))
-    return false;
-  return Kernel.getDataLayout().getTypeStoreSize(T) == Fact.Bytes &&
-         isUIntN(T->getPrimitiveSizeInBits(), Fact.Max);
+SmallVector<const Function *> functionsBelow(const Function &Kernel) {
+  SmallVector<const Function *> Functions{&Kernel};
+  for (const Constant *C : reachableConstants(Kernel))
+    if (const auto *F = dyn_cast<Function>(C); F && !F->isIntrinsic() && F != &Kernel)
+      Functions.push_back(F);
+  return Functions;
 }
 
 bool usesModuleState(const Function &Kernel) {
@@ -121,29 +125,38 @@ bool usesModuleState(const Function &Kernel) {
 
 void assumeLaunches(Function &Kernel, const LaunchBounds &Bounds,
                     ArrayRef<ArgumentFact> Arguments) {
-  promiseBounds(Kernel, Bounds, DeviceModule(*Kernel.getParent()).processor(Kernel));
-  for (const ArgumentFact &Fact : Arguments)
-    if (fitsParameter(Fact, Kernel))
-      assumeArgument(*Kernel.getArg(Fact.Index), Fact);
+  assume(Kernel, Bounds, {{}, {}, Arguments});
+}
+
+bool renewPlainCopies(Module &M) {
+  bool Changed = false;
+  for (Function *Old : kernelsOf(M)) {
+    Function *Original = M.getFunction(Old->getName().split(VariantMarker).first);
+    if (!Old->hasFnAttribute(PlainCopyAttr) || !Original)
+      continue;
+    const Attribute Decision = Old->getFnAttribute(DecisionAttr);
+    Function *Copy = copyKernel(*Original, Old->getName().substr(Original->getName().size()));
+    if (Decision.isValid())
+      Copy->addFnAttr(Decision);
+    Changed = true;
+  }
+  return Changed;
 }
 
 Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix) {
-  ValueToValueMapTy Map;
-  Function *Variant = CloneFunction(&Kernel, Map);
-  Variant->setName(Kernel.getName() + Suffix);
-  Variant->setLinkage(GlobalValue::ExternalLinkage);
-  Variant->setVisibility(GlobalValue::ProtectedVisibility);
-  Variant->setComdat(nullptr);
+  Function *Variant = copyKernel(Kernel, Suffix);
   SmallVector<Function *> Tree{Variant};
   Tree.append(copyCallees(Variant, Suffix));
   copyLds(Tree, Suffix);
-  if (Guard == Launch())
+  if (Guard == Launch()) {
+    Variant->addFnAttr(PlainCopyAttr);
     return Variant;
+  }
 
   Variant->removeFnAttr(attr::Skip);
   const DeviceModule M(*Kernel.getParent());
   if (const auto Bounds = declaredBounds(Kernel, M).meet(Guard.bounds()).tightened())
-    assumeLaunches(*Variant, *Bounds, Guard.Arguments);
+    assume(*Variant, *Bounds, Guard);
   return Variant;
 }
 

@@ -2,7 +2,7 @@
 // hungriest function. A variant's callee, with its larger budget, must not become that function.
 // RUN: %mini -O3 -c %s -o %t.stock.o && gridfold cc --strict -v %mini -O3 -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=WHY
 // RUN: gridfold compare %t.stock.o %t.o | FileCheck %s --implicit-check-not=worse --implicit-check-not='cannot launch'
-// WHY: heavy on gfx90a: variant declined: it would make 'indirect' worse
+// WHY: heavy on gfx90a: variant declined: registers of its callees
 // CHECK: indirect
 #include "mini_hip.h"
 

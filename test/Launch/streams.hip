@@ -1,5 +1,5 @@
 // A captured launch gets the original, and asking does not change the last error.
-// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s
+// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,LEGACY
 // RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
 #include "mini_hip.h"
 
@@ -18,7 +18,8 @@ int main() {
   // CHECK-NEXT: launch _Z1kPi.gridfold.1 module
   run(stream);
 
-  // CHECK-NEXT: launch _Z1kPi module
+  // An error that stays pending, as on HIP 7, does not turn variants off.
+  // CHECK-NEXT: launch _Z1kPi.gridfold.1 module
   // CHECK-NEXT: pending error 400
   hipStreamEndCapture(stream, nullptr);
   run(stream);
@@ -29,7 +30,10 @@ int main() {
   run(reinterpret_cast<hipStream_t>(&stream));
   printf("after a failed query %d\n", hipGetLastError());
 
-  // PER-THREAD-NEXT: launch _Z1kPi module
+  // Asking about the legacy stream fails while another stream is being captured.
+  // LEGACY-COUNT-2: launch _Z1kPi.gridfold.1 module
+  // PER-THREAD-COUNT-2: launch _Z1kPi module
   hipStreamBeginCapture(reinterpret_cast<hipStream_t>(2), 0);
   run(nullptr);
+  run(reinterpret_cast<hipStream_t>(1));
 }

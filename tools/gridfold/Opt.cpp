@@ -3,8 +3,12 @@
 #include "Commands.h"
 
 #include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/Refusal.h"
 #include "gridfold/Passes/Optimize.h"
+#include "gridfold/Passes/Stages.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
@@ -45,6 +49,14 @@ Error promiseFactsIn(StringRef Path, Module &M) {
   for (const std::string &Warning : Known->Warnings)
     errs() << "gridfold: warning: " << Warning << '\n';
   std::vector<std::string> Warnings;
+  for (Function *F : kernelsWithNewConstants(M, [&](Module &Copy) {
+         std::vector<std::string> Repeated;
+         consumeError(promiseFacts(*Known, Copy, Repeated));
+       })) {
+    F->addFnAttr(attr::Skip);
+    Warnings.push_back("kernel '" + functionName(F->getName()) +
+                       "' is left alone: " + Refusal(Ground::Approximation));
+  }
   Error E = promiseFacts(*Known, M, Warnings);
   for (const std::string &Warning : Warnings)
     errs() << "gridfold: warning: " << Path << ": " << Warning << '\n';

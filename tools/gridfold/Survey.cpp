@@ -37,21 +37,21 @@ void showProgress(StringRef Step, size_t Done, size_t Total) {
                       Done, Total);
 }
 
-Expected<std::string> surveyOne(const CompileCommand &C, LauncherOptions Options, Rehearsal Depth,
+Expected<std::string> surveyOne(const CompileCommand &C, LauncherOptions Options, TrialDepth Depth,
                                 const Workspace &Outer) {
   if (std::error_code EC = sys::fs::set_current_path(C.Directory))
     return fileError(C.Directory, EC.message());
   // If this process is killed, its files are gone by the time that the survey ends.
   setenv("TMPDIR", Outer.directory().c_str(), /*replace=*/1);
   Options.Command = C.Words;
-  auto Build = rehearseCommand(Options, Depth);
+  auto Build = runTrials(Options, Depth);
   if (!Build)
     return Build.takeError();
   return formatv("{0}", json::Value(fieldsToJSON(*Build))).str();
 }
 
 std::vector<Outcome> surveyAll(ArrayRef<CompileCommand> Commands, const SurveyOptions &Options,
-                               Rehearsal Depth, Workspace &Space) {
+                               TrialDepth Depth, Workspace &Space) {
   const size_t Jobs = hardware_concurrency(Options.Jobs).compute_thread_count();
   std::vector<Outcome> Outcomes(Commands.size());
   std::vector<std::unique_ptr<IsolatedTask>> Running;
@@ -62,7 +62,7 @@ std::vector<Outcome> surveyAll(ArrayRef<CompileCommand> Commands, const SurveyOp
           [&] { return surveyOne(Commands[Started], Options.Build, Depth, Space); }));
       Numbers.push_back(Started);
     }
-    showProgress(Depth == Rehearsal::Launches ? "Reading launches" : "Compiling", Done,
+    showProgress(Depth == TrialDepth::Launches ? "Reading launches" : "Compiling", Done,
                  Commands.size());
     const std::optional<size_t> Ready = IsolatedTask::waitForAny(Running);
     if (Space.isInterrupted()) {
@@ -188,14 +188,14 @@ Expected<int> runSurvey(const SurveyOptions &Given) {
   Options.Build.Report = Options.Output.Html;
   Facts All = *Known;
   if (!Options.FactsOut.empty())
-    for (const Outcome &Result : surveyAll(*Commands, Options, Rehearsal::Launches, **Space))
+    for (const Outcome &Result : surveyAll(*Commands, Options, TrialDepth::Launches, **Space))
       addSites(All, Result.Build.Sites);
   if (!All.Kernels.empty()) {
     Options.Build.Facts = (*Space)->path("facts.json");
     if (Error E = writeFacts(All, Options.Build.Facts))
       return E;
   }
-  std::vector<Outcome> Outcomes = surveyAll(*Commands, Options, Rehearsal::Decisions, **Space);
+  std::vector<Outcome> Outcomes = surveyAll(*Commands, Options, TrialDepth::Decisions, **Space);
   const BuildReport Combined = combine(*Commands, Outcomes);
   warnOfUnknownKernels(*Known, Combined, Given.Build.Facts);
   if (Error E = publishSurvey(*Commands, Outcomes, Combined, Options.Output))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gridfold/Launch/Interval.h"
-#include "gridfold/Support/JsonFields.h"
+#include "gridfold/Launch/Refusal.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -14,6 +14,14 @@
 namespace gridfold {
 
 inline constexpr llvm::StringLiteral HostcallService = "hostcall_buffer";
+
+/// Vector, accumulator and scalar registers.
+using RegisterCounts = std::array<uint64_t, 3>;
+
+inline void raiseTo(const RegisterCounts &AtLeast, RegisterCounts &Counts) {
+  for (auto [Least, Count] : llvm::zip_equal(AtLeast, Counts))
+    Count = std::max(Least, Count);
+}
 
 struct KernelFigures {
   std::string Name;
@@ -60,6 +68,6 @@ GRIDFOLD_DECLARE_JSON(KernelFigures)
 /// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
 /// spill no more, lose no occupancy unless it spills less, and cost no more. Both occupancies must
 /// be for the same block size.
-std::string whyWorse(const KernelFigures &Before, const KernelFigures &After);
+Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After);
 
 } // namespace gridfold

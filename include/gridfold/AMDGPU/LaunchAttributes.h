@@ -23,7 +23,7 @@ inline constexpr llvm::StringLiteral RequiredSize = "reqd_work_group_size";
 inline constexpr llvm::StringLiteral MinGroups = "gridfold-min-num-workgroups";
 inline constexpr llvm::StringLiteral MaxShape = "gridfold-max-work-group-shape";
 /// On a kernel's parameter: its coverageName.
-inline constexpr llvm::StringLiteral Covered = "gridfold-grid";
+inline constexpr llvm::StringLiteral Covered = CoveredAttr;
 /// On a kernel: leave it, and all that it calls, as LLVM would compile it.
 inline constexpr llvm::StringLiteral Skip = "gridfold-skip";
 } // namespace attr

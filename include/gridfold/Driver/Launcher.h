@@ -40,9 +40,9 @@ llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
 llvm::Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P,
                                       Workspace &Space);
 
-enum class Rehearsal : uint8_t { Launches, Decisions };
+enum class TrialDepth : uint8_t { Launches, Decisions };
 
 /// What the command would report, up to \p Depth. It writes no file outside a workspace.
-llvm::Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal Depth);
+llvm::Expected<BuildReport> runTrials(const LauncherOptions &Options, TrialDepth Depth);
 
 } // namespace gridfold

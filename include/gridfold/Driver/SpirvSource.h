@@ -1,7 +1,7 @@
 /// \file
 /// A HIP source that is compiled to SPIR-V. No plugin runs for that target, and clang drops most
 /// launch facts before there is IR. So the same preprocessed text is also compiled for a real
-/// processor, the *proxy*, which gives the facts and judges the variants.
+/// processor, which gives the facts and runs the trials.
 #pragma once
 
 #include "gridfold/Driver/Launcher.h"
@@ -22,23 +22,23 @@ public:
   /// Edits the IR that the job wrote to \p Path, and leaves its decisions in \p Files.
   llvm::Error addFactsAndVariants(const std::string &Path, const Exchange &Files);
 
-  /// Afterwards: the proxy's job, and the unoptimised IR that it wrote.
-  const CommandLine &proxyJob() const { return Proxy; }
-  std::string proxyBitcode() const { return Space.path("proxy.bc"); }
+  /// Afterwards: the job for that processor, and the unoptimised IR that it wrote.
+  const CommandLine &trialJob() const { return TrialJob; }
+  std::string trialBitcode() const { return Space.path("trial.bc"); }
 
 private:
   bool succeeds(CommandLine Command, const std::string &ExchangeDirectory = "");
-  void findProxy();
-  bool compileProxy(llvm::ArrayRef<std::string> Macros, llvm::ArrayRef<std::string> Features);
+  void findTrialJob();
+  bool compileForTrial(llvm::ArrayRef<std::string> Macros, llvm::ArrayRef<std::string> Features);
   /// Sets \p WhyNoVariants if the result is good only for its facts.
-  llvm::Error recoverFacts(const llvm::Function &AnyKernel, std::string &WhyNoVariants);
-  llvm::Expected<ModuleDecisions> judge(llvm::StringRef ProxySource, const Exchange &Files);
+  llvm::Error recoverFacts(const llvm::Function &AnyKernel, Refusal &WhyNoVariants);
+  llvm::Expected<ModuleDecisions> decide(llvm::StringRef TrialSource, const Exchange &Files);
 
   const CommandLine &Job;
   const LauncherOptions &Options;
   const Plan &P;
   Workspace &Space;
-  CommandLine Proxy;
+  CommandLine TrialJob;
 };
 
 /// Runs \p Command's jobs one by one, so that each SPIR-V source's IR can be edited between them.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
 namespace gridfold {
@@ -19,6 +19,8 @@ enum LaunchOperand : uint8_t {
   SharedBytes,
   Stream
 };
+
+std::array<llvm::Value *, 3> unpackSizes(llvm::IRBuilderBase &B, llvm::Value *XY, llvm::Value *Z);
 
 inline constexpr llvm::StringLiteral PlainLaunch = "hipLaunchKernel";
 

@@ -25,6 +25,9 @@ template <> inline constexpr bool IsNamedInJson<Coverage> = true;
 llvm::StringRef coverageName(Coverage C);
 Coverage coverageNamed(llvm::StringRef Name);
 
+/// On a kernel's parameter: its coverageName.
+inline constexpr llvm::StringLiteral CoveredAttr = "gridfold-grid";
+
 /// A scalar argument whose bits, as an unsigned number, lie between Min and Max.
 struct ArgumentFact {
   uint64_t Index = 0;
@@ -37,7 +40,7 @@ struct ArgumentFact {
   bool operator==(const ArgumentFact &) const = default;
 };
 
-/// A set of launches of one kernel. The default value is the set of all.
+/// A set of launches of one kernel. The default value is the set of all. Each field is a GuardKind.
 struct Launch {
   Dim3<Interval> Block;
   Dim3<Interval> Grid;

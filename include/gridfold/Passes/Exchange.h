@@ -21,6 +21,8 @@ struct UnitSettings {
   uint64_t Architectures = 0;
   /// See variantSuffix.
   uint64_t Tag = 0;
+  /// Its device jobs from last to first, changed to write no file.
+  std::vector<std::vector<std::string>> TrialJobs = {};
 };
 
 struct ExchangeSettings {

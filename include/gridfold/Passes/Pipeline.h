@@ -6,22 +6,25 @@
 
 #include "gridfold/Support/RunPasses.h"
 
+#include <chrono>
+
 namespace gridfold {
 
 struct PipelineOptions {
   LinkScope Scope = LinkScope::Open;
   /// Compile the module with and without gridfold first, and leave alone each kernel that would
-  /// get worse. This forks the process.
+  /// get worse. This forks the process, unless it has threads.
   bool RunTrials = false;
   /// Set under `gridfold cc`, which leaves the host's launches there.
   std::string ExchangeDirectory;
+  /// A trial that takes longer has failed.
+  std::chrono::milliseconds TrialDeadline = std::chrono::minutes(10);
 };
 
 /// The `gridfold` pipeline: validate, fold, narrow, annotate. It inlines nothing.
 void addGridfoldPasses(llvm::ModulePassManager &Passes, LinkScope Scope = LinkScope::Open);
 
-/// Offers `gridfold`, `gridfold-validate`, `gridfold-fold`, `gridfold-narrow`, `gridfold-annotate`
-/// and `print<gridfold>` as module passes, and `gridfold-fold-kernel` as a function pass.
+/// Offers `gridfold`, and each stage by the name that docs/architecture.md gives.
 void registerPassNames(llvm::PassBuilder &Builder);
 
 /// Hooks the stages into the default and LTO pipelines. \p Builder must outlive their runs.

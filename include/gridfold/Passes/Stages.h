@@ -3,7 +3,7 @@
 /// and leaves a module for another target as it is.
 #pragma once
 
-#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Analysis/ModuleFacts.h"
 
 namespace gridfold {
 
@@ -11,10 +11,19 @@ namespace gridfold {
 /// passes neither crash on them nor draw facts from them. Warns about the malformed ones.
 bool validateModule(llvm::Module &M);
 
+/// The kernels in which \p Promise and the folds would let LLVM evaluate an operation exactly that
+/// the GPU approximates. \p Promise is given a copy of \p M.
+llvm::SmallVector<llvm::Function *>
+kernelsWithNewConstants(llvm::Module &M, llvm::function_ref<void(llvm::Module &)> Promise);
+
+/// Marks those kernels to be left alone, for the promises that they already have.
+bool keepApproximations(llvm::Module &M);
+
 /// Infers launch bounds from callers to callees and folds every function with them. Calls
 /// \p OnChange, if given, after each change to a function.
 bool foldModule(llvm::Module &M, LinkScope Scope,
                 llvm::function_ref<void(llvm::Function &)> OnChange = nullptr);
+bool foldModule(ModuleFacts &Facts, llvm::function_ref<void(llvm::Function &)> OnChange = nullptr);
 
 /// Folds a kernel with its own promises alone. It needs no call graph, so it can follow inlining.
 bool foldKernel(llvm::Function &F);
@@ -24,6 +33,7 @@ bool narrowModule(llvm::Module &M);
 
 /// Infers launch bounds and needs, and writes both as attributes.
 bool annotateModule(llvm::Module &M, LinkScope Scope);
+bool annotateModule(ModuleFacts &Facts);
 
 /// Prints each function's facts with their reasons.
 void printFacts(const llvm::Module &M, LinkScope Scope, llvm::raw_ostream &OS);

@@ -22,11 +22,16 @@ template <typename T> llvm::json::Value encode(const T &V) {
     return static_cast<int64_t>(V);
   else if constexpr (std::is_same_v<T, std::string>)
     return llvm::json::isUTF8(V) ? V : llvm::json::fixUTF8(V);
+  else if constexpr (std::is_base_of_v<std::string, T>)
+    return toJSON(V);
   else
     return V;
 }
-inline llvm::json::Value encode(const std::vector<std::string> &V) {
-  return llvm::json::Array(llvm::map_range(V, encode<std::string>));
+template <typename T> llvm::json::Value encode(const std::vector<T> &V) {
+  llvm::json::Array Items;
+  for (const T &Item : V)
+    Items.push_back(encode(Item));
+  return Items;
 }
 
 template <typename T, size_t N> llvm::json::Value encode(const std::array<T, N> &V) {

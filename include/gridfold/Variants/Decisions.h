@@ -14,6 +14,8 @@ struct VariantDecision {
     /// It gains nothing here, but exists so that another architecture's copy can be launched.
     Placeholder,
     Pays,
+    /// The kernel calls into another file. The object has a plain copy, and the link decides.
+    Deferred,
   };
   /// The variant's number, which is the same on every architecture.
   uint64_t Slot = 0;
@@ -21,36 +23,46 @@ struct VariantDecision {
   /// What the code assumes.
   Launch Guard;
   /// Why the last guard that was given up did not pay.
-  std::string Why;
+  Refusal Why;
   /// Stock LLVM's original and the variant, at a launch that passes the guard.
   std::optional<KernelFigures> Before;
   std::optional<KernelFigures> After;
+  /// At a link, the kernel that an object file holds for it.
+  std::string Symbol = {};
 };
 
 struct KernelDecision {
   /// The sourceName.
   std::string Name;
   /// If not empty, the kernel itself is compiled as without gridfold.
-  std::string WhyLeftAlone;
-  std::string WhyNoVariants;
+  Refusal WhyLeftAlone;
+  Refusal WhyNoVariants;
   /// It can reach a device global, of which each module has its own copy.
   bool UsesModuleState = false;
   std::optional<KernelFigures> Before;
   std::optional<KernelFigures> After;
   std::vector<VariantDecision> Variants;
+  /// The launches that its variants were planned for.
+  std::vector<LaunchSite> Sites = {};
+  /// One of its blocks may wait for another.
+  bool MayWait = false;
+  /// Each After was read from the output, and is not a trial's prediction.
+  bool IsFromOutput = false;
 };
 
 /// For one translation unit on one architecture.
 struct ModuleDecisions {
   std::string Source;
   std::string Processor;
-  /// If not empty, the kernels could not be judged.
+  /// If not empty, a trial failed.
   std::string Failure;
   /// Whole lines, as a compiler would print them.
   std::vector<std::string> Warnings;
   std::vector<KernelDecision> Kernels;
   /// The launches of its kernels that a facts file gave.
   std::vector<LaunchSite> GivenSites;
+  /// These were made at the device link, and not for one translation unit.
+  bool IsLink = false;
 };
 
 /// A variant that launches may take.
@@ -59,11 +71,17 @@ struct Route {
   uint64_t Slot;
   Launch Guard;
   bool UsesModuleState;
+  /// Those of the kernel's sites that can make a launch which takes it.
+  std::vector<LaunchSite> ReachedFrom = {};
 };
 
-/// The variants that every architecture holds and at least one gains from, each with a guard that
-/// implies what any of them assumes. A kernel's routes are adjacent, in the order to test them.
+/// The variants that every architecture holds, at least one gains from, and some launch reaches.
+/// Each guard implies what any architecture assumes. A kernel's routes are adjacent, in the order
+/// to test them.
 std::vector<Route> agreeOnRoutes(llvm::ArrayRef<ModuleDecisions> Architectures);
+
+/// \p Module, without the variants that are not among \p Routes.
+ModuleDecisions withOnly(llvm::ArrayRef<Route> Routes, ModuleDecisions Module);
 
 GRIDFOLD_DECLARE_JSON(VariantDecision)
 GRIDFOLD_DECLARE_JSON(KernelDecision)

@@ -17,16 +17,17 @@ std::unique_ptr<llvm::TargetMachine> createTargetMachine(const llvm::Module &M,
 llvm::Expected<std::vector<KernelFigures>> compileKernels(llvm::Module &M,
                                                           llvm::TargetMachine &Machine);
 
-/// A kernel, and the launch at which its occupancy and its loops are judged.
+/// A kernel, and the launch at which its occupancy and its loops are measured.
 struct MeasureRequest {
   std::string Kernel;
   ExampleLaunch Launch;
 };
 
 /// The figures for each request, in order. Code generation ruins \p M and can abort, so this
-/// belongs in an IsolatedTask.
-llvm::Expected<std::vector<KernelFigures>> measureKernels(llvm::Module &M,
-                                                          llvm::CodeGenOptLevel Level,
-                                                          llvm::ArrayRef<MeasureRequest> Requests);
+/// belongs in a Trial. \p OfCallees gets the most registers that any callee of each kernel uses.
+llvm::Expected<std::vector<KernelFigures>>
+measureKernels(llvm::Module &M, llvm::CodeGenOptLevel Level,
+               llvm::ArrayRef<MeasureRequest> Requests,
+               std::vector<RegisterCounts> *OfCallees = nullptr);
 
 } // namespace gridfold

@@ -6,7 +6,7 @@
 
 namespace gridfold {
 
-llvm::Error rehearseJobs(llvm::ArrayRef<CommandLine> Jobs, const LauncherOptions &Options,
+llvm::Error runTrialJobs(llvm::ArrayRef<CommandLine> Jobs, const LauncherOptions &Options,
                          const Plan &P, const Exchange &Files, Workspace &Space);
 
 /// All that the jobs have left in \p Files.

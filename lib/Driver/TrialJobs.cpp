@@ -1,4 +1,4 @@
-#include "Rehearse.h"
+#include "TrialJobs.h"
 
 #include "gridfold/Driver/SpirvSource.h"
 #include "gridfold/Support/Error.h"
@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace gridfold {
 
-Error rehearseJobs(ArrayRef<CommandLine> Jobs, const LauncherOptions &Options, const Plan &P,
+Error runTrialJobs(ArrayRef<CommandLine> Jobs, const LauncherOptions &Options, const Plan &P,
                    const Exchange &Files, Workspace &Space) {
   const std::string Bitcode = Space.path("device.bc");
   for (const CommandLine &Job : Jobs) {
@@ -49,7 +49,7 @@ Expected<BuildReport> collectReport(const Exchange &Files) {
   return Report;
 }
 
-Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal Depth) {
+Expected<BuildReport> runTrials(const LauncherOptions &Options, TrialDepth Depth) {
   if (std::string Why = whyNotAsk(Options.Command); !Why.empty())
     return BuildReport{std::move(Why)};
   auto Space = Workspace::create();
@@ -67,7 +67,7 @@ Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal 
   auto Files = openExchange(Options, P, **Space);
   if (!Files)
     return Files.takeError();
-  if (Depth == Rehearsal::Launches) {
+  if (Depth == TrialDepth::Launches) {
     BuildReport Report;
     for (const SourceUnit &Unit : P.Units) {
       auto Launches = Files->launches(Unit.Source);
@@ -81,7 +81,7 @@ Expected<BuildReport> rehearseCommand(const LauncherOptions &Options, Rehearsal 
     if ((isAmdgcnFrontEnd(Job) && !is_contained(Job, "-E") &&
          !is_contained(Job, "-disable-llvm-passes")) ||
         isSpirvFrontEnd(Job))
-      if (Error E = rehearseJobs(Job, Options, P, *Files, **Space))
+      if (Error E = runTrialJobs(Job, Options, P, *Files, **Space))
         return E;
   return collectReport(*Files);
 }

@@ -1,0 +1,48 @@
+/// \file
+/// What to keep, as pure functions of what trials measured. More facts usually give better code,
+/// but they also change the choices of LLVM's heuristics, so the back end's own figures decide.
+#pragma once
+
+#include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Variants/VariantPlan.h"
+
+namespace gridfold {
+
+/// One version of a kernel, as a trial found it.
+struct TrialResult {
+  KernelFigures Figures;
+  /// The most that any function which it may call uses.
+  RegisterCounts CalleeRegisters = {};
+  /// See constantApproximations.
+  std::vector<uint64_t> ConstantApproximations = {};
+  /// It outgrew its limit, so the rest means nothing.
+  bool WasAbandoned = false;
+
+  // These are read from the optimised IR, which no longer mentions what it does not use.
+  bool MayWait = false;
+  bool CallsOutside = false;
+  bool UsesModuleState = false;
+  std::vector<uint64_t> ApproximatedArguments = {};
+  RangeUses Uses = {};
+};
+
+/// The back end charges a kernel that has an indirect call with the registers of the largest
+/// function in its module. Where there may be such a kernel, this is what that function had.
+using CalleeBudget = std::optional<RegisterCounts>;
+
+/// Why \p Variant does not accept every launch of \p Guard just as \p Original does, or would not
+/// run as many blocks at once where the program could depend on that.
+Refusal whyNoStandIn(const KernelFigures &Original, const KernelFigures &Variant,
+                     const Launch &Guard, bool MayWait);
+
+/// Why a kernel must be compiled as \p Stock, and not as \p Folded.
+Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, CalleeBudget Budget);
+
+/// Why \p Variant is no improvement on \p Rival.
+Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant);
+
+/// Why \p Variant is not kept beside \p Original, which is either \p Stock or its folded form.
+Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
+                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget);
+
+} // namespace gridfold

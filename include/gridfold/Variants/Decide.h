@@ -1,0 +1,26 @@
+/// \file
+/// Takes a module through the steps that lead to variants: plan candidates (VariantPlan.h), build
+/// them (Variant.h), measure them (Trial.h) and choose (Choice.h). Dispatch.h then emits guards.
+#pragma once
+
+#include "gridfold/Variants/Decisions.h"
+#include "gridfold/Variants/Trial.h"
+
+namespace gridfold {
+
+struct DecisionInput {
+  /// Null if the host's launches are not read.
+  const LaunchManifest *Hints = nullptr;
+  /// Other architectures are compiled from the same source, and may need every name to exist here.
+  bool NeedsPlaceholders = false;
+  /// The module will be linked with other device code, or is the result of that link. There, the
+  /// candidates are the variants that the object files hold.
+  bool LinkFollows = false;
+  bool IsLink = false;
+};
+
+/// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.
+/// If a trial fails, every kernel is left alone.
+ModuleDecisions decide(llvm::Module &M, const RestOfCompile &Rest, const DecisionInput &Input);
+
+} // namespace gridfold

@@ -1,0 +1,40 @@
+/// \file
+/// One trial: the rest of the compile, done on a copy of the module for the sake of its figures.
+#pragma once
+
+#include "gridfold/Support/Isolated.h"
+#include "gridfold/Variants/Choice.h"
+#include "gridfold/Variants/Measure.h"
+
+namespace gridfold {
+
+/// What the compiler would do with a module from here on.
+struct RestOfCompile {
+  llvm::function_ref<void(llvm::Module &)> Optimize;
+  llvm::CodeGenOptLevel Level;
+  std::chrono::milliseconds Deadline;
+};
+
+/// Constants can make LLVM unroll a nest of loops into code that then takes minutes to optimise.
+/// In a trial, a kernel that grows past \p Instructions of IR is abandoned.
+void limitSize(llvm::Function &Kernel, uint64_t Instructions);
+bool abandonIfOversized(llvm::Function &F);
+
+/// It runs in a child process, which may crash or be ended at the deadline. A process with threads,
+/// such as a linker, cannot safely fork; there the trial runs to its end in this one.
+class Trial {
+public:
+  /// Starts at once. \p Prepare edits the copy of \p M.
+  Trial(llvm::Module &M, const RestOfCompile &Rest, llvm::ArrayRef<MeasureRequest> Requests,
+        llvm::function_ref<void(llvm::Module &)> Prepare);
+
+  /// One for each request, in order.
+  llvm::Expected<std::vector<TrialResult>> results();
+
+private:
+  std::optional<IsolatedTask> Task;
+  std::string Reply;
+  std::string Failure;
+};
+
+} // namespace gridfold

@@ -1,0 +1,98 @@
+#include "CheckOutput.h"
+
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Variants/Choice.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+class Output {
+public:
+  /// The driver's temporary files are gone by now. Bitcode and text have no figures.
+  explicit Output(const Plan &P) {
+    for (CommandLine Job : P.Jobs)
+      if (const std::string Path = replaceValue(Job, "-o", ""); sys::fs::is_regular_file(Path))
+        if (auto Kernels = expectedToOptional(readKernels(Path)))
+          for (KernelFigures &K : *Kernels)
+            ByName[withoutUnitTag(K.Name) + K.Processor].push_back(std::move(K));
+  }
+
+  /// Nothing if the output lacks it, or has several of its name of which none is as predicted.
+  std::optional<KernelFigures> find(const KernelFigures &Predicted, StringRef Processor) const {
+    const auto Found = ByName.lookup(withoutUnitTag(Predicted.Name) + Processor.str());
+    for (KernelFigures K : Found) {
+      K = atBlockSize(K, Predicted.BlockSize);
+      K.Name = Predicted.Name;
+      // Only a trial sees the loops.
+      K.WeightedInstructions = Predicted.WeightedInstructions;
+      if (K == Predicted || Found.size() == 1)
+        return K;
+    }
+    return std::nullopt;
+  }
+
+private:
+  StringMap<std::vector<KernelFigures>> ByName;
+};
+
+/// \p IsPredictable is false if the link optimised the code once more, which the trial of the stock
+/// kernel did not. Then only the kernels in the output can be compared.
+Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
+              const Output &Built) {
+  KernelDecision Read = Kernel;
+  Read.After = Kernel.After ? Built.find(*Kernel.After, Processor) : std::nullopt;
+  if (!Read.After)
+    return {};
+  if (!Kernel.WhyLeftAlone.empty())
+    Read.Before = Read.After;
+  Refusal Why = IsPredictable ? whyWorse(*Read.Before, *Read.After) : Refusal();
+  for (VariantDecision &Variant : Read.Variants) {
+    if (Variant.Status != VariantDecision::Pays)
+      continue;
+    Variant.After = Built.find(*Variant.After, Processor);
+    if (!Variant.After)
+      return Why;
+    if (Why.empty())
+      Why = whyNoStandIn(*Read.After, *Variant.After, Variant.Guard, Kernel.MayWait);
+    if (Why.empty() && IsPredictable)
+      Why = whyWorse(*Variant.Before, *Variant.After);
+  }
+  Kernel = std::move(Read);
+  Kernel.IsFromOutput = true;
+  return Why;
+}
+
+} // namespace
+
+Error checkOutput(const Plan &P, BuildReport &Report) {
+  if (Report.Sources.empty())
+    return Error::success();
+  const Output Built(P);
+  const bool EmitsObjects = any_of(P.Jobs, [](const CommandLine &Job) {
+    return isAmdgcnFrontEnd(Job) && is_contained(Job, "-emit-obj");
+  });
+  for (std::vector<ModuleDecisions> &Architectures : Report.Sources) {
+    const std::vector<Route> Routes = agreeOnRoutes(Architectures);
+    for (ModuleDecisions &Module : Architectures) {
+      // The link has decided again, and has a report of its own.
+      if (P.LinksDeviceCode && !Module.IsLink)
+        continue;
+      Module = withOnly(Routes, std::move(Module));
+      for (KernelDecision &Kernel : Module.Kernels)
+        if (const Refusal Why =
+                check(Kernel, Module.Processor, EmitsObjects || Module.IsLink, Built);
+            !Why.empty())
+          return makeError("kernel '" + functionName(Kernel.Name) + "' on " + Module.Processor +
+                           " came out worse than its trial predicted: " + Why);
+    }
+  }
+  return Error::success();
+}
+
+} // namespace gridfold

@@ -1,0 +1,75 @@
+#include "gridfold/Launch/Refusal.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+static std::string wording(Ground Why, uint64_t From, uint64_t To) {
+  const std::string Change = formatv(" {0} -> {1}", From, To);
+  const std::string WhileWaiting = ", and its blocks may wait for each other";
+  // clang-format off
+  switch (Why) {
+  case Ground::Stated: return "";
+  case Ground::AskedFor: return "it was asked to be";
+  case Ground::Unoptimized: return "it is to be left alone";
+  case Ground::NotLaunched: return "no launch of it was found in this file";
+  case Ground::LaunchesNotRead: return "the launches of this file are not read";
+  case Ground::NoneInObject: return "none was made when its file was compiled";
+  case Ground::Configured: return "the host may set function attributes on it";
+  case Ground::Replaceable: return "another file may replace it";
+  case Ground::SharedState: return "it may use a device global, and another file may define it too";
+  case Ground::TrialFailed: return "a trial compile failed";
+  case Ground::NoTrialProcessor: return "it uses built-ins that the processor of the trials lacks";
+  case Ground::NoTrialLibraries: return "trials for SPIR-V need the device libraries";
+  case Ground::MayWaitAnywhere: return "the GPU is not known" + WhileWaiting;
+  case Ground::BreaksBounds: return "such a launch breaks the kernel's bounds";
+  case Ground::SameGuard: return "another variant has the same guard";
+  case Ground::Unreached: return "no launch can take it";
+  case Ground::NoGain: return "it costs no less";
+  case Ground::TooLarge: return "it grows too large";
+  case Ground::Approximation: return "constants could change the result of an approximate math function";
+  case Ground::CallsOutside: return "it calls a function that another file defines";
+  case Ground::VgprSpills: return "VGPR spills" + Change;
+  case Ground::Spills: return "spills" + Change;
+  case Ground::Scratch: return "scratch bytes" + Change;
+  case Ground::Occupancy: return "occupancy" + Change;
+  case Ground::WeightedInstructions: return "loop-weighted instructions" + Change;
+  case Ground::Instructions: return "instructions" + Change;
+  case Ground::WavesWhileWaiting: return "occupancy" + Change + WhileWaiting;
+  case Ground::LdsWhileWaiting: return "LDS bytes" + Change + WhileWaiting;
+  case Ground::LdsBesideDynamic: return "LDS bytes" + Change + ", and a launch may add dynamic LDS";
+  case Ground::CalleeRegisters: return "registers of its callees" + Change + ", which other kernels may be charged for";
+  case Ground::CannotStart: return "it could not start with " + std::to_string(To) + " threads in a block";
+  }
+  // clang-format on
+  llvm_unreachable("every ground has a wording");
+}
+
+Refusal::Refusal(Ground Why, uint64_t From, uint64_t To)
+    : std::string(wording(Why, From, To)), Why(Why), From(From), To(To) {}
+
+template <> struct JsonFields<Refusal> {
+  static void visit(auto &V, auto Visit) {
+    Visit("ground", V.Why);
+    Visit("from", V.From);
+    Visit("to", V.To);
+  }
+};
+
+json::Value toJSON(const Refusal &V) {
+  return V.Why == Ground::Stated ? detail::encode<std::string>(V) : fieldsToJSON(V);
+}
+
+bool fromJSON(const json::Value &J, Refusal &V, json::Path P) {
+  V = J.getAsString().value_or("").str();
+  if (J.getAsString())
+    return true;
+  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::CannotStart)
+    return false;
+  V = {V.Why, V.From, V.To};
+  return true;
+}
+
+} // namespace gridfold

@@ -1,0 +1,82 @@
+#include "gridfold/Variants/Choice.h"
+
+#include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/AMDGPU/Processor.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+Refusal firstOf(std::initializer_list<Refusal> Refusals) {
+  const Refusal *First = find_if(Refusals, [](const Refusal &R) { return !R.empty(); });
+  return First == Refusals.end() ? Refusal() : *First;
+}
+
+/// A program may size its grid by an occupancy query, here or in another file, or by what it knows
+/// of the GPU, and then let the blocks wait for each other. With no fewer waves by registers and no
+/// more LDS, as many blocks are resident at every block size and with any dynamic LDS.
+Refusal whyFewerBlocks(const KernelFigures &Before, const KernelFigures &After) {
+  auto Waves = [](const KernelFigures &K) {
+    // The runtime rounds scalar registers up to their granule.
+    constexpr uint64_t SgprGranule = 16;
+    return Processor::of(K).occupancy(
+        {saturate32(K.Vgprs), saturate32(alignTo(K.Sgprs, SgprGranule)), 0, 1});
+  };
+  if (Waves(After) < Waves(Before))
+    return {Ground::WavesWhileWaiting, Waves(Before), Waves(After)};
+  if (After.LdsBytes > Before.LdsBytes)
+    return {Ground::LdsWhileWaiting, Before.LdsBytes, After.LdsBytes};
+  return {};
+}
+
+/// What reaches beyond the kernel's own resources: its results, and other kernels.
+Refusal whyObservable(const TrialResult &Stock, const TrialResult &Changed, CalleeBudget Budget) {
+  if (!std::ranges::includes(Stock.ConstantApproximations, Changed.ConstantApproximations))
+    return Ground::Approximation;
+  for (auto [Allowed, Used] :
+       zip_equal(Budget.value_or(Changed.CalleeRegisters), Changed.CalleeRegisters))
+    if (Used > Allowed)
+      return {Ground::CalleeRegisters, Allowed, Used};
+  return {};
+}
+
+} // namespace
+
+Refusal whyNoStandIn(const KernelFigures &Original, const KernelFigures &Variant,
+                     const Launch &Guard, bool MayWait) {
+  // With less static LDS, it would accept a launch that the runtime refuses to the original.
+  if (Guard.MayUseDynamicLds && Variant.LdsBytes != Original.LdsBytes)
+    return {Ground::LdsBesideDynamic, Original.LdsBytes, Variant.LdsBytes};
+  const uint64_t Largest = Variant.MaxBlockSize;
+  if (atBlockSize(Variant, Largest).Occupancy == 0 && atBlockSize(Original, Largest).Occupancy != 0)
+    return {Ground::CannotStart, 0, Largest};
+  return MayWait ? whyFewerBlocks(Original, Variant) : Refusal();
+}
+
+Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, CalleeBudget Budget) {
+  const KernelFigures &Before = Stock.Figures;
+  const KernelFigures &After = Folded.Figures;
+  Launch Any;
+  Any.MayUseDynamicLds = After.LdsBytes > Before.LdsBytes;
+  return firstOf({whyObservable(Stock, Folded, Budget), whyWorse(Before, After),
+                  whyNoStandIn(Before, After, Any, Stock.MayWait)});
+}
+
+Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant) {
+  const bool Gains =
+      Variant.WeightedInstructions != Rival.WeightedInstructions || Variant.spillsLessThan(Rival);
+  return firstOf({whyWorse(Rival, Variant), Gains ? Refusal() : Ground::NoGain});
+}
+
+Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
+                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget) {
+  if (Variant.WasAbandoned)
+    return Ground::TooLarge;
+  return firstOf({Variant.CallsOutside ? Ground::CallsOutside : Refusal(),
+                  whyObservable(Stock, Variant, Budget),
+                  whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
+                  whyNoGain(Original, Variant.Figures), whyWorse(Stock.Figures, Variant.Figures)});
+}
+
+} // namespace gridfold

@@ -1,0 +1,337 @@
+#include "gridfold/Variants/Decide.h"
+
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Variants/Variant.h"
+
+#include "llvm/Support/Debug.h"
+
+#define DEBUG_TYPE "gridfold-variants"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// In instructions of IR, against the original's machine instructions.
+constexpr uint64_t SizeAlwaysAllowed = 4000;
+constexpr uint64_t MaxGrowth = 6;
+/// A block of this size has all the registers that a work-item can have.
+constexpr uint64_t SmallBlock = 256;
+
+/// A variant whose fate is still open.
+struct Candidate {
+  const Function *Original;
+  KernelDecision *Kernel;
+  VariantDecision *Variant;
+  /// A launch that passes its first guard, and so every weaker one.
+  ExampleLaunch Example;
+  /// The original at that launch, without gridfold and as it will be compiled.
+  TrialResult Stock = {};
+  KernelFigures ToBeat = {};
+  /// The next guard to try, before the usual ranges are added.
+  Launch Plain = {};
+  /// For a kernel that spills in blocks of unknown size: the bound to try with those ranges.
+  uint64_t MaxThreads = MaxFlatSize;
+
+  bool pays() const { return Variant->Status == VariantDecision::Pays; }
+  /// At a link, the host's test can no longer be changed.
+  bool hasFixedGuard() const { return !Variant->Symbol.empty(); }
+  std::string symbol() const {
+    return hasFixedGuard() ? Variant->Symbol
+                           : (Original->getName() + variantSuffix(0, Variant->Slot)).str();
+  }
+  std::optional<Launch> plainGuard() const {
+    return pays() || (Plain == Launch() && !hasFixedGuard()) ? std::nullopt : std::optional(Plain);
+  }
+  std::optional<Launch> rangedGuard() const {
+    Launch Bounded = Plain;
+    Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
+    const Launch Ranged =
+        withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Stock.Uses);
+    return Ranged == Plain || hasFixedGuard() ? std::nullopt : std::optional(Ranged);
+  }
+};
+
+using GuardOf = std::optional<Launch> (Candidate::*)() const;
+constexpr std::array<GuardOf, 2> GuardsToTry{&Candidate::plainGuard, &Candidate::rangedGuard};
+
+class Decider {
+public:
+  Decider(Module &M, const RestOfCompile &Rest, const DecisionInput &Input)
+      : M(M), Device(M), Rest(Rest), Input(Input) {}
+
+  ModuleDecisions run() {
+    Result.IsLink = Input.IsLink;
+    findCandidates();
+    Error E = tryOriginals();
+    while (!E && !Open.empty())
+      E = tryVariants();
+    if (!E)
+      return std::move(Result);
+    Result.Failure = toString(std::move(E));
+    for (KernelDecision &Kernel : Result.Kernels) {
+      Kernel.WhyLeftAlone = Ground::TrialFailed;
+      Kernel.After = Kernel.Before;
+      for (VariantDecision &Variant : Kernel.Variants)
+        giveUp(Variant, Ground::TrialFailed);
+    }
+    return std::move(Result);
+  }
+
+private:
+  Refusal whyNoVariants(const Function &Kernel, const KernelDecision &Decision) const {
+    if (Input.IsLink)
+      return Decision.Variants.empty() ? Ground::NoneInObject : Refusal();
+    if (!Input.Hints)
+      return Ground::LaunchesNotRead;
+    const HostKernel *Host = Hosts.lookup(Decision.Name);
+    if (!Host || Decision.Sites.empty())
+      return Ground::NotLaunched;
+    if (Kernel.hasFnAttribute(attr::Skip) || Kernel.hasOptNone())
+      return Ground::Unoptimized;
+    if (Host->IsConfigured)
+      return Ground::Configured;
+    return Host->Shared == Sharing::Replaceable ? Ground::Replaceable : Refusal();
+  }
+
+  void findCandidates() {
+    StringMap<std::vector<LaunchSite>> Sites;
+    if (Input.Hints) {
+      for (const LaunchSite &Site : Input.Hints->Sites)
+        Sites[Site.Kernel].push_back(Site);
+      for (const HostKernel &Host : Input.Hints->Kernels)
+        Hosts[Host.Name] = &Host;
+    }
+    StringMap<std::vector<VariantDecision>> InObjects;
+    for (Function *F : kernelsOf(M)) {
+      std::optional<VariantDecision> Earlier = Input.IsLink ? decisionOn(*F) : std::nullopt;
+      if (!Earlier) {
+        Originals.push_back(F);
+        continue;
+      }
+      // Several files may each have given one template its first variant.
+      Linked.push_back(Earlier->Symbol = F->getName());
+      Earlier->Slot = Linked.size();
+      InObjects[F->getName().split(VariantMarker).first].push_back(*Earlier);
+    }
+
+    Result.Kernels.resize(Originals.size());
+    for (auto [F, Kernel] : zip_equal(Originals, Result.Kernels)) {
+      Kernel.Name = sourceName(F->getName());
+      Kernel.Sites = Sites.lookup(Kernel.Name);
+      Kernel.Variants = InObjects.lookup(F->getName());
+      Kernel.WhyNoVariants = whyNoVariants(*F, Kernel);
+      if (!Kernel.WhyNoVariants.empty())
+        continue;
+      // The plan does not depend on the processor, so that slots mean the same on all.
+      for (Launch &Guard : planVariants(Kernel.Sites)) {
+        erase_if(Guard.Arguments, [&](const ArgumentFact &A) { return !fitsParameter(A, *F); });
+        Kernel.Variants.push_back({Kernel.Variants.size() + 1, {}, Guard, {}, {}, {}});
+      }
+      for (VariantDecision &Variant : Kernel.Variants) {
+        if (Variant.Status == VariantDecision::Placeholder)
+          continue;
+        Variant.Status = VariantDecision::Declined;
+        Variant.Why = {};
+        if (auto Bounds = declaredBounds(*F, Device).meet(Variant.Guard.bounds()).tightened())
+          Open.push_back(
+              {F, &Kernel, &Variant, ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)});
+        else
+          Variant.Why = Ground::BreaksBounds;
+      }
+    }
+  }
+
+  static void drop(Module &Copy, StringRef Kernel) {
+    if (Function *F = Copy.getFunction(Kernel); F && F->use_empty())
+      F->eraseFromParent();
+  }
+
+  Error tryOriginals() {
+    std::vector<MeasureRequest> Requests;
+    for (const Function *F : Originals)
+      Requests.push_back({F->getName().str(), ExampleLaunch::within(declaredBounds(*F, Device))});
+    for (const Candidate &C : Open)
+      Requests.push_back({C.Original->getName().str(), C.Example});
+    auto DropVariants = [&](Module &Copy) {
+      for (const std::string &Variant : Linked)
+        drop(Copy, Variant);
+    };
+    Trial StockTrial(M, Rest, Requests, [&](Module &Copy) {
+      DropVariants(Copy);
+      for (Function *F : kernelsOf(Copy))
+        F->addFnAttr(attr::Skip);
+    });
+    Trial FoldedTrial(M, Rest, Requests, DropVariants);
+    std::vector<TrialResult> Stock;
+    std::vector<TrialResult> Folded;
+    if (Error E = StockTrial.results().moveInto(Stock))
+      return E;
+    if (Error E = FoldedTrial.results().moveInto(Folded))
+      return E;
+
+    RegisterCounts Most{};
+    for (const TrialResult &Kernel : Stock) {
+      raiseTo(Kernel.CalleeRegisters, Most);
+      HasUnknownCallees |= Kernel.Figures.HasDynamicStack;
+    }
+    if (HasUnknownCallees || Input.LinkFollows)
+      Budget = Most;
+    for (auto [F, Kernel, Before, After] : zip(Originals, Result.Kernels, Stock, Folded)) {
+      Kernel.WhyLeftAlone =
+          F->hasFnAttribute(attr::Skip) ? Ground::AskedFor : whyLeaveAlone(Before, After, Budget);
+      Kernel.Before = Before.Figures;
+      Kernel.After = Kernel.WhyLeftAlone.empty() ? After.Figures : Before.Figures;
+      Kernel.UsesModuleState = Before.UsesModuleState;
+      Kernel.MayWait = Before.MayWait;
+      if (!Input.IsLink && !Kernel.Variants.empty() && Kernel.UsesModuleState &&
+          Hosts[Kernel.Name]->Shared == Sharing::Merged)
+        Kernel.WhyNoVariants = Ground::SharedState;
+    }
+    for (const auto &[Index, C] : enumerate(Open)) {
+      const size_t Request = Originals.size() + Index;
+      C.Stock = Stock[Request];
+      C.ToBeat = (C.Kernel->WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
+      chooseFirstGuard(C);
+    }
+    erase_if(Open, [](const Candidate &C) {
+      return !C.Kernel->WhyNoVariants.empty() || C.Variant->Status == VariantDecision::Deferred;
+    });
+    for (KernelDecision &Kernel : Result.Kernels)
+      if (!Kernel.WhyNoVariants.empty())
+        Kernel.Variants.clear();
+    return Error::success();
+  }
+
+  void chooseFirstGuard(Candidate &C) const {
+    VariantDecision &Variant = *C.Variant;
+    Variant.Before = C.Stock.Figures;
+    erase_if(Variant.Guard.Arguments, [&](const ArgumentFact &A) {
+      return !C.hasFixedGuard() &&
+             ((A.isExact() && is_contained(C.Stock.ApproximatedArguments, A.Index)) ||
+              is_contained(C.Stock.Uses.Unused, A.Index));
+    });
+    C.Plain = Variant.Guard;
+    const uint32_t Threads =
+        std::min<uint64_t>(C.Plain.bounds().tightened()->Flat.Max, C.ToBeat.MaxBlockSize);
+    if (C.ToBeat.VgprSpills != 0 && !isExact(C.Plain.Block) && Threads > SmallBlock &&
+        !C.hasFixedGuard())
+      C.MaxThreads = Threads > 2 * SmallBlock ? 2 * SmallBlock : SmallBlock;
+    // Nothing is known yet of the other file's code, nor of what constants would do to it.
+    if (Input.LinkFollows && C.Stock.CallsOutside) {
+      Variant.Status = VariantDecision::Deferred;
+      Variant.Guard = C.rangedGuard().value_or(C.Plain);
+    }
+  }
+
+  void giveUp(VariantDecision &Variant, Refusal Why) const {
+    Variant.Why = std::move(Why);
+    Variant.Status = VariantDecision::Declined;
+    if (!Input.NeedsPlaceholders)
+      return;
+    Variant.Status = VariantDecision::Placeholder;
+    Variant.Guard = {};
+    Variant.After.reset();
+  }
+
+  /// Null if there is nothing to try.
+  std::unique_ptr<Trial> startTrial(GuardOf Guard) {
+    std::vector<MeasureRequest> Requests;
+    for (const Candidate &C : Open)
+      if ((C.*Guard)())
+        Requests.push_back({C.symbol(), C.Example});
+    if (Requests.empty())
+      return nullptr;
+    return std::make_unique<Trial>(M, Rest, Requests, [&](Module &Copy) {
+      for (const Candidate &C : Open) {
+        Function &Original = *Copy.getFunction(C.Original->getName());
+        Function *Built = Copy.getFunction(C.symbol());
+        if (!(C.*Guard)() || (Built && isSpecialized(*Built)))
+          continue;
+        Built =
+            createVariant(Original, *(C.*Guard)(), C.symbol().substr(Original.getName().size()));
+        limitSize(*Built, SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
+      }
+      // Variants share nothing with the originals, except through calls of unknown functions.
+      for (Function *F : kernelsOf(Copy))
+        if (!HasUnknownCallees && !isVariantName(F->getName()))
+          drop(Copy, F->getName());
+    });
+  }
+
+  /// Takes \p Guard if it beats the original and any guard that was taken before. Returns whether
+  /// it failed for a reason that fewer facts might remove.
+  bool consider(const Candidate &C, const Launch &Guard, const TrialResult &Measured) const {
+    VariantDecision &Variant = *C.Variant;
+    Refusal Why = whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget);
+    const bool GotWorse = !Why.empty() && Why.Why != Ground::NoGain;
+    if (Why.empty() && !C.hasFixedGuard() &&
+        any_of(C.Kernel->Variants, [&](const VariantDecision &Other) {
+          return Other.Status == VariantDecision::Pays && Other.Guard == Guard;
+        }))
+      Why = Ground::SameGuard;
+    LLVM_DEBUG(dbgs() << C.symbol() << " for " << Guard.describe() << ": "
+                      << (Why.empty() ? "pays" : Why.c_str()) << '\n');
+    if (C.pays() && (!Why.empty() || !whyNoGain(*Variant.After, Measured.Figures).empty()))
+      return GotWorse;
+    Variant.Guard = Guard;
+    Variant.After = Measured.Figures;
+    if (Why.empty())
+      Variant.Status = VariantDecision::Pays;
+    else
+      Variant.Why = std::move(Why);
+    return GotWorse;
+  }
+
+  /// Each guard is tried as it is and with the usual ranges, which stay only if they gain.
+  Error tryVariants() {
+    const std::array Trials{startTrial(GuardsToTry[0]), startTrial(GuardsToTry[1])};
+    std::array<std::vector<TrialResult>, 2> Results;
+    for (auto [Started, Into] : zip_equal(Trials, Results))
+      if (Error E = Started ? Started->results().moveInto(Into) : Error::success())
+        return E;
+
+    std::array<size_t, 2> Taken{};
+    for (Candidate &C : std::exchange(Open, {})) {
+      bool GotWorse = false;
+      for (auto [GuardOf, Measured, Next] : zip_equal(GuardsToTry, Results, Taken))
+        if (const std::optional<Launch> Guard = (C.*GuardOf)())
+          GotWorse |= consider(C, *Guard, Measured[Next++]);
+      const std::optional<Launch> Weaker =
+          GotWorse && !C.pays() && !C.hasFixedGuard() ? weaken(C.Plain) : std::nullopt;
+      if (C.MaxThreads == 2 * SmallBlock && C.Variant->After->VgprSpills != 0) {
+        C.MaxThreads = SmallBlock;
+        Open.push_back(C);
+      } else if (Weaker) {
+        C.Plain = *Weaker;
+        Open.push_back(C);
+      } else if (!C.pays()) {
+        giveUp(*C.Variant, C.Variant->Why);
+      }
+    }
+    return Error::success();
+  }
+
+  Module &M;
+  DeviceModule Device;
+  const RestOfCompile &Rest;
+  const DecisionInput &Input;
+  /// In the order of Result's kernels.
+  SmallVector<Function *> Originals;
+  /// The variants that object files brought to a link.
+  std::vector<std::string> Linked;
+  StringMap<const HostKernel *> Hosts;
+  bool HasUnknownCallees = false;
+  CalleeBudget Budget;
+  std::vector<Candidate> Open;
+  ModuleDecisions Result;
+};
+
+} // namespace
+
+ModuleDecisions decide(Module &M, const RestOfCompile &Rest, const DecisionInput &Input) {
+  return Decider(M, Rest, Input).run();
+}
+
+} // namespace gridfold

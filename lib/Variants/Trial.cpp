@@ -1,0 +1,144 @@
+#include "gridfold/Variants/Trial.h"
+
+#include "Waiting.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Variants/Approximations.h"
+#include "gridfold/Variants/RangeUses.h"
+#include "gridfold/Variants/Variant.h"
+
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#define DEBUG_TYPE "gridfold-variants"
+STATISTIC(NumTrials, "Trial compiles");
+
+using namespace llvm;
+
+namespace gridfold {
+
+template <> struct JsonFields<TrialResult> {
+  static void visit(auto &V, auto Visit) {
+    Visit("figures", V.Figures);
+    Visit("callee_registers", V.CalleeRegisters);
+    Visit("constant_approximations", V.ConstantApproximations);
+    Visit("was_abandoned", V.WasAbandoned);
+    Visit("may_wait", V.MayWait);
+    Visit("calls_outside", V.CallsOutside);
+    Visit("uses_module_state", V.UsesModuleState);
+    Visit("approximated_arguments", V.ApproximatedArguments);
+    Visit("sizes", V.Uses.Sizes);
+    Visit("unused", V.Uses.Unused);
+    Visit("dimensions", V.Uses.Dimensions);
+  }
+};
+GRIDFOLD_DEFINE_JSON(TrialResult)
+
+namespace {
+
+constexpr StringLiteral SizeLimitAttr = "gridfold-size-limit";
+constexpr StringLiteral AbandonedAttr = "gridfold-abandoned";
+
+/// Keeps the trial's diagnostics from the compiler, which will see them again in the real run.
+struct FirstError : DiagnosticHandler {
+  explicit FirstError(std::string &Message) : Message(Message) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (Info.getSeverity() == DS_Error && Message.empty()) {
+      raw_string_ostream OS(Message);
+      DiagnosticPrinterRawOStream Printer(OS);
+      Info.print(Printer);
+    }
+    return true;
+  }
+  std::string &Message;
+};
+
+TrialResult inspect(const Function &Kernel) {
+  TrialResult Result{};
+  Result.WasAbandoned = Kernel.hasFnAttribute(AbandonedAttr);
+  for (const Function *F : functionsBelow(Kernel)) {
+    Result.CallsOutside |= F->isDeclaration() || F->isInterposable();
+    Result.MayWait |= !F->isDeclaration() && mayWait(*F);
+  }
+  Result.UsesModuleState = usesModuleState(Kernel);
+  Result.ApproximatedArguments = findApproximationSources(Kernel).Arguments;
+  Result.Uses = findRangeUses(Kernel);
+  return Result;
+}
+
+/// Ruins \p M and its context.
+Expected<std::string> run(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requests,
+                          function_ref<void(Module &)> Prepare) {
+  std::string Message;
+  M.getContext().setDiagnosticHandler(std::make_unique<FirstError>(Message));
+  M.getContext().setLLVMRemarkStreamer(nullptr);
+  Prepare(M);
+  const ConstantApproximations Constants = constantApproximations(M, Rest.Optimize);
+  Rest.Optimize(M);
+  std::vector<TrialResult> Results(Requests.size());
+  for (auto [Request, Result] : zip_equal(Requests, Results)) {
+    if (const Function *Kernel = M.getFunction(Request.Kernel))
+      Result = inspect(*Kernel);
+    Result.ConstantApproximations = Constants.lookup(Request.Kernel);
+  }
+  std::vector<RegisterCounts> OfCallees;
+  auto Figures = measureKernels(M, Rest.Level, Requests, &OfCallees);
+  if (!Message.empty())
+    return joinErrors(makeError(StringRef(Message).trim()), Figures.takeError());
+  if (!Figures)
+    return Figures.takeError();
+  for (auto [Result, Measured, Registers] : zip_equal(Results, *Figures, OfCallees)) {
+    Result.Figures = Measured;
+    Result.CalleeRegisters = Registers;
+    // It recurses, or runs code that was not looked at.
+    Result.MayWait |= Measured.HasDynamicStack;
+  }
+  return formatv("{0}", json::Value(Results)).str();
+}
+
+} // namespace
+
+void limitSize(Function &Kernel, uint64_t Instructions) {
+  Kernel.addFnAttr(SizeLimitAttr, std::to_string(Instructions));
+}
+
+bool abandonIfOversized(Function &F) {
+  if (!F.hasFnAttribute(SizeLimitAttr) ||
+      F.getInstructionCount() <= F.getFnAttributeAsParsedInteger(SizeLimitAttr))
+    return false;
+  F.dropAllReferences();
+  ReturnInst::Create(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));
+  F.addFnAttr(AbandonedAttr);
+  return true;
+}
+
+Trial::Trial(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requests,
+             function_ref<void(Module &)> Prepare) {
+  ++NumTrials;
+  if (canForkSafely()) {
+    Task.emplace([&] { return run(M, Rest, Requests, Prepare); }, Rest.Deadline);
+    return;
+  }
+  SmallString<0> Bitcode;
+  raw_svector_ostream OS(Bitcode);
+  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+  LLVMContext Context;
+  auto Copy = parseBitcodeFile({Bitcode, M.getModuleIdentifier()}, Context);
+  Failure =
+      toString(Copy ? run(**Copy, Rest, Requests, Prepare).moveInto(Reply) : Copy.takeError());
+}
+
+Expected<std::vector<TrialResult>> Trial::results() {
+  if (Error E = Task ? Task->wait().moveInto(Reply) : Error::success())
+    return E;
+  if (!Failure.empty())
+    return makeError(Failure);
+  return json::parse<std::vector<TrialResult>>(Reply);
+}
+
+} // namespace gridfold

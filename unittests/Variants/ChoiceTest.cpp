@@ -1,0 +1,124 @@
+#include "gridfold/Variants/Choice.h"
+#include "gridfold/Variants/Decisions.h"
+
+#include <gtest/gtest.h>
+
+using namespace gridfold;
+
+namespace {
+
+TrialResult result(uint64_t Instructions, uint64_t Vgprs = 64, uint64_t Spills = 0) {
+  TrialResult R{};
+  KernelFigures &K = R.Figures;
+  K.Processor = "gfx90a";
+  K.WaveSize = 64;
+  K.MaxBlockSize = K.BlockSize = 256;
+  K.Instructions = K.WeightedInstructions = Instructions;
+  K.Vgprs = Vgprs;
+  K.VgprSpills = Spills;
+  K.Occupancy = 512 / Vgprs;
+  return R;
+}
+
+Ground choose(const TrialResult &Stock, const TrialResult &Variant, bool DynamicLds = false,
+              CalleeBudget Budget = std::nullopt) {
+  Launch Guard;
+  Guard.MayUseDynamicLds = DynamicLds;
+  return whyDecline(Stock, Stock.Figures, Variant, Guard, Budget).Why;
+}
+
+constexpr Ground Kept = Ground::Stated;
+
+TEST(Choice, KeepsOnlyAGain) {
+  EXPECT_EQ(choose(result(100), result(90)), Kept);
+  EXPECT_EQ(choose(result(100), result(100)), Ground::NoGain);
+  EXPECT_EQ(choose(result(100), result(90, 64, 1)), Ground::VgprSpills);
+  TrialResult Abandoned = result(1);
+  Abandoned.WasAbandoned = true;
+  EXPECT_EQ(choose(result(100), Abandoned), Ground::TooLarge);
+}
+
+TEST(Choice, AKernelThatWaitsKeepsItsResidency) {
+  TrialResult Stock = result(100, 128, 40);
+  EXPECT_EQ(choose(Stock, result(50, 170)), Kept);
+  Stock.MayWait = true;
+  EXPECT_EQ(choose(Stock, result(50, 170)), Ground::WavesWhileWaiting);
+  EXPECT_EQ(whyLeaveAlone(Stock, result(50, 170), std::nullopt).Why, Ground::WavesWhileWaiting);
+  TrialResult Variant = result(50, 128);
+  EXPECT_EQ(choose(Stock, Variant), Kept);
+  Variant.Figures.LdsBytes = 4;
+  EXPECT_EQ(choose(Stock, Variant), Ground::LdsWhileWaiting);
+}
+
+TEST(Choice, StaticLdsStaysWhereDynamicLdsMayBeAdded) {
+  TrialResult Larger = result(90);
+  Larger.Figures.LdsBytes = 1024;
+  EXPECT_EQ(choose(result(100), Larger), Kept);
+  EXPECT_EQ(choose(result(100), Larger, true), Ground::LdsBesideDynamic);
+  EXPECT_EQ(whyLeaveAlone(result(100), Larger, std::nullopt).Why, Ground::LdsBesideDynamic);
+  EXPECT_EQ(whyLeaveAlone(Larger, result(80), std::nullopt).Why, Kept);
+}
+
+TEST(Choice, AVariantStartsWithItsLargestBlock) {
+  TrialResult Variant = result(50, 256);
+  Variant.Figures.MaxBlockSize = 1024;
+  EXPECT_EQ(choose(result(100, 128, 40), Variant), Ground::CannotStart);
+}
+
+TEST(Choice, CalleesStayWithinTheBudget) {
+  TrialResult Variant = result(90);
+  Variant.CalleeRegisters = {200, 0, 30};
+  EXPECT_EQ(choose(result(100), Variant), Kept);
+  EXPECT_EQ(choose(result(100), Variant, false, RegisterCounts{200, 0, 32}), Kept);
+  EXPECT_EQ(choose(result(100), Variant, false, RegisterCounts{128, 0, 32}),
+            Ground::CalleeRegisters);
+}
+
+TEST(Choice, NoNewConstantReachesAnApproximation) {
+  TrialResult Stock = result(100);
+  TrialResult Variant = result(90);
+  Stock.ConstantApproximations = {1, 5};
+  Variant.ConstantApproximations = {5};
+  EXPECT_EQ(choose(Stock, Variant), Kept);
+  Variant.ConstantApproximations = {5, 5};
+  EXPECT_EQ(choose(Stock, Variant), Ground::Approximation);
+}
+
+TEST(Refusal, CrossesProcessesAsData) {
+  const llvm::json::Value Sent = toJSON(Refusal(Ground::Spills, 1, 2));
+  ASSERT_TRUE(Sent.getAsObject());
+  Refusal Received;
+  llvm::json::Path::Root Root;
+  ASSERT_TRUE(fromJSON(Sent, Received, Root));
+  EXPECT_EQ(Received.Why, Ground::Spills);
+  EXPECT_EQ(Received, "spills 1 -> 2");
+}
+
+Launch blocksOf(uint32_t Min, uint32_t Max) {
+  Launch L;
+  L.Block[0] = {Min, Max};
+  return L;
+}
+
+TEST(Routes, LeaveOutWhatNoSiteReaches) {
+  ModuleDecisions Module;
+  KernelDecision &Kernel = Module.Kernels.emplace_back();
+  Kernel.Name = "k";
+  Kernel.Sites = {{"k", "a.hip", 1, {blocksOf(64, 64)}}, {"k", "a.hip", 2, {blocksOf(32, 32)}}};
+  // The first is hidden by the narrower ones, and the last matches no site.
+  for (const Launch &Guard : {blocksOf(1, 64), blocksOf(64, 64), blocksOf(1, 32), blocksOf(99, 99)})
+    Kernel.Variants.push_back(
+        {Kernel.Variants.size() + 1, VariantDecision::Pays, Guard, {}, {}, {}});
+
+  const std::vector<Route> Routes = agreeOnRoutes(Module);
+  ASSERT_EQ(Routes.size(), 2U);
+  for (const Route &R : Routes) {
+    ASSERT_EQ(R.ReachedFrom.size(), 1U);
+    EXPECT_EQ(R.ReachedFrom.front().Line, R.Slot - 1);
+  }
+  const VariantDecision Hidden = withOnly(Routes, Module).Kernels.front().Variants.front();
+  EXPECT_EQ(Hidden.Status, VariantDecision::Declined);
+  EXPECT_EQ(Hidden.Why.Why, Ground::Unreached);
+}
+
+} // namespace
