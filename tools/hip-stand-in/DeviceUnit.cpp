@@ -64,7 +64,7 @@ const KernelFigures &DeviceUnit::figuresOf(StringRef Kernel, bool OfStock) const
   return Original == StockFigures.end() ? *Unknown : Original->second;
 }
 
-Refusal refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel) {
+LaunchError refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel) {
   const Processor Gpu = Processor::of(Kernel);
   if (is_contained(Launch.Grid, 0U))
     return {hipErrorInvalidValue, "the grid is empty"};

@@ -26,10 +26,10 @@ struct DeviceUnit {
   std::unique_ptr<Program> Stock = {}, Folded = {};
 };
 
-struct Refusal {
+struct LaunchError {
   hipError_t Status = hipSuccess;
   std::string Why = {};
 };
-Refusal refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel);
+LaunchError refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel);
 
 } // namespace gridfold
