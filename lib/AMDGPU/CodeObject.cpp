@@ -175,14 +175,15 @@ static Error forEachNote(MemoryBufferRef Bytes,
 
 Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
   std::vector<KernelFigures> Kernels;
-  // The task tells the reader's own complaints, which are strings, from its death.
-  IsolatedTask Task([&] {
+  // The reply tells the reader's own complaints, which are strings, from its death.
+  const auto Read = [&] {
     Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
       return readNote(Root, Object, Kernels);
     });
     return formatv("{0}", E ? json::Value(json::fixUTF8(toString(std::move(E)))) : Kernels).str();
-  });
-  Expected<std::string> Reply = Task.wait();
+  };
+  // A linker has threads, and reads only what its own trials wrote.
+  Expected<std::string> Reply = canForkSafely() ? IsolatedTask(Read).wait() : Read();
   if (!Reply)
     return makeError("the code object's machine code or metadata is damaged: " +
                      toString(Reply.takeError()));
