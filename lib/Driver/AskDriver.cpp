@@ -46,9 +46,12 @@ bool isStream(StringRef Path) {
 
 /// Clang prints its jobs even when it rejects the command, so those are dropped.
 std::string listJobs(ArrayRef<std::string> Command, const std::string &File, Workspace &Space) {
-  // ccache would take this for a compile, and save whatever object file is lying there.
-  const int Status =
-      Space.run({withFlags(Command, {"-###"}), {{"CCACHE_DISABLE", "1"}}, "/dev/null", File});
+  // ccache would take this for a compile, and save whatever object file is lying there. Its
+  // log shows that it is there, under whatever name.
+  const int Status = Space.run({withFlags(Command, {"-###"}),
+                                {{"CCACHE_DISABLE", "1"}, {"CCACHE_LOGFILE", Space.path("ccache")}},
+                                "/dev/null",
+                                File});
   return Status == 0 ? contentsOrEmpty(File) : "";
 }
 
@@ -126,6 +129,7 @@ Plan askDriver(ArrayRef<std::string> Given, Workspace &Space) {
 
   Plan P = planFromListing(Listing);
   P.Command = std::move(Command);
+  P.UsesCache = sys::fs::exists(Space.path("ccache")) || hasWord(Given, "^[^-].*cache$");
   const bool HasGpuCode = P.WhyPlain.empty() || (P.Jobs.empty() && seemsToCompileHip(Given));
   const std::string Compiler = identifyCompiler(contentsOrEmpty(Space.path("jobs")));
   const bool Matches = Compiler == identifyCompiler(Installation::own().compilerVersion());

@@ -166,9 +166,22 @@ private:
             joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
       return E;
     Expected<BuildReport> Report = collectReport(*Files);
-    if (Error E = Report ? checkOutput(P, *Report) : Error::success())
-      return E;
-    return Report;
+    Error Fault = Report ? checkOutput(P, *Report) : Report.takeError();
+    const auto HasKernels = [&](const SourceUnit &Unit) {
+      const auto Launches = expectedToOptional(Files->launches(Unit.Source));
+      return Launches && !Launches->Kernels.empty();
+    };
+    if (!Fault && Report->Sources.empty() && !P.UsesCache && any_of(P.Units, HasKernels))
+      return makeError("the plugin did not report; a wrapper must pass every flag and variable on");
+    if (!Fault)
+      return Report;
+    // A cache has stored the object that we reject. One with every kernel left alone replaces it.
+    if (P.UsesCache && expectedToOptional(Exchange::create(Space.directory(), {{}, {"*"}, {}}))) {
+      ProgramRun Again = captured(withFlags(P.Command, Flags));
+      Again.Environment.emplace_back("CCACHE_RECACHE", "1");
+      Space.run(Again);
+    }
+    return Fault;
   }
 
   /// If the plain compile fails too, the fault is not ours and its diagnostics stand alone.

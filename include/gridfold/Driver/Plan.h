@@ -30,6 +30,8 @@ struct Plan {
   std::string OtherProgram;
   /// The command, with the flags for Debian 12's packages if the driver rejects it without them.
   CommandLine Command;
+  /// A compiler cache may answer in place of the compiler.
+  bool UsesCache = false;
   /// Device code is compiled, or linked from bitcode.
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
