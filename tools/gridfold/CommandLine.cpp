@@ -26,13 +26,6 @@ llvm::Expected<int> runExport(const OptArguments &Arguments) {
   return statusOf(exportSpirv(Arguments.Input, Arguments.Output));
 }
 
-llvm::Expected<int> verifyWithMatchingBuild(const VerifyOptions &Options) {
-  if (!Options.Build.Command.empty())
-    if (auto Space = expectedToOptional(Workspace::create()))
-      handOver(askDriver(Options.Build.Command, **Space).OtherProgram, **Space);
-  return runVerify(Options);
-}
-
 struct Parser {
   /// Adds a command to \p Parent, and returns it with the options that \p Run will be given.
   template <typename Options>
@@ -103,7 +96,7 @@ void addVerify(Parser &P) {
       P.add(P.App, "verify",
             "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
             "COMPILER ARGS... [-- PROGRAM ARGS...]",
-            verifyWithMatchingBuild);
+            runVerify);
   addBuildOptions(Command, Options.Build);
   VerifySettings &Limits = Options.Limits;
   Command.add_option("--max-groups", Limits.MaxGroups, "Run only this many groups of each launch")

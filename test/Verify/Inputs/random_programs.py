@@ -55,6 +55,17 @@ STRIDES = """__global__ void strides(U *out, int n, unsigned, long, float, bool)
     out[i] += i;
 }
 """
+# It spills unless its block is small, so it gets a variant for blocks of any shape up to some size.
+SPILLS = """__global__ void spills(U *out, int, unsigned m, long, float, bool) {
+  const unsigned i = threadX() + threadY() + __builtin_amdgcn_workitem_id_z();
+  unsigned v[140], *table = (unsigned *)out;
+  _Pragma("unroll") for (int j = 0; j < 140; ++j) v[j] = table[j] + i;
+  for (unsigned step = 0; step < m; ++step)
+    _Pragma("unroll") for (int j = 0; j < 140; ++j) v[j] = v[j] * v[(j + 7) % 140] + 1;
+  _Pragma("unroll") for (int j = 1; j < 140; ++j) v[0] ^= v[j] >> j % 8;
+  __atomic_fetch_add(out + 255, v[0], __ATOMIC_RELAXED);
+}
+"""
 
 
 def expression(rng: random.Random, depth: int) -> str:
@@ -142,6 +153,14 @@ def check_seed(seed: int, command: list[str]) -> None:
             launch, text = site(rng, rng.choice([0, 0.2, 0.6]), covers=rng.random() < 0.4)
             calls.append(text.replace("@", name))
             calls += [f"go({name}, {braced(near)});" for f in FIELDS for near in nearby(launch, f)]
+    if seed % 4 == 0:
+        kernels.append(SPILLS)
+        block = "hidden(8), hidden(8), hidden(2)"
+        calls.append(f"GO(spills, 1, 1, 1, {block}, 0, hidden(1), 0, 0, 0, 0);")
+        for size in (256, 258, 512, 513, 768, 1024):
+            bz = rng.choice([d for d in range(2, 20) if size % d == 0])
+            by = rng.choice([d for d in range(1, 20) if size // bz % d == 0])
+            calls.append(f"go(spills, {{1, 1, 1, {size // bz // by}, {by}, {bz}, 0, 1}});")
     report = verify(f"seed{seed}.hip", kernels, calls, command)
     assert report["verdict"] == "same", (seed, json.dumps(report, indent=1))
     taken = sum(k["launches_to_variants"] for k in report["kernels"])

@@ -83,6 +83,7 @@ Expected<int> runVerify(const VerifyOptions &Options) {
   if (!Space)
     return Space.takeError();
   const Plan P = askDriver(Options.Build.Command, **Space);
+  handOver(P.OtherProgram, **Space);
   if (P.WhyPlain == RejectedCommand)
     errs() << driverComplaints(**Space);
   if (Error E = checkPlan(P))
