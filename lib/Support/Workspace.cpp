@@ -52,7 +52,9 @@ Expected<std::unique_ptr<Workspace>> Workspace::create() {
   std::error_code EC = pipe2(Pipe.data(), O_CLOEXEC) == 0
                            ? sys::fs::createUniqueDirectory("gridfold", Directory)
                            : errnoAsErrorCode();
-  if (EC || (EC = sys::fs::make_absolute(Directory))) {
+  if (!EC)
+    EC = sys::fs::make_absolute(Directory);
+  if (EC) {
     handleInterrupts(SIG_DFL);
     return makeError("cannot make a temporary directory: " + EC.message());
   }
