@@ -129,13 +129,12 @@ private:
     return Run;
   }
 
-  Error runCaptured(CommandLine Command) {
-    const ProgramRun Run = captured(std::move(Command));
-    if (Space.run(Run) == 0)
+  Error runCaptured(CommandLine Command, const Exchange &Files) {
+    if (Space.run(captured(std::move(Command))) == 0)
       return Error::success();
-    const std::string Errors = contentsOrEmpty(Run.Errors);
-    const StringRef Ours = StringRef(Errors).split("gridfold: ").second.split('\n').first;
-    return makeError(Ours.empty() ? StringRef(PluginFailure) : Ours.split('\x1b').first);
+    const std::string Failure = Files.failure();
+    return makeError(Failure.empty() ? StringRef(PluginFailure)
+                                     : StringRef(Failure).split('\n').first);
   }
 
   Expected<BuildReport> compileWithPlugin(const Plan &P) {
@@ -161,7 +160,8 @@ private:
       Flags = {"-fdriver-only"};
       Space.run({withFlags(P.Command, Flags), {{"CCACHE_DISABLE", "1"}}, "/dev/null", "/dev/null"});
     }
-    Error Failure = P.CompilesToSpirv ? Error::success() : runCaptured(withFlags(P.Command, Flags));
+    Error Failure =
+        P.CompilesToSpirv ? Error::success() : runCaptured(withFlags(P.Command, Flags), *Files);
     if (Error E =
             joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
       return E;

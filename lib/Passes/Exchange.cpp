@@ -146,4 +146,10 @@ Expected<std::vector<ModuleNotes>> Exchange::notes() const {
   return getAll<ModuleNotes>(Directory, "", NotesKind);
 }
 
+void Exchange::putFailure(StringRef Failure) const {
+  consumeError(writeFile(Directory + "/failure", [&](raw_ostream &OS) { OS << Failure; }));
+}
+
+std::string Exchange::failure() const { return contentsOrEmpty(Directory + "/failure"); }
+
 } // namespace gridfold

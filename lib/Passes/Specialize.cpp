@@ -122,9 +122,17 @@ Error specializeForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink,
 }
 
 /// An error fails the compile, which the launcher then repeats without us.
-void report(Module &M, Error E) {
-  if (E)
-    M.getContext().emitError("gridfold: " + toString(std::move(E)));
+void withExchange(Module &M, const PipelineOptions &Options,
+                  function_ref<Error(const Exchange &)> Work) {
+  if (Options.ExchangeDirectory.empty())
+    return;
+  auto Files = Exchange::open(Options.ExchangeDirectory);
+  const std::string Failure = toString(Files ? Work(*Files) : Files.takeError());
+  if (Failure.empty())
+    return;
+  if (Files)
+    Files->putFailure(Failure);
+  M.getContext().emitError("gridfold: " + Failure);
 }
 
 } // namespace
@@ -133,10 +141,10 @@ bool specializeDevice(Module &M, const RestOfCompile *Rest, bool IsLink,
                       const PipelineOptions &Options) {
   if (kernelsOf(M).empty())
     return false;
-  if (!Options.ExchangeDirectory.empty()) {
-    auto Files = Exchange::open(Options.ExchangeDirectory);
-    report(M, Files ? specializeForLauncher(M, Rest, IsLink, *Files) : Files.takeError());
-  } else {
+  withExchange(M, Options, [&](const Exchange &Files) {
+    return specializeForLauncher(M, Rest, IsLink, Files);
+  });
+  if (Options.ExchangeDirectory.empty()) {
     const ModuleDecisions Decided = decideIfPossible(M, Rest, {.IsLink = IsLink});
     if (!Decided.Failure.empty())
       compat::warn(M.getContext(),
@@ -150,18 +158,18 @@ bool specializeDevice(Module &M, const RestOfCompile *Rest, bool IsLink,
 }
 
 bool specializeHost(Module &M, const PipelineOptions &Options) {
-  if (!compat::isSupportedHost(compat::tripleOf(M)) || Options.ExchangeDirectory.empty())
-    return false;
-  auto Files = Exchange::open(Options.ExchangeDirectory);
-  const UnitSettings *Unit = Files ? Files->unit(M.getSourceFileName()) : nullptr;
-  report(M, Files.takeError());
-  if (!Unit)
-    return false;
-  auto Decided = Files->decisions(Unit->Source);
-  // A name that one architecture lacks must never be registered.
-  const bool IsComplete = Decided && Decided->size() == Unit->Architectures;
-  report(M, Decided.takeError());
-  return IsComplete && addGuards(M, agreeOnRoutes(*Decided), Unit->Tag);
+  bool Changed = false;
+  withExchange(M, Options, [&](const Exchange &Files) -> Error {
+    const UnitSettings *Unit = Files.unit(M.getSourceFileName());
+    if (!Unit || !compat::isSupportedHost(compat::tripleOf(M)))
+      return Error::success();
+    auto Decided = Files.decisions(Unit->Source);
+    // A name that one architecture lacks must never be registered.
+    Changed = Decided && Decided->size() == Unit->Architectures &&
+              addGuards(M, agreeOnRoutes(*Decided), Unit->Tag);
+    return Decided.takeError();
+  });
+  return Changed;
 }
 
 void explainDevice(Module &M, const PipelineOptions &Options) {
@@ -169,13 +177,10 @@ void explainDevice(Module &M, const PipelineOptions &Options) {
     return;
   const DeviceModule Device(M, Options.Scope);
   remarkOnKernels(Device);
-  if (Options.ExchangeDirectory.empty())
-    return;
-  auto Files = Exchange::open(Options.ExchangeDirectory);
-  if (!Files)
-    report(M, Files.takeError());
-  else if (Files->settings().WantsNotes)
-    report(M, Files->putNotes(explainModule(Device, isKernel)));
+  withExchange(M, Options, [&](const Exchange &Files) {
+    return Files.settings().WantsNotes ? Files.putNotes(explainModule(Device, isKernel))
+                                       : Error::success();
+  });
 }
 
 } // namespace gridfold

@@ -60,6 +60,10 @@ public:
   llvm::Error putNotes(const ModuleNotes &Notes) const;
   llvm::Expected<std::vector<ModuleNotes>> notes() const;
 
+  /// What went wrong in a job; empty if nothing did, or if not even that could be written.
+  void putFailure(llvm::StringRef Failure) const;
+  std::string failure() const;
+
 private:
   Exchange(std::string Directory, ExchangeSettings Settings)
       : Directory(std::move(Directory)), Settings(std::move(Settings)) {}
