@@ -84,6 +84,7 @@ int main(int, char **Argv) {
   const std::string Worse = whyWorse(Figures.back(), Figures.front());
   llvm::outs() << Figures.back().Name << ": " << Worse << '\n';
 
+  llvm::outs() << toJSON(Verification()) << '\n';
   IsolatedTask Task([]() -> llvm::Expected<std::string> { return "from a task\n"; });
   llvm::outs() << llvm::cantFail(Task.wait());
 }
