@@ -66,8 +66,8 @@ Error Program::Loaded::compile(orc::ThreadSafeModule M, GlobalAddresses &Shared,
       Failure = Jit->lookup(Symbol.str()).moveInto(Found);
     return Found;
   };
-  for (auto &[Name, Kernel] : Lowered.Kernels)
-    Kernel.Entry = Find("entry." + Name).toPtr<KernelEntry>();
+  for (auto &Kernel : Lowered.Kernels)
+    Kernel.second.Entry = Find("entry." + Kernel.first()).toPtr<KernelEntry>();
   for (auto &Function : Lowered.Functions)
     Function.Code = Find(Function.Symbol).toPtr<void *>();
   for (const auto &[Name, Size] : Lowered.NewGlobals)

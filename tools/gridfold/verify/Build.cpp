@@ -62,7 +62,7 @@ Expected<CommandLine> compileLikeSpirv(const Plan &P, const Plan &Direct, Import
   const std::string Text = Space.path("text.hipi");
   for (const auto &[Unit, Twin] : zip(P.Units, Direct.Units)) {
     CommandLine Preprocess = asBitcodeJob(*find_if(Unit.DeviceJobs, isSpirvFrontEnd), Text);
-    replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
+    std::ranges::replace(Preprocess, std::string("-emit-llvm-bc"), std::string("-E"));
     CommandLine Compile =
         withoutOptions(Twin.DeviceJobs.front(), {"-include", "-imacros", "-include-pch"});
     Import = {architectureOf(Compile)};
