@@ -150,6 +150,24 @@ Function *buildPickAny(Module &M, const Picks &Escaping) {
   return B.function();
 }
 
+/// Of an inline function the linker keeps one copy, which has at most one file's guards. So this
+/// file's calls must go to its own copy, and likewise the calls of its inline callers.
+///
+/// Soundness: all copies do the same, and none can be told from another while only called.
+void keepOwnCopy(Function &Guarded) {
+  SmallVector<Function *> Pending{&Guarded};
+  while (!Pending.empty()) {
+    Function &F = *Pending.pop_back_val();
+    if (!F.hasLinkOnceODRLinkage() || F.hasAddressTaken() ||
+        (F.hasComdat() && F.getComdat()->getUsers().size() != 1))
+      continue;
+    F.setLinkage(GlobalValue::InternalLinkage);
+    F.setComdat(nullptr);
+    for (CallBase *Call : callsOf(&F))
+      Pending.push_back(Call->getFunction());
+  }
+}
+
 void guard(CallBase &Launch, Function *Pick) {
   IRBuilder<> B(&Launch);
   SmallVector<Value *> Operands(Launch.args());
@@ -158,6 +176,7 @@ void guard(CallBase &Launch, Function *Pick) {
                                       B.CreateIntToPtr(B.getInt64(PerThreadStream), B.getPtrTy()),
                                       Operands[Stream]);
   Launch.setArgOperand(Handle, B.CreateCall(Pick, Operands));
+  keepOwnCopy(*Launch.getFunction());
   ++NumGuarded;
 }
 

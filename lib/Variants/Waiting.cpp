@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -56,6 +57,8 @@ bool polls(const Cycle &Body) {
       if (!isa<IntrinsicInst>(Call) ? Call->isInlineAsm() || Call->mayReadFromMemory()
                                     : readsMemory(Call))
         return true;
+      // A sleep or a barrier also keeps a load in its loop.
+      HasFence |= Call->mayHaveSideEffects() && !isAssumeLikeIntrinsic(Call);
     } else if (readsMemory(I)) {
       // Loads and atomic operations all have their address first.
       const Value *Address = I->getOperand(0);

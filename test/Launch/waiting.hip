@@ -33,6 +33,8 @@ KERNEL(atomic, while (__atomic_fetch_add(flag, 0, __ATOMIC_RELAXED) < 100);)
 KERNEL(polled, while (*(volatile unsigned *)flag == 0);)
 // CHECK: fenced on gfx90a: variant declined: occupancy {{.*}} may wait
 KERNEL(fenced, while (*flag == 0) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");)
+// CHECK: sleeps on gfx90a: variant declined: occupancy {{.*}} may wait
+KERNEL(sleeps, while (*flag == 0) __builtin_amdgcn_s_sleep(1);)
 
 NOINLINE __device__ unsigned peek(unsigned *flag) { return __atomic_load_n(flag, __ATOMIC_RELAXED); }
 // CHECK: called on gfx90a: variant declined: occupancy {{.*}} may wait
