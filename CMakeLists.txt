@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(GridFold VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRIDFOLD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -22,6 +22,8 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/ChooseLLVM.cmake)
 include(cmake/Components.cmake)
+# For utils/toolchain.py.
+file(WRITE ${PROJECT_BINARY_DIR}/llvm-tools "${LLVM_TOOLS_BINARY_DIR}")
 
 add_subdirectory(lib)
 add_subdirectory(released)

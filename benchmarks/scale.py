@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import STACK_BYTES, Usage, measure
 from utils import gen_module
-from utils.toolchain import GRIDFOLD, PLUGIN
+from utils.toolchain import GRIDFOLD, PLUGIN, TOOLS
 
 THEIRS = ["-passes=function(amdgpu-lower-kernel-attributes),amdgpu-attributor"]
 OURS = [f"-load-pass-plugin={PLUGIN}", "-passes=gridfold"]
@@ -35,21 +35,21 @@ def generate(shape: str, size: int, module: Path) -> None:
         subprocess.run(
             [sys.executable, gen_module.__file__, shape, str(size)], stdout=text, check=True
         )
-    subprocess.run(["llvm-as-22", text.name, "-o", module], check=True)
+    subprocess.run([str(TOOLS / "llvm-as"), text.name, "-o", module], check=True)
 
 
 def run(module: Path, runs: int) -> tuple[Usage, Usage, float, float, bool]:
     """Return both processes, both pass times, and whether LLVM needed a larger stack."""
     files = [str(module), "-o", str(module.with_suffix(".out"))]
-    overflows = measure(["opt-22", *files, *THEIRS]).status != 0
+    overflows = measure([str(TOOLS / "opt"), *files, *THEIRS]).status != 0
     stack = LARGE_STACK if overflows else STACK_BYTES
     # The commands take turns, so that a slow spell of the machine hits them all.
     rounds = [
         (
             measure([GRIDFOLD, "opt", *files]),
-            measure(["opt-22", *files, *THEIRS], stack),
-            measure(["opt-22", *files, *OURS, "-time-passes"]),
-            measure(["opt-22", *files, *THEIRS, "-time-passes"], stack),
+            measure([str(TOOLS / "opt"), *files, *THEIRS], stack),
+            measure([str(TOOLS / "opt"), *files, *OURS, "-time-passes"]),
+            measure([str(TOOLS / "opt"), *files, *THEIRS, "-time-passes"], stack),
         )
         for _ in range(runs)
     ]

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import least_cpu_seconds, measure
-from utils.toolchain import CLANGXX, DEVICE_LIBS, GRIDFOLD, ROOT, for_spirv, hip_flags
+from utils.toolchain import CLANGXX, DEVICE_LIBS, GRIDFOLD, ROOT, for_spirv, hip_flags, TOOLS
 
 SOURCES = ["heat.hip", "histogram.hip", "matmul.hip", "rocprim/reduce.hip", "rocprim/scan.hip"]
 
@@ -22,7 +22,7 @@ def times(source: Path, scratch: str) -> list[float]:
         sys.exit(built.stderr)
     back = [GRIDFOLD, "spirv", "import", spirv, "--mcpu=gfx90a", f"--device-lib={DEVICE_LIBS}"]
     commands = [
-        ["llc-22", "-O0", "-filetype=obj", ir, "-o", out],
+        [str(TOOLS / "llc"), "-O0", "-filetype=obj", ir, "-o", out],
         [GRIDFOLD, "spirv", "export", ir, "-o", spirv],
         ["llvm-spirv-19", "-r", spirv, "-o", out],
         [*back, "-O0", "-o", out],

@@ -23,7 +23,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/GridFoldStaticLLVM.cmake)
 
 # Attributes come and go, and change their form. LLVM's own inference shows those that it reads.
 set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/probe.ll)
-file(WRITE ${probe} [[define amdgpu_kernel void @k() "uniform-work-group-size"="true" { ret void }]])
+file(WRITE ${probe} [[
+  define internal void @f() { ret void }
+  define amdgpu_kernel void @k() "uniform-work-group-size"="true" {
+    call void @f()
+    ret void
+  }]])
 execute_process(
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a
     -passes=amdgpu-attributor -S ${probe}

@@ -3,7 +3,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +16,7 @@ os.environ["GRIDFOLD_BUILD"] = config.environment["GRIDFOLD_BUILD"] = str(build)
 
 from utils import toolchain  # noqa: E402
 
+tools = toolchain.TOOLS
 config.name = "gridfold"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".ll", ".hip", ".cl", ".c", ".test"]
@@ -24,7 +24,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), config.llvm_tools, os.environ["PATH"]]
+    # conda-forge keeps FileCheck and its like in libexec.
+    map(str, [build / "bin", tools, tools.parent / "libexec" / "llvm", os.environ["PATH"]])
 )
 if lit_config.params.get("slow"):
     config.available_features.add("slow")
@@ -32,16 +33,23 @@ if build.name == "sanitize-tree":
     # The plugin and the stand-in are loaded into programs that were built without the sanitizer.
     config.available_features.add("sanitizers")
     config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
-    config.environment["LD_PRELOAD"] = os.environ["LD_LIBRARY_PATH"] + "/libclang_rt.asan-x86_64.so"
-if (
-    subprocess.run(
-        "unshare -rm mount -t tmpfs none /mnt", shell=True, capture_output=True
-    ).returncode
-    == 0
-):
-    config.available_features.add("tmpfs")
-if shutil.which("llvm-spirv-19"):
-    config.available_features.add("translator")
+    config.environment["LD_PRELOAD"] = os.environ["GRIDFOLD_ASAN"]
+# A feature is there if its command succeeds.
+for feature, command in {
+    "tmpfs": "unshare -rm mount -t tmpfs none /mnt",
+    "static-llvm": "cd $(llvm-config --libdir) && ls libLLVMCore.a libclang-cpp.so.*",
+    "agpr-counts": "opt -mcpu=gfx90a -passes=amdgpu-attributor -S "
+    f"{shlex.quote(str(tests / 'Infer' / 'older_back_ends.ll'))} | grep agpr-alloc",
+    "browser": "command -v chromedriver",
+    "spirv": "llc --version | grep spirv64",
+    "translator": "llc --version | grep spirv64 && command -v llvm-spirv-19",
+    "gfx950": "llc -mtriple=amdgcn -mcpu=help 2>&1 | grep -w gfx950",
+    "clusters": "llc -mtriple=amdgcn -mattr=help 2>&1 | grep -w clusters",
+}.items():
+    environment = {"PATH": config.environment["PATH"]}
+    streams = {"stdin": subprocess.DEVNULL, "capture_output": True}
+    if subprocess.run(command, shell=True, env=environment, **streams).returncode == 0:
+        config.available_features.add(feature)
 config.environment["PYTHONPATH"] = str(tests.parent)
 
 plugin = shlex.quote(str(build / "lib" / "GridFold.so"))
@@ -49,7 +57,12 @@ opt = f"opt -load-pass-plugin={plugin} -verify-each"
 summarize = f"python3 {shlex.quote(str(tests / 'summarize.py'))}"
 config.substitutions += [
     ("%facts", f"{opt} -passes=gridfold -S"),
+    ("%check_summary", f"{summarize} --check"),
     ("%summarize", summarize),
+    ("%latest_cpu", "gfx1250" if "clusters" in config.available_features else "gfx1201"),
+    ("%cxx", shlex.quote(config.cxx)),
+    ("%llvm_dir", shlex.quote(config.llvm_dir)),
+    ("%llvm_version", config.llvm_version),
     ("%exits", shlex.quote(str(tests / "exits.sh"))),
     ("%valid_facts", "%debian_python " + shlex.quote(str(tests / "Facts/Inputs/validate.py"))),
     # Debian's packages of Python libraries are for its own interpreter.

@@ -1,7 +1,8 @@
-"""Command lines for Debian's HIP headers and device libraries, which predate clang 22."""
+"""Command lines for the HIP headers and device libraries of ROCm, or else for Debian's old ones."""
 
 import json
 import os
+import platform
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,14 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GRIDFOLD_BUILD", ROOT / "build"))
 GRIDFOLD = str(BUILD / "bin" / "gridfold")
 PLUGIN = str(BUILD / "lib" / "GridFold.so")
-CLANG = "clang-22"
-CLANGXX = "clang++-22"
-DEVICE_LIBS = Path("/usr/lib/x86_64-linux-gnu/amdgcn/bitcode")
+# The programs of the LLVM that the build is for.
+TOOLS = Path((BUILD / "llvm-tools").read_text() if (BUILD / "llvm-tools").exists() else "")
+CLANG = str(TOOLS / "clang")
+CLANGXX = str(TOOLS / "clang++")
+ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
+_HAS_ROCM = (ROCM / "include" / "hip").is_dir()
+_DEBIAN_LIBS = Path("/usr/lib") / f"{platform.machine()}-linux-gnu"
+DEVICE_LIBS = (ROCM if _HAS_ROCM else _DEBIAN_LIBS) / "amdgcn" / "bitcode"
 
 MINI_HIP_FLAGS = [
     "--offload-arch=gfx90a",
@@ -36,7 +42,9 @@ def hip_flags(*processors: str) -> list[str]:
     """Return the flags that compile HIP for `processors` of one family, by default gfx90a."""
     processors = processors or ("gfx90a",)
     flags = _HIP_FLAGS
-    if not processors[0].startswith("gfx9"):
+    if _HAS_ROCM:
+        flags = [f"--rocm-path={ROCM}"]
+    elif not processors[0].startswith("gfx9"):
         for old, new in _FOR_WAVES_OF_32.items():
             flags = [flag.replace(old, new) for flag in flags]
     return [*flags, *(f"--offload-arch={name}" for name in processors)]

@@ -1,4 +1,5 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
@@ -198,6 +199,17 @@ void addGroupFacts(AttrBuilder &Attrs, Function &F, const LaunchBounds &Bounds) 
   compat::setUniform(F, Bounds.Uniform);
 }
 
+/// True if the request is one that LLVM's inference writes, and so probably nobody's wish.
+bool hasInferredWaves(const Function &F, const DeviceModule &M) {
+  const Processor Cpu = M.processor(F);
+  BoundsReader Reader(F, M, nullptr);
+  const bool WasOptimized = F.hasAtLeastLocalUnnamedAddr() ||
+                            !readNeedPromises(F.getAttributes().getFnAttrs()).Unused.empty();
+  return compat::infersWaves() && WasOptimized &&
+         F.getFnAttribute(attr::Waves).getValueAsString().contains(',') &&
+         Reader.waves() == Interval{Cpu.minWavesPerEu(Reader.stated().Flat.Max), Cpu.MaxWavesPerEu};
+}
+
 } // namespace
 
 LaunchBounds declaredBounds(const Function &F, const DeviceModule &M,
@@ -211,7 +223,7 @@ LaunchBounds statedBounds(const Function &F, const DeviceModule &M,
 }
 
 std::optional<Interval> statedWaves(const Function &F, const DeviceModule &M) {
-  return BoundsReader(F, M, nullptr).waves();
+  return hasInferredWaves(F, M) ? std::nullopt : BoundsReader(F, M, nullptr).waves();
 }
 
 std::optional<Numbers> parseNumbers(StringRef Text, size_t AtLeast, size_t AtMost) {
@@ -262,6 +274,9 @@ bool writeBounds(Function &F, const LaunchBounds &Bounds, const Processor &Cpu) 
 }
 
 void promiseBounds(Function &Kernel, const LaunchBounds &Bounds, const Processor &Cpu) {
+  // It followed from the old flat size, and would keep the kernel from the registers of the new.
+  if (hasInferredWaves(Kernel, DeviceModule(*Kernel.getParent())))
+    Kernel.removeFnAttr(attr::Waves);
   writeBounds(Kernel, Bounds, Cpu);
   AttrBuilder Attrs(Kernel.getContext());
   addGroupFacts(Attrs, Kernel, Bounds);

@@ -3,6 +3,8 @@
 #include "gridfold/Compat/BackEnd.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -62,6 +64,14 @@ AttributeList withNeedPromises(LLVMContext &Context, AttributeList Attrs,
       Builder.removeAttribute(NoAgprAttr);
   }
   return Attrs.removeFnAttributes(Context).addFnAttributes(Context, Builder);
+}
+
+// A back end that knows only the older attribute heeds it only in kernels. It still spills to AGPRs
+// in their callees, and the two together could then have more registers than a launch allows.
+bool mayPromiseAgprs(const Function &F) {
+  return compat::backEndReads(AgprAttr) || none_of(instructions(F), [](const Instruction &I) {
+           return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !cast<CallBase>(I).isInlineAsm();
+         });
 }
 
 } // namespace gridfold

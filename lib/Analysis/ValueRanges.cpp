@@ -71,6 +71,17 @@ std::optional<SmallVector<int64_t>> listConstants(const Value *V, unsigned Limit
   return Values.empty() ? std::nullopt : std::optional(Values);
 }
 
+/// What the test in \p Branch says of \p V on the way to \p To. Within a loop, older versions of
+/// LLVM's own analysis forget the range of the argument that it is compared with.
+ConstantRange allowedOnEdge(const Value &V, const Instruction &Branch, const BasicBlock &To) {
+  const auto *Test = dyn_cast_or_null<ICmpInst>(compat::branchCondition(Branch));
+  if (!Test || Test->getOperand(0) != &V || Branch.getSuccessor(0) == Branch.getSuccessor(1))
+    return ConstantRange::getFull(V.getType()->getIntegerBitWidth());
+  return ConstantRange::makeAllowedICmpRegion(
+      Branch.getSuccessor(0) == &To ? Test->getPredicate() : Test->getInversePredicate(),
+      compat::evidentRange(*Test->getOperand(1), Branch.getDataLayout()));
+}
+
 } // namespace
 
 struct ValueRanges::Analyses {
@@ -120,10 +131,11 @@ ConstantRange ValueRanges::rangeAt(const Use &U) {
 
   // The value need not be available in a phi's own block.
   if (auto *Phi = dyn_cast<PHINode>(User))
-    return Current->Lazy.getConstantRangeOnEdge(U.get(), Phi->getIncomingBlock(U),
-                                                Phi->getParent());
+    return Current->Lazy.getConstantRangeOnEdge(U.get(), Phi->getIncomingBlock(U), Phi->getParent())
+        .intersectWith(
+            allowedOnEdge(*U, *Phi->getIncomingBlock(U)->getTerminator(), *Phi->getParent()));
   ConstantRange Range = Current->Lazy.getConstantRangeAtUse(U, /*UndefAllowed=*/false)
-                            .intersectWith(computeConstantRange(U.get(), /*ForSigned=*/false));
+                            .intersectWith(compat::evidentRange(*U, User->getDataLayout()));
   if (std::optional<LoopAnalyses> &ForLoops = Current->ForLoops)
     Range = Range.intersectWith(
         ForLoops->Evolution.getUnsignedRange(ForLoops->Evolution.getSCEV(U.get())));

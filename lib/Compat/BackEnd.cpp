@@ -20,6 +20,8 @@ bool backEndReads(StringRef Attribute) {
   return Inferred.contains(("\"" + Attribute + "\"").str());
 }
 
+bool infersWaves() { return Inferred.contains("amdgpu-waves-per-eu"); }
+
 static bool uniformHasValue() { return Inferred.contains(R"("uniform-work-group-size"=)"); }
 
 bool isUniform(const Function &F) {

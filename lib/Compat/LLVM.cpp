@@ -2,8 +2,12 @@
 
 #include "Either.h"
 
+#include "gridfold/Compat/BackEnd.h"
+
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
@@ -44,6 +48,18 @@ Function *declareIntrinsic(Module &M, Intrinsic::ID ID, ArrayRef<Type *> Types) 
 // Bitcode holds the number, so it is the same in every LLVM that has the convention.
 bool isWholeWave(CallingConv::ID Convention) { return Convention == 124; }
 
+Value *branchCondition(const Instruction &I) {
+  using namespace PatternMatch;
+  Value *Condition = nullptr;
+  match(const_cast<Instruction *>(&I), m_Br(m_Value(Condition), m_BasicBlock(), m_BasicBlock()));
+  return Condition;
+}
+
+ConstantRange evidentRange(const Value &V, const DataLayout &Layout) {
+  return GRIDFOLD_EITHER(&V, computeConstantRange(It, /*ForSigned=*/false, SimplifyQuery(Layout)),
+                         computeConstantRange(It, /*ForSigned=*/false));
+}
+
 void warn(LLVMContext &Context, const Twine &Message) {
   static const int OurKind = getNextAvailablePluginDiagnosticKind();
   struct Warning : DiagnosticInfo {
@@ -54,6 +70,8 @@ void warn(LLVMContext &Context, const Twine &Message) {
   Context.diagnose(Warning(Message));
 }
 
+bool hasDisassembler() { return &LLVMInitializeAMDGPUDisassembler != nullptr; }
+
 const Target &amdgcnTarget() {
   static const Target *const AMDGCN = [] {
     LLVMInitializeAMDGPUTargetInfo();
@@ -61,7 +79,7 @@ const Target &amdgcnTarget() {
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
-    if (&LLVMInitializeAMDGPUDisassembler != nullptr)
+    if (hasDisassembler())
       LLVMInitializeAMDGPUDisassembler();
     Triple Name("amdgcn-amd-amdhsa");
     std::string Unused;

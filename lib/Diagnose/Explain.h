@@ -11,6 +11,8 @@ namespace gridfold {
 /// Nothing if \p F does not need \p I.
 std::optional<Note> explainNeed(const llvm::Function &F, Input I, const NeedsAnalysis &Needed);
 std::optional<Note> explainAgprs(const llvm::Function &F, const NeedsAnalysis &Needed);
+/// What is known of the needs of \p F, but cannot be said to this LLVM's back end.
+std::vector<Note> explainOmissions(const llvm::Function &F, const NeedsAnalysis &Needed);
 
 /// The facts of \p F, and those of them that its callees lose.
 std::vector<Note> explainBounds(const llvm::Function &F, const CallGraph &Calls,

@@ -39,6 +39,7 @@ ModuleNotes explainModule(const DeviceModule &M, FunctionFilter Wanted) {
         Notes.push_back(std::move(*N));
     if (std::optional<Note> N = explainAgprs(F, Needed); N && M.processor(F).SharesAgprFile)
       Notes.push_back(std::move(*N));
+    append_range(Notes, explainOmissions(F, Needed));
     append_range(Notes, explainBounds(F, Calls, Bounds));
     Result.Functions.push_back({F.getName().str(), std::move(Notes)});
   }

@@ -2,6 +2,7 @@
 
 #include "Chains.h"
 #include "gridfold/AMDGPU/InputRules.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
 
@@ -140,6 +141,24 @@ std::optional<Note> explainAgprs(const Function &F, const NeedsAnalysis &Needed)
       (Found.AnyAgprs ? "half of its registers" : utostr(Found.Agprs) + " registers") +
       " set aside as AGPRs";
   return noteFor("agprs", {Found.AnyAgprs ? 35U : 0U, What, ""}, *Why, /*NeedsHostcall=*/false);
+}
+
+std::vector<Note> explainOmissions(const Function &F, const NeedsAnalysis &Needed) {
+  const Needs Found = Needed.needs(F);
+  const Processor Cpu = Needed.calls().module().processor(F);
+  std::vector<Note> Notes;
+  auto Check = [&](StringRef Name, const Twine &Attribute, const Twine &Fact) {
+    if (!compat::backEndReads(Attribute.str()))
+      Notes.push_back({"omitted", Name.str(), Severity::Detail,
+                       (Fact + ", but this LLVM's back end does not read " + Attribute).str(),
+                       "use a later compiler"});
+  };
+  for (Input I : allInputs())
+    if (!Found.inputs().contains(I) && (Cpu.HasClusters || !inputName(I).starts_with("cluster")))
+      Check(inputName(I), UnusedPrefix + inputName(I), "it does not need this");
+  if (Cpu.SharesAgprFile && !Found.AnyAgprs && Found.Agprs != 0)
+    Check("agprs", "amdgpu-agpr-alloc", "it needs only " + Twine(Found.Agprs) + " AGPRs");
+  return Notes;
 }
 
 } // namespace gridfold

@@ -185,18 +185,18 @@ ConstantRange Evaluator::rangeOf(ValueAt Use, const Case &C) {
 
 bool Evaluator::mayTake(BasicBlock *From, BasicBlock *To, const Case &C) {
   Instruction *Exit = From->getTerminator();
-  auto *Branch = dyn_cast<BranchInst>(Exit);
-  if (!isa<SwitchInst>(Exit) && !(Branch && Branch->isConditional()))
+  auto *Switch = dyn_cast<SwitchInst>(Exit);
+  Value *Condition = Switch ? Switch->getCondition() : compat::branchCondition(*Exit);
+  if (!Condition)
     return true;
   // A case's iteration need not be the last, so it says nothing about leaving the loop.
   if (const Loop *L = factsOf(*From->getParent()).Loops.getLoopFor(From); L && !L->contains(To))
     return true;
-  auto *Value = dyn_cast_or_null<ConstantInt>(
-      evaluate(Branch ? Branch->getCondition() : cast<SwitchInst>(Exit)->getCondition(), C).Known);
+  auto *Value = dyn_cast_or_null<ConstantInt>(evaluate(Condition, C).Known);
   if (!Value)
     return true;
-  return To == (Branch ? Branch->getSuccessor(Value->isZero() ? 1 : 0)
-                       : cast<SwitchInst>(Exit)->findCaseValue(Value)->getCaseSuccessor());
+  return To == (Switch ? Switch->findCaseValue(Value)->getCaseSuccessor()
+                       : Exit->getSuccessor(Value->isZero() ? 1 : 0));
 }
 
 bool Evaluator::mayEnter(BasicBlock *Block, const Case &C) {

@@ -2,6 +2,7 @@
 
 #include "LoweringDefects.h"
 #include "Specialize.h"
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Transform/CallTree.h"
 #include "gridfold/Variants/Variant.h"
@@ -66,8 +67,7 @@ bool decideOnVariants(Module &M, ModuleAnalysisManager &, const Setting &S) {
                        : S.Builder->buildPerModuleDefaultPipeline(S.Level),
               Copy);
   };
-  const RestOfCompile Rest{Optimize, static_cast<CodeGenOptLevel>(S.Level.getSpeedupLevel()),
-                           S.Options.TrialDeadline};
+  const RestOfCompile Rest{Optimize, compat::codeGenLevel(S.Level), S.Options.TrialDeadline};
   const bool HasTrials = S.Options.RunTrials && S.Level != OptimizationLevel::O0;
   return specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
 }

@@ -54,7 +54,7 @@ public:
     NeedPromises Promises;
     if (!isGraphics(F))
       Promises.Unused = InputSet::all().without(Found.inputs());
-    if (Cpu.SharesAgprFile && !Found.AnyAgprs)
+    if (Cpu.SharesAgprFile && !Found.AnyAgprs && (Found.Agprs != 0 || mayPromiseAgprs(F)))
       Promises.Agprs = Found.Agprs;
     const AttributeList Old = F.getAttributes();
     auto [It, IsNew] =

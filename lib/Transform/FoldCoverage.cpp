@@ -8,6 +8,7 @@
 #include "Folder.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -73,8 +74,8 @@ bool isSecondStep(const Value *Next, const ICmpInst &Test, bool ToRepeat,
       !isGrid(Step, Values))
     return false;
   const BasicBlock *Latch = Index->getIncomingBlock(Index->getIncomingValue(0) == Sum ? 0 : 1);
-  const auto *Branch = dyn_cast<BranchInst>(Latch->getTerminator());
-  return Branch && Branch->isConditional() && Branch->getCondition() == &Test &&
+  const Instruction *Branch = Latch->getTerminator();
+  return compat::branchCondition(*Branch) == &Test &&
          Branch->getSuccessor(ToRepeat ? 1 : 0) != Index->getParent();
 }
 

@@ -43,7 +43,8 @@ bool scalarizeWaveIndices(Function &F, const LaunchBounds &Bounds) {
                [](User *U) { return match(U, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()); }))
       continue;
     IRBuilder<> B(I.getNextNode());
-    CallInst *Scalar = B.CreateIntrinsic(Intrinsic::amdgcn_readfirstlane, I.getType(), &I);
+    auto *Scalar =
+        cast<CallInst>(B.CreateIntrinsic(I.getType(), Intrinsic::amdgcn_readfirstlane, &I));
     const std::optional<IdRead> Id = LaunchValues::idOf(&I);
     Scalar->addRangeRetAttr(toConstantRange({0, Bounds.Shape[Id ? Id->Dim : 0].Max - 1}, 32));
     I.replaceUsesWithIf(Scalar, [&](Use &U) { return U.getUser() != Scalar; });

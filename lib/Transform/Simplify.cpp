@@ -1,5 +1,7 @@
 #include "Folder.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -18,7 +20,7 @@ bool simplifyFrom(Function &F, SmallVector<WeakVH> Pending) {
       auto *I = dyn_cast_or_null<Instruction>(Pending.pop_back_val());
       if (!I || RecursivelyDeleteTriviallyDeadInstructions(I))
         continue;
-      if (isa<BranchInst, SwitchInst>(I)) {
+      if (isa<SwitchInst>(I) || compat::branchCondition(*I)) {
         Branches.emplace_back(I);
       } else if (Value *Simpler = I->use_empty()
                                       ? nullptr

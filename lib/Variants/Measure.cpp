@@ -2,6 +2,7 @@
 
 #include "LoopCensus.h"
 #include "gridfold/AMDGPU/CodeObject.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 
@@ -105,6 +106,14 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
   return static_cast<uint64_t>(std::clamp(Total, 1.0, Largest));
 }
 
+uint64_t countOnce(const Frequencies &Runs, const LoopCensus &Census) {
+  uint64_t Total = 0;
+  for (const std::string &Name : make_first_range(Runs.OfFunction))
+    for (const auto &[Loop, Count] : Census.countsOf(Name))
+      Total += Count;
+  return Total;
+}
+
 } // namespace
 
 std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLevel Level) {
@@ -145,6 +154,9 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
     Result.push_back(atBlockSize(*K, volume(Request.Launch.Shape)));
     Result.back().WeightedInstructions = weigh(Run, Census);
+    // A clang that is linked statically cannot count the instructions in the object.
+    if (!compat::hasDisassembler())
+      Result.back().Instructions = countOnce(Run, Census);
     RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
     for (const std::string &Name : make_first_range(Run.OfFunction))
       raiseTo(Census.registersOf(Name), Most);

@@ -1,6 +1,7 @@
 #include "gridfold/Variants/TripCounts.h"
 
 #include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Compat/LLVM.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -35,9 +36,8 @@ SmallVector<Exit> exitsOf(const Loop &L) {
   L.getExitingBlocks(Exiting);
   SmallVector<Exit> Exits;
   for (BasicBlock *Block : Exiting)
-    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
-        Branch && Branch->isConditional())
-      Exits.push_back({Branch->getCondition(), !L.contains(Branch->getSuccessor(0))});
+    if (Value *Condition = compat::branchCondition(*Block->getTerminator()))
+      Exits.push_back({Condition, !L.contains(Block->getTerminator()->getSuccessor(0))});
   for (size_t Next = 0; Next < std::min<size_t>(Exits.size(), MaxDepth); ++Next) {
     const auto [Condition, When] = Exits[Next];
     Value *A = nullptr;
@@ -111,11 +111,12 @@ private:
   }
 
   void markSuccessors(BasicBlock &Block) {
-    auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+    Instruction *Branch = Block.getTerminator();
+    Value *Condition = compat::branchCondition(*Branch);
     const Loop *L = Loops.getLoopFor(&Block);
     // The middle iteration stays in its loop, but a later one leaves.
-    if (Branch && Branch->isConditional() && !(L && L->isLoopExiting(&Block))) {
-      if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Branch->getCondition()))) {
+    if (Condition && !(L && L->isLoopExiting(&Block))) {
+      if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition))) {
         LiveEdges.insert({&Block, Branch->getSuccessor(Taken->isZero() ? 1 : 0)});
         return;
       }

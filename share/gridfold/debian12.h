@@ -4,6 +4,8 @@
 #define __llvm_amdgcn_rcp_2f16(x) ((_Float16)1 / static_cast<__half2_raw>(x).data)
 
 // Its headers read the wave size from a macro that clang no longer defines. This is the default.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-pragma"
 #ifndef __AMDGCN_WAVEFRONT_SIZE
 #ifdef __GFX10__
 #define __AMDGCN_WAVEFRONT_SIZE 32
@@ -11,3 +13,4 @@
 #define __AMDGCN_WAVEFRONT_SIZE 64
 #endif
 #endif
+#pragma clang diagnostic pop

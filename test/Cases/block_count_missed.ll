@@ -3,7 +3,7 @@
 ; LLVM 22: leaves all three divisions.
 ; Right: each becomes a load of the hidden block count, so no kernel needs the dispatch packet.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: second_use: needs(implicitarg-ptr) agprs=0 uniform
 ; CHECK: packet_divisor: needs(implicitarg-ptr) agprs=0 uniform
 ; CHECK: round_up: needs(implicitarg-ptr) agprs=0 uniform

@@ -2,7 +2,7 @@
 ; LLVM 22: ignores call-site attributes, so the kernel gets no amdgpu-no-* attribute.
 ; Right: the kernel gets exactly those two.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: kernel: needs(all -workitem-id-z -dispatch-ptr)
 
 target triple = "amdgcn-amd-amdhsa"

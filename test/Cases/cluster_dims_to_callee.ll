@@ -1,7 +1,8 @@
 ; A helper that reads the work-group id is called only from a kernel with 2 x 1 x 1 clusters.
 ; Right: the helper inherits "amdgpu-cluster-dims"="2,1,1" and computes the id without a run-time cluster check.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; REQUIRES: clusters
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: group: needs(workgroup-id-x) clusters=2,1,1
 ; RUN: llc < %s | grep s_getreg
 ; RUN: %facts %s | llc | not grep s_getreg

@@ -2,11 +2,11 @@
 ; LLVM 22: silently rewrites it to "1,0" and tells @plain it runs with at most 128 (unsound).
 ; Right: a diagnostic, or the range counts as the default; either way @plain gets no bound.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: plain: needs() agprs=0
 ; CHECK: invalid: needs() agprs=0
 ; CHECK: valid: needs() agprs=0 flat=128,128
-; RUN: gridfold opt -O3 -S %s -o - | %summarize | FileCheck %s --check-prefix=O3
+; RUN: gridfold opt -O3 -S %s -o - | %check_summary %s --check-prefix=O3
 ; O3: invalid: needs() agprs=0{{$}}
 ; O3: valid: needs() agprs=0 flat=128,128
 

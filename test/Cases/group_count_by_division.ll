@@ -1,7 +1,7 @@
 ; The group count is computed as grid size / group size; work-groups are uniform.
 ; Right: in both kernels the division becomes a load of hidden_block_count_x.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: mixed: needs(implicitarg-ptr) agprs=0 uniform
 ; CHECK: packet_only: needs(implicitarg-ptr) agprs=0 uniform
 ; RUN: %facts %s | FileCheck %s --check-prefix=IR

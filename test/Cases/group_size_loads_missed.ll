@@ -2,7 +2,7 @@
 ; LLVM 22: folds one of the two loads in @twice and nothing else.
 ; Right: every load folds (the merged one to 131136), so no kernel needs either pointer.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: twice: needs() agprs=0 flat=128,128 shape=64x2x1 uniform
 ; CHECK: merged: needs() agprs=0 flat=128,128 shape=64x2x1 uniform
 ; CHECK: two_geps: needs() agprs=0 flat=128,128 shape=64x2x1 uniform

@@ -2,7 +2,7 @@
 ; LLVM 22: treats the offset as unknown and keeps all six hidden pointers (hostcall, heap, queue, ...).
 ; Right: only the implicit argument pointer is needed.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: kernel: needs(implicitarg-ptr) agprs=0
 
 target triple = "amdgcn-amd-amdhsa"

@@ -2,7 +2,7 @@
 ; LLVM 22: treats the callee as unknown, so neither kernel gets any amdgpu-no-* attribute.
 ; Right: the targets are @reads_y and @plain; the kernels need work-item id y and nothing else.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: by_index: needs(workitem-id-y) agprs=0
 ; CHECK: by_vtable: needs(workitem-id-y) agprs=0
 

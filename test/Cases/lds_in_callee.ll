@@ -2,7 +2,7 @@
 ; LLVM 22: reserves the implicit argument pointer for a possible trap: 256 more bytes of kernel arguments.
 ; Right: neither function needs the implicit argument pointer.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: uses_lds: needs() agprs=0
 ; CHECK: kernel: needs() agprs=0
 

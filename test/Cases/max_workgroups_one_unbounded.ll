@@ -2,7 +2,7 @@
 ; LLVM 22: one unbounded dimension discards all three, so @plain gets no bound.
 ; Right: dimensions merge independently, giving 4294967295,8,1.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: plain: needs() agprs=0 groups=4294967295,8,1
 
 target triple = "amdgcn-amd-amdhsa"

@@ -2,7 +2,7 @@
 ; LLVM 22: gives the work-group ids no range, keeps id z as an input, and widens the range to [1, 17).
 ; Right: id x is in [0, 16), id z folds to 0 and is no longer an input, and [1, 4) stays.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: kernel: needs(implicitarg-ptr) agprs=0 groups=16,8,1 uniform
 ; RUN: %facts %s | FileCheck %s --check-prefix=IR
 ; IR: call range(i32 0, 16) i32 @llvm.amdgcn.workgroup.id.x()

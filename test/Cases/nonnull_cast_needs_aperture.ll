@@ -3,7 +3,7 @@
 ; 212 of a 12-byte kernarg segment (miscompile).
 ; Right: the kernel keeps the implicit argument pointer, as it does for an addrspacecast instruction.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: kernel: needs(implicitarg-ptr)
 
 target triple = "amdgcn-amd-amdhsa"

@@ -2,7 +2,7 @@
 ; LLVM 22: does not read the body, so the kernel gets no amdgpu-no-* attribute.
 ; Right: both need only work-item id y. The attributes go on the callee too, so that the two agree.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: reads_y: needs(workitem-id-y) agprs=0
 ; CHECK: kernel: needs(workitem-id-y) agprs=0
 

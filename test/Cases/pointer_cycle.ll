@@ -1,7 +1,7 @@
 ; Flat pointers circle through a phi, a stack slot and a recursive call.
 ; Right: inference ends promptly without a crash, and the kernel gets no-hostcall-ptr.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: hop: needs() agprs=0
 ; CHECK: walk: needs() agprs=0
 

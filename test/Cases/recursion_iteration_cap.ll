@@ -3,7 +3,7 @@
 ; ring of 32 is analysed exactly.
 ; Right: all need only work-item id y, and the whole ring inherits the kernel's launch bounds.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: kernel: needs(workitem-id-y) agprs=0 flat=1,64 groups=8,4,2
 ; CHECK-COUNT-33: f{{[0-9]+}}: needs(workitem-id-y) agprs=0 flat=1,64 groups=8,4,2
 

@@ -1,7 +1,7 @@
 ; A 1024-thread kernel holds 48 AGPRs and calls a function that, needing none, may take all 128 registers as VGPRs.
 ; Right: the callee is limited to the caller's 80 VGPRs, or the total above 128 is diagnosed.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: holder: needs() agprs=48 flat=1,1024
 ; RUN: %facts %s | llc -filetype=obj -o %t.o
 ; RUN: gridfold compare %t.o %t.o | FileCheck %s --check-prefix=DIAGNOSED

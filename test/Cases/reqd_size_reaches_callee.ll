@@ -2,7 +2,7 @@
 ; LLVM 22: passes nothing about the size to the callee, whose load of group_size_x stays.
 ; Right: the callee has flat size 128,128 and the load folds to 64, so no hidden argument is needed.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: reads_size: needs() agprs=0 flat=128,128 shape=64x2x1 uniform
 ; CHECK: kernel: needs() agprs=0 flat=128,128 shape=64x2x1 uniform
 ; RUN: %facts %s | FileCheck %s --check-prefix=IR

@@ -1,7 +1,7 @@
 ; Without uniform work-groups the local size is loaded at hidden offset 12 or 18, chosen at run time.
 ; Right: neither offset is a pointer slot, so no-hostcall-ptr, no-heap-ptr and the other slot attributes hold.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: local_size: needs(implicitarg-ptr) agprs=0
 
 target triple = "amdgcn-amd-amdhsa"

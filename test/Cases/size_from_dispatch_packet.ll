@@ -1,7 +1,7 @@
 ; Code object v6: the work-group size is read from the dispatch packet, which lives in host-coherent memory.
 ; Right (when the runtime fills hidden arguments): read hidden_group_size_x and drop the dispatch pointer.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: index: needs(implicitarg-ptr) agprs=0 uniform
 ; RUN: %facts %s | FileCheck %s --check-prefix=IR
 ; IR: [[P:%.*]] = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()

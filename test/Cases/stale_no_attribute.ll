@@ -3,7 +3,7 @@
 ; undefined.
 ; Right: a visible body outranks the attribute, so both functions lose it (a safe refinement).
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: reads_y: needs(workitem-id-y) agprs=0
 ; CHECK: kernel: needs(workitem-id-y) agprs=0
 

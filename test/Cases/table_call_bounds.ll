@@ -1,7 +1,7 @@
 ; Two internal functions are reachable only through a constant table read by one kernel bounded to 128.
 ; Right: both get "amdgpu-flat-work-group-size"="1,128", as the directly called @direct does.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: first: needs() agprs=0 flat=1,128
 ; CHECK: second: needs() agprs=0 flat=1,128
 ; CHECK: direct: needs() agprs=0 flat=1,128

@@ -1,7 +1,7 @@
 ; The kernel's only call is llvm.trap, which is not marked nocallback.
 ; Right: on gfx90a it still gets every amdgpu-no-* attribute and "amdgpu-agpr-alloc"="0".
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: guard: needs() agprs=0
 
 target triple = "amdgcn-amd-amdhsa"

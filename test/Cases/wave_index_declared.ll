@@ -1,7 +1,9 @@
 ; With 256 x 1 x 1 threads id.x / 64 is the same across a wave; with 64 x 4 x 1 so is id.y.
 ; Right: both kernels fetch the table entry with a scalar load.
 ;
-; RUN: %facts %s | llc | FileCheck %s
+; Without a bound on the grid, gridfold leaves this to LLVM, and must not get in its way.
+; RUN: diff <(llc < %s | grep -o '[a-z]*_load') <(%facts %s | llc | grep -o '[a-z]*_load')
+; RUN: sed 's/^attributes #0 = {/& "amdgpu-max-num-workgroups"="99,1,1"/' %s | %facts | llc | FileCheck %s
 ; CHECK: by_shift:
 ; CHECK-NOT: global_load
 ; CHECK: s_load_dword s

@@ -1,7 +1,7 @@
 ; One helper is shared by a kernel that asks for eight waves (64 VGPRs) and one that asks for one to two.
 ; Right: the helper is compiled for the stricter caller, so @dense stays within 64 VGPRs.
 ;
-; RUN: %facts %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts %s | %check_summary %s --match-full-lines
 ; CHECK: shared: needs() agprs=0 flat=1,256 waves=8,8
 ; RUN: %facts %s | llc | FileCheck %s --check-prefix=ASM
 ; ASM: .name: dense

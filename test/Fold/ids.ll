@@ -1,7 +1,7 @@
 ; RUN: %facts -mcpu=gfx90a %s | FileCheck %s --check-prefixes=CHECK,WAVE64
 ; RUN: %facts -mcpu=gfx1100 %s | FileCheck %s --check-prefixes=CHECK,WAVE32
 ; RUN: %facts %s | FileCheck %s --check-prefixes=CHECK,WAVE32
-; RUN: %facts -mcpu=gfx900 %s | %summarize | FileCheck %s --check-prefix=NEEDS
+; RUN: %facts -mcpu=gfx900 %s | %check_summary %s --check-prefix=NEEDS
 target triple = "amdgcn-amd-amdhsa"
 
 declare void @assert_fail()

@@ -1,5 +1,5 @@
 ; RUN: %facts -mcpu=gfx90a %s | FileCheck %s
-; RUN: gridfold opt -O3 --mcpu gfx90a %s -o - | llc -o - | grep s_endpgm
+; RUN: sed s/gfx1250/%latest_cpu/ %s | gridfold opt -O3 --mcpu gfx90a - -o - | llc -o - | grep s_endpgm
 target triple = "amdgcn-amd-amdhsa"
 
 define internal ptr addrspace(4) @sizes() {

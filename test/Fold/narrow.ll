@@ -99,7 +99,7 @@ define amdgpu_kernel void @arithmetic(i64 range(i64 0, 2147483648) %n, i64 range
   %wide = icmp slt i64 %i, %m
   %small = mul i32 %x, %w24
   %big = mul i32 %x, %w25
-  call void (...) @llvm.fake.use(i64 %q, i64 %over, i1 %test, i1 %wide, i32 %small, i32 %big)
+  call void (...) @use(i64 %q, i64 %over, i1 %test, i1 %wide, i32 %small, i32 %big)
   ret void
 }
 
@@ -112,7 +112,7 @@ define amdgpu_kernel void @whole_rows() #0 !reqd_work_group_size !{i32 128, i32 
   %y = call i32 @llvm.amdgcn.workitem.id.y()
   %wave = lshr i32 %x, 6
   %half = lshr i32 %x, 5
-  call void (...) @llvm.fake.use(i32 %y, i32 %wave, i32 %half)
+  call void (...) @use(i32 %y, i32 %wave, i32 %half)
   ret void
 }
 
@@ -124,8 +124,10 @@ define amdgpu_kernel void @broken_rows() #0 !reqd_work_group_size !{i32 96, i32 
   %x = call i32 @llvm.amdgcn.workitem.id.x()
   %y = call i32 @llvm.amdgcn.workitem.id.y()
   %wave = lshr i32 %x, 6
-  call void (...) @llvm.fake.use(i32 %y, i32 %wave)
+  call void (...) @use(i32 %y, i32 %wave)
   ret void
 }
+
+declare void @use(...)
 
 attributes #0 = { "target-cpu"="gfx90a" "amdgpu-max-num-workgroups"="1000,1,1" "uniform-work-group-size"="true" }

@@ -1,5 +1,5 @@
-; RUN: %facts -mcpu=gfx942 %s | %summarize | FileCheck %s --match-full-lines
-; RUN: %facts -mcpu=gfx908 %s | %summarize | FileCheck %s --check-prefix=GFX908
+; RUN: %facts -mcpu=gfx942 %s | %check_summary %s --match-full-lines
+; RUN: %facts -mcpu=gfx908 %s | %check_summary %s --check-prefix=GFX908
 target triple = "amdgcn-amd-amdhsa"
 
 ; GFX908: aligned: needs(){{$}}

@@ -1,6 +1,6 @@
 ; How bounds merge over callers, and meet what a callee declares.
-; RUN: %facts -mcpu=gfx1250 %s | %summarize | FileCheck %s --match-full-lines
-; RUN: %facts -mcpu=gfx1030 %s | %summarize | FileCheck %s --check-prefix=NO-CLUSTERS
+; RUN: %facts -mcpu=%latest_cpu %s | %check_summary %s --match-full-lines
+; RUN: %facts -mcpu=gfx1030 %s | %check_summary %s --check-prefix=NO-CLUSTERS
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK: of_a: needs() flat=64,64 waves=4,16 groups=16,1,1 clusters=2,1,1 shape=8x8x1 uniform

@@ -1,5 +1,5 @@
 ; Needs flow up through every call whose targets can be listed, and no other.
-; RUN: %facts -mcpu=gfx900 %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts -mcpu=gfx900 %s | %check_summary %s --match-full-lines
 ; RUN: %facts -mcpu=gfx900 %s | FileCheck %s --check-prefix=IR
 target triple = "amdgcn-amd-amdhsa"
 

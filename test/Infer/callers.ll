@@ -1,5 +1,5 @@
 ; Bounds flow down only to a function whose callers are all known.
-; RUN: %facts -mcpu=gfx900 %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts -mcpu=gfx900 %s | %check_summary %s --match-full-lines
 target triple = "amdgcn-amd-amdhsa"
 
 @alias = internal alias void (), ptr @aliased

@@ -1,5 +1,5 @@
 ; Hidden arguments are tracked by byte.
-; RUN: %facts -mcpu=gfx900 %s | %summarize | FileCheck %s --match-full-lines -DALL="implicitarg-ptr queue-ptr hostcall-ptr multigrid-sync-arg heap-ptr default-queue completion-action"
+; RUN: %facts -mcpu=gfx900 %s | %check_summary %s --match-full-lines -DALL="implicitarg-ptr queue-ptr hostcall-ptr multigrid-sync-arg heap-ptr default-queue completion-action"
 target triple = "amdgcn-amd-amdhsa"
 
 define internal ptr addrspace(4) @hidden() {

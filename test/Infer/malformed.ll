@@ -1,8 +1,8 @@
 ; Nothing here may crash or yield a fact.
-; RUN: %facts -mcpu=gfx1250 %s 2>%t.err | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts -mcpu=%latest_cpu %s 2>%t.err | %check_summary %s --match-full-lines
 ; RUN: FileCheck %s --check-prefix=WARN < %t.err
-; RUN: %opt -passes=gridfold-fold,gridfold-annotate -mcpu=gfx1250 -S %s | %summarize | FileCheck %s --match-full-lines
-; RUN: gridfold opt -O3 --mcpu gfx1250 %s -o - | llc -o /dev/null
+; RUN: %opt -passes=gridfold-fold,gridfold-annotate -mcpu=%latest_cpu -S %s | %check_summary %s --match-full-lines
+; RUN: gridfold opt -O3 --mcpu %latest_cpu %s -o - | llc -o /dev/null
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK: a: needs()

@@ -1,10 +1,11 @@
 ; What the back end reads to implement an operation, for each generation and code object version.
-; RUN: sed s/VERSION/400/ %s | %facts -mcpu=gfx600 | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,OLD4
-; RUN: sed s/VERSION/400/ %s | %facts -mcpu=gfx803 | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,OLD4
-; RUN: sed s/VERSION/500/ %s | %facts -mcpu=gfx803 | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,OLD5
-; RUN: sed s/VERSION/600/ %s | %facts | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,OLD5
-; RUN: sed s/VERSION/400/ %s | %facts -mcpu=gfx900 | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,NEW,NEW4
-; RUN: sed s/VERSION/600/ %s | %facts -mcpu=gfx1250 | %summarize | FileCheck %s --match-full-lines --check-prefixes=CHECK,NEW,NEW5
+; RUN: sed %if !clusters %{ /amdgcn.cluster.id/d %} %else %{ "" %} %s > %t.ll
+; RUN: sed s/VERSION/400/ %t.ll | %facts -mcpu=gfx600 | %check_summary %s --match-full-lines --check-prefixes=CHECK,OLD4
+; RUN: sed s/VERSION/400/ %t.ll | %facts -mcpu=gfx803 | %check_summary %s --match-full-lines --check-prefixes=CHECK,OLD4
+; RUN: sed s/VERSION/500/ %t.ll | %facts -mcpu=gfx803 | %check_summary %s --match-full-lines --check-prefixes=CHECK,OLD5
+; RUN: sed s/VERSION/600/ %t.ll | %facts | %check_summary %s --match-full-lines --check-prefixes=CHECK,OLD5
+; RUN: sed s/VERSION/400/ %t.ll | %facts -mcpu=gfx900 | %check_summary %s --match-full-lines --check-prefixes=CHECK,NEW,NEW4
+; RUN: sed s/VERSION/600/ %t.ll | %facts -mcpu=%latest_cpu | %check_summary %s --match-full-lines --check-prefixes=CHECK,NEW,NEW5
 target triple = "amdgcn-amd-amdhsa"
 
 @lds = internal addrspace(3) global i32 poison

@@ -1,5 +1,5 @@
 ; Code that is added later, and an intrinsic that has no rule, may need everything.
-; RUN: %facts -mcpu=gfx90a %s | %summarize | FileCheck %s --match-full-lines
+; RUN: %facts -mcpu=gfx90a %s | %check_summary %s --match-full-lines
 ; RUN: gridfold explain %s --mcpu gfx90a | FileCheck %s --check-prefix=WHY
 target triple = "amdgcn-amd-amdhsa"
 

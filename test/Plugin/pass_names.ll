@@ -8,7 +8,7 @@
 ; RUN: %opt -passes=gridfold -opt-bisect-limit=0 -S %s 2>&1 | FileCheck %s --check-prefix=BISECT
 ; BISECT: NOT running pass (1) gridfold-fold on
 ; BISECT: @llvm.amdgcn.workitem.id.y()
-; RUN: %opt -O3 -print-pipeline-passes -disable-output %s | FileCheck %s --check-prefix=PIPELINE
+; RUN: %opt -O3 -print-pipeline-passes -disable-pipeline-verification -disable-output %s | FileCheck %s --check-prefix=PIPELINE
 ; PIPELINE: gridfold-validate,gridfold-variants,{{.*}}gridfold-fold-kernel{{.*}}gridfold-fold-callees
 
 ; The facts are inferred once for as long as nothing changes.

@@ -1,3 +1,4 @@
+#include "Clusters.h"
 #include "Property/RandomKernels.h"
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Compat/LLVM.h"
@@ -162,6 +163,8 @@ TEST(Execution, ModelsClustersAndPartialGroups) {
   EXPECT_EQ(Result("%v = call i32 @llvm.amdgcn.workgroup.id.x()", Partial), (Words{2, 2, 1, 1}));
   EXPECT_EQ(Result(hiddenLoad(0), Partial)[0], 2U);
   EXPECT_EQ(Result(PacketGrid, Partial)[0], 10U);
+  if (!hasClusters())
+    return;
   EXPECT_EQ(Result("%v = call i32 @llvm.amdgcn.cluster.id.x()", Clustered)[0], 2U);
   EXPECT_EQ(Result(hiddenLoad(0), Clustered)[0], 6U);
   EXPECT_EQ(Result(PacketGrid, Clustered)[0], 3U);

@@ -66,7 +66,7 @@ private:
     const NeedPromises B = readNeedPromises(Their.getAttributes().getFnAttrs());
     for (Input I : allInputs())
       EXPECT_TRUE(A.Unused.contains(I) || !B.Unused.contains(I)) << inputName(I).str();
-    EXPECT_TRUE(!B.Agprs || A.Agprs == B.Agprs);
+    EXPECT_TRUE(!B.Agprs || A.Agprs == B.Agprs || !mayPromiseAgprs(Our));
     return A.Unused != B.Unused;
   }
 
@@ -76,7 +76,7 @@ private:
     EXPECT_TRUE(B.Flat.contains(A.Flat));
     for (unsigned D = 0; D < NumDims; ++D)
       EXPECT_TRUE(B.Groups[D].contains(A.Groups[D]));
-    EXPECT_TRUE(!B.Waves.Present || A.Waves == B.Waves);
+    EXPECT_TRUE(!B.Waves.Present || compat::infersWaves() || A.Waves == B.Waves);
     EXPECT_TRUE(A.Clusters.join(B.Clusters) == B.Clusters);
     if (compat::isUniform(Their))
       EXPECT_TRUE(compat::isUniform(Our));

@@ -1,5 +1,7 @@
 #include "Property/RandomCallGraph.h"
 
+#include "Clusters.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -29,7 +31,8 @@ attributes #0 = {{ "target-cpu"="{0}" }
 !llvm.module.flags = !{{!0}
 !0 = !{{i32 1, !"amdhsa_code_object_version", i32 {1}}
 )",
-        R.pick({"gfx600", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1250"}),
+        R.pick({"gfx600", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1030",
+                latestProcessor()}),
         R.pick({400, 500, 600}));
     for (unsigned I = 0; I < Graph.Functions.size(); ++I)
       writeFunction(Graph.Functions[I], I < NumKernels);
@@ -95,7 +98,8 @@ private:
     case 1:
       return formatv("%v# = call i32 @llvm.amdgcn.{0}()",
                      R.pick({"workitem.id.x", "workitem.id.z", "workgroup.id.x", "workgroup.id.y",
-                             "workgroup.id.z", "cluster.id.x", "cluster.id.z", "lds.kernel.id"}));
+                             "workgroup.id.z", hasClusters() ? "cluster.id.x" : "workgroup.id.x",
+                             hasClusters() ? "cluster.id.z" : "workgroup.id.z", "lds.kernel.id"}));
     case 2:
       return hiddenRead();
     case 3:

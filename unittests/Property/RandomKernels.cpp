@@ -4,6 +4,8 @@
 
 #include "Random.h"
 
+#include "Clusters.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -357,7 +359,7 @@ std::string planLaunches(Random &R, bool HasClusters, std::vector<Dispatch> &Lau
 RandomKernels::RandomKernels(unsigned Seed, unsigned Count) {
   Random R(Seed);
   const int Version = R.pick({400, 500, 500, 600});
-  const StringRef Cpu = R.pick({"gfx803", "gfx90a", "gfx1100", "gfx1250"});
+  const StringRef Cpu = R.pick({"gfx803", "gfx90a", "gfx1100", latestProcessor()});
   const bool HasClusters = Cpu == "gfx1250" && Version == 600;
   constexpr const char *Parameters = "ptr addrspace(1) %out, i32 %n";
   Text = formatv(R"(target triple = "amdgcn-amd-amdhsa"

@@ -16,6 +16,9 @@ NeedPromises readNeedPromises(llvm::AttributeSet Attrs);
 llvm::AttributeList withNeedPromises(llvm::LLVMContext &Context, llvm::AttributeList Attrs,
                                      const NeedPromises &Promises);
 
+/// Whether it is safe to state how many AGPRs \p F needs.
+bool mayPromiseAgprs(const llvm::Function &F);
+
 /// Makes a function or a call site stop promising that \p Inputs are unused.
 template <typename FunctionOrCall> bool retractUnused(FunctionOrCall &Holder, InputSet Inputs) {
   const InputSet Promised = readNeedPromises(Holder.getAttributes().getFnAttrs()).Unused;

@@ -16,6 +16,12 @@ namespace gridfold::compat {
 /// Whether it reads this `amdgpu-no-*` or `amdgpu-agpr-alloc` attribute.
 bool backEndReads(llvm::StringRef Attribute);
 
+/// Whether LLVM's inference writes the `amdgpu-waves-per-eu` that the flat size implies anyway.
+bool infersWaves();
+
+/// False in a program that links LLVM statically and has no use for it, as clang has none.
+bool hasDisassembler();
+
 /// `uniform-work-group-size` is either "true" or "false", or is either present or absent.
 bool isUniform(const llvm::Function &F);
 void setUniform(llvm::Function &F, bool IsUniform);

@@ -1,6 +1,8 @@
 /// \file
 /// LLVM's interfaces that differ between its versions, each in one form. Vendors ship snapshots
 /// from between releases, so nothing here asks for a version number.
+///
+/// One difference cannot be hidden: in LLVM 19, `auto &[Key, Value]` copies a StringMap's value.
 #pragma once
 
 #include "llvm/IR/Attributes.h"
@@ -11,6 +13,7 @@
 #include "llvm/TargetParser/Triple.h"
 
 namespace llvm {
+class ConstantRange;
 class MCContext;
 class MCSubtargetInfo;
 class Target;
@@ -76,6 +79,11 @@ void setTriple(llvm::Module &M, const llvm::Triple &Target);
 llvm::Function *declareIntrinsic(llvm::Module &M, llvm::Intrinsic::ID ID,
                                  llvm::ArrayRef<llvm::Type *> Types = {});
 bool isWholeWave(llvm::CallingConv::ID Convention);
+
+/// Null unless \p I is a conditional branch.
+llvm::Value *branchCondition(const llvm::Instruction &I);
+/// `computeConstantRange`, unsigned.
+llvm::ConstantRange evidentRange(const llvm::Value &V, const llvm::DataLayout &Layout);
 
 /// A warning without a place in the source.
 void warn(llvm::LLVMContext &Context, const llvm::Twine &Message);

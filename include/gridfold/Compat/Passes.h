@@ -6,6 +6,7 @@
 #include "llvm/ADT/Any.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/PassManager.h"
+#include "llvm/Support/CodeGen.h"
 
 #if __has_include("llvm/Plugins/PassPlugin.h")
 #include "llvm/Plugins/PassPlugin.h"
@@ -13,7 +14,19 @@
 #include "llvm/Passes/PassPlugin.h"
 #endif
 
+// `Any` tells types apart by the address of a variable. Without this, which LLVM 19 lacks, the
+// plugin would have a copy of its own.
+extern template struct llvm::Any::TypeId<const llvm::Function *>;
+
 namespace gridfold::compat {
+
+/// The back end's level for an `OptimizationLevel`, which is a class or an enumeration.
+llvm::CodeGenOptLevel codeGenLevel(auto Level) {
+  if constexpr (std::is_enum_v<decltype(Level)>)
+    return static_cast<llvm::CodeGenOptLevel>(Level);
+  else
+    return static_cast<llvm::CodeGenOptLevel>(Level.getSpeedupLevel());
+}
 
 /// The function that an instrumentation callback is told of; null for any other unit of IR.
 template <typename Unit> const llvm::Function *functionIn(const Unit &IR) {

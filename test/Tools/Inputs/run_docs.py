@@ -8,12 +8,11 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from utils.toolchain import BUILD, CLANGXX, MINI_HIP_FLAGS, ROOT, stand_in_flags
+from utils.toolchain import BUILD, CLANGXX, MINI_HIP_FLAGS, ROOT, TOOLS, stand_in_flags
 
 APP = """#include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
@@ -26,10 +25,16 @@ int main(int argc, char **argv) {
 """
 
 work = Path(sys.argv[1])
-wrapper = work / CLANGXX
+# The manual names the default LLVM's programs. The build's own stand in for them.
+own = work / "own"
+own.mkdir()
+for name in ("clang", "clang++", "llc", "opt"):
+    (own / f"{name}-22").symlink_to(TOOLS / name)
+os.environ["PATH"] = f"{own}:{os.environ['PATH']}"
+wrapper = work / "clang++-22"
 wrapper.write_text(f"""#!/bin/bash
 [[ " $* " == *" -"[cS]" "* ]] || link=({shlex.join(stand_in_flags())})
-exec {shutil.which(CLANGXX)} {shlex.join(MINI_HIP_FLAGS[1:])} "$@" "${{link[@]}}"
+exec {CLANGXX} {shlex.join(MINI_HIP_FLAGS[1:])} "$@" "${{link[@]}}"
 """)
 wrapper.chmod(0o755)
 wrapped = {**os.environ, "PATH": f"{work}:{os.environ['PATH']}"}
@@ -45,7 +50,7 @@ for page in pages:
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "build").symlink_to(BUILD)
     (folder / "app.hip").write_text(APP)
-    command = f"{CLANGXX} --offload-arch=gfx90a -O3 -c app.hip"
+    command = "clang++-22 --offload-arch=gfx90a -O3 -c app.hip"
     database = [{"directory": str(folder), "file": "app.hip", "command": command}]
     (folder / "compile_commands.json").write_text(json.dumps(database))
     for block in re.findall(r"```json\n(.*?)```", text, re.S):
