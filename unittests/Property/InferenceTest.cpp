@@ -37,6 +37,9 @@ protected:
 
   /// Expects our attributes to say at least what LLVM's say. Returns how often they say more.
   unsigned expectNoLessPrecise(Module &Ours) {
+    // LLVM assumes less than we do of the calls that a sanitizer will add.
+    for (Function &F : Ours)
+      F.removeFnAttr(Attribute::SanitizeAddress);
     const std::unique_ptr<Module> Theirs = CloneModule(Ours);
     PassBuilder Builder(Machine.get());
     ModulePassManager Passes;
