@@ -4,7 +4,8 @@ add_library(GridFoldSettings INTERFACE)
 target_compile_features(GridFoldSettings INTERFACE cxx_std_20)
 target_include_directories(GridFoldSettings INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_include_directories(GridFoldSettings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+# CMake refuses to export a path in the build tree, where conda's LLVM is, so the package adds them.
+target_include_directories(GridFoldSettings SYSTEM INTERFACE "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
 target_compile_definitions(GridFoldSettings INTERFACE GRIDFOLD_VERSION="${PROJECT_VERSION}")
 # LLVM's choices for the C++ library decide the layout of its types.
 string(REGEX MATCHALL "_GLIBCXX_[^ ]+" library_choices "${LLVM_DEFINITIONS}")
