@@ -8,6 +8,7 @@
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <ranges>
 #include <set>
 
 using namespace llvm;
@@ -96,7 +97,7 @@ public:
       return makeError(Twine("truncated SPIR-V: ") + (!HasMemoryModel ? "it has no memory model"
                                                       : IsInFunction  ? "it ends inside a function"
                                                                       : "a function is missing"));
-    const auto All = make_second_range(Entries);
+    const auto All = std::views::values(Entries);
     return std::vector<EntryPoint>(All.begin(), All.end());
   }
 
