@@ -69,7 +69,9 @@ private:
     const NeedPromises B = readNeedPromises(Their.getAttributes().getFnAttrs());
     for (Input I : allInputs())
       EXPECT_TRUE(A.Unused.contains(I) || !B.Unused.contains(I)) << inputName(I).str();
-    EXPECT_TRUE(!B.Agprs || A.Agprs == B.Agprs || !mayPromiseAgprs(Our));
+    // LLVM 19 and 20 speak of AGPRs even where the back end has no use for that.
+    if (DeviceModule(*Our.getParent()).processor(Our).SharesAgprFile && mayPromiseAgprs(Our))
+      EXPECT_TRUE(!B.Agprs || A.Agprs == B.Agprs);
     return A.Unused != B.Unused;
   }
 
