@@ -192,25 +192,40 @@ Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
   return json::parse<std::vector<KernelFigures>>(*Reply);
 }
 
+Expected<StringMap<std::vector<KernelArgument>>> readArguments(MemoryBufferRef Object) {
+  StringMap<std::vector<KernelArgument>> All;
+  if (Error E = forEachNote(Object, [&](Node Root, const ELF64LEObjectFile &) {
+        for (Node Kernel : Root["amdhsa.kernels"].items()) {
+          std::vector<KernelArgument> &Own = All[Kernel[".name"].text()] = {};
+          for (Node Each : Kernel[".args"].items())
+            Own.push_back(
+                {Each[".value_kind"].text(), Each[".offset"].number(), Each[".size"].number()});
+        }
+        return Error::success();
+      }))
+    return E;
+  return All;
+}
+
 Expected<ScalarArguments> readScalarArguments(StringRef Path) {
   auto File = readFile(Path);
   if (!File)
     return File.takeError();
   ScalarArguments All;
-  auto AddKernels = [&](Node Root, const ELF64LEObjectFile &) {
-    for (Node Kernel : Root["amdhsa.kernels"].items()) {
+  const auto AddPart = [&](MemoryBufferRef Part) -> Error {
+    StringMap<std::vector<KernelArgument>> Kernels;
+    if (isContainer(Part.getBuffer()))
+      if (Error E = readArguments(Part).moveInto(Kernels))
+        return E;
+    for (const auto &Kernel : Kernels) {
       ScalarArguments::mapped_type Own;
-      for (auto [Index, Argument] : enumerate(Kernel[".args"].items()))
-        if (const uint64_t Size = Argument[".size"].number();
-            Argument[".value_kind"].text() == "by_value" && is_contained({1, 2, 4, 8}, Size))
-          Own.emplace_back(Index, Size);
-      auto &Common = All.try_emplace(Kernel[".name"].text(), Own).first->second;
+      for (const auto &[Index, Argument] : enumerate(Kernel.second))
+        if (Argument.Kind == "by_value" && is_contained({1U, 2U, 4U, 8U}, Argument.Size))
+          Own.emplace_back(Index, Argument.Size);
+      auto &Common = All.try_emplace(Kernel.first(), Own).first->second;
       erase_if(Common, [&](const auto &Scalar) { return !is_contained(Own, Scalar); });
     }
     return Error::success();
-  };
-  const auto AddPart = [&](MemoryBufferRef Part) {
-    return isContainer(Part.getBuffer()) ? forEachNote(Part, AddKernels) : Error::success();
   };
   std::string Damage;
   if (Error E = survive([&] { Damage = toString(forEachCodeObject(**File, AddPart)); }))

@@ -43,9 +43,37 @@ std::string compareEnds(const RunResult &Stock, const RunResult &Other) {
   return Other.PrintedHash == Stock.PrintedHash ? "" : "the kernels print different text";
 }
 
+/// Slower runs of the stock kernel show whether the program itself allows for a difference in
+/// memory, or for the different end that \p Why describes.
+std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockIr, Dispatch Launch,
+                                                 const RunResult &Before, std::string Why,
+                                                 const Differences &Found) {
+  Origins Stored;
+  const RunResult Traced = StockIr ? StockIr->trace(Stock.Name, Launch, Stored)
+                                   : RunResult{RunResult::Unsupported, "its IR cannot be run"};
+  const bool EndsAlike = Why.empty();
+  if (EndsAlike)
+    Why = firstUnexplained(Found, Stored);
+  if (Why.empty() && Traced.End == Before.End)
+    return {Sameness::Same, ""};
+  if (Traced.End == RunResult::Unsupported && EndsAlike)
+    return {Sameness::Undecided, Why + ", and rounding may be the cause; " + Traced.Why};
+  if (const std::string Fault = faultOf(Traced);
+      !Fault.empty() && Traced.End != RunResult::Unsupported)
+    return {Sameness::Undecided, "even without gridfold: " + Fault};
+
+  DeviceMemory::get().rewind();
+  Launch.Reversed = Launch.InOrder = true;
+  if (Stock.Code.run(Stock.Name, Launch).End != Before.End ||
+      !firstUnexplained(DeviceMemory::get().differences(), Stored).empty())
+    return {Sameness::Undecided,
+            "a race: the stock kernel's result depends on the order of its work-items"};
+  return {Sameness::Different, Why};
+}
+
 } // namespace
 
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch) {
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, Program *StockIr) {
   DeviceMemory &Memory = DeviceMemory::get();
   Memory.watch();
   LaunchComparison Result;
@@ -74,25 +102,17 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch) {
   if (Result.After.End == RunResult::Violation)
     return Conclude(Sameness::Different, Why);
 
-  // Slower runs of the stock kernel show whether the program itself allows for the difference.
   Memory.rewind();
-  Origins Stored;
-  const RunResult Traced = Stock.Code.trace(Stock.Name, Launch, Stored);
-  if (Why.empty())
-    Why = firstUnexplained(Found, Stored);
-  Result.IsWithinTolerance = Why.empty() && Traced.End == Result.Before.End;
-  if (Result.IsWithinTolerance)
-    return Conclude(Sameness::Same, "");
-  if (const std::string Fault = faultOf(Traced); !Fault.empty())
-    return Conclude(Sameness::Undecided, "even without gridfold: " + Fault);
-
-  Memory.rewind();
-  Launch.Reversed = true;
-  if (Stock.Code.run(Stock.Name, Launch).End != Result.Before.End ||
-      !firstUnexplained(Memory.differences(), Stored).empty())
-    return Conclude(Sameness::Undecided,
-                    "a race: the stock kernel's result depends on the order of its work-items");
-  return Conclude(Sameness::Different, Why);
+  if (!Result.Before.WasInOrder || !Result.After.WasInOrder) {
+    Memory.commit();
+    Launch.InOrder = true;
+    return compareRuns(Stock, Picked, Launch, StockIr);
+  }
+  std::tie(Result.Verdict, Result.Why) =
+      judgeDifference(Stock, StockIr, Launch, Result.Before, Why, Found);
+  Result.IsWithinTolerance = Result.Verdict == Sameness::Same;
+  Memory.commitAs(Found);
+  return Result;
 }
 
 } // namespace gridfold

@@ -8,6 +8,7 @@
 #include <cassert>
 #include <cstring>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -17,7 +18,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr size_t Capacity = size_t{64} << 30;
 constexpr size_t ChunkSize = size_t{256} << 10;
 constexpr size_t Alignment = 256;
 
@@ -33,7 +33,35 @@ void saveChunk(uint8_t *To, const uint8_t *From) {
 #endif
 }
 
-uint8_t *reserve(int Access) {
+/// There are three regions of this size. Under `ulimit -v` they leave as much again to the program,
+/// beside what the libraries and the work-items' stacks need.
+size_t affordableCapacity() {
+  constexpr size_t Gibibyte = size_t{1} << 30;
+  rlimit Limit{};
+  getrlimit(RLIMIT_AS, &Limit);
+  const size_t Spare = Limit.rlim_cur - std::min<size_t>(Limit.rlim_cur, Gibibyte);
+  return alignDown(std::clamp(Spare / 4, Gibibyte / 64, 64 * Gibibyte), ChunkSize);
+}
+
+void addDifferences(const uint8_t *Now, const uint8_t *Then, size_t Size,
+                    std::vector<DeviceMemory::Difference> &All) {
+  if (std::memcmp(Now, Then, Size) == 0)
+    return;
+  // Adopted memory may start and end inside a word.
+  const auto Skew = static_cast<ptrdiff_t>(reinterpret_cast<uintptr_t>(Now) % sizeof(uint64_t));
+  for (ptrdiff_t At = -Skew; At < static_cast<ptrdiff_t>(Size); At += sizeof(uint64_t)) {
+    const size_t First = std::max<ptrdiff_t>(At, 0);
+    const size_t Count = std::min(At + sizeof(uint64_t), Size) - First;
+    if (std::memcmp(Now + First, Then + First, Count) == 0)
+      continue;
+    const uint64_t Word = support::endian::read64le(Now + At);
+    All.push_back({Now + At, Word, Word});
+    std::memcpy(reinterpret_cast<uint8_t *>(&All.back().Reference) + (First - At), Then + First,
+                Count);
+  }
+}
+
+uint8_t *reserve(size_t Capacity, int Access) {
   void *Region =
       mmap(nullptr, Capacity, Access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Region == MAP_FAILED)
@@ -50,8 +78,9 @@ DeviceMemory &DeviceMemory::get() {
 }
 
 DeviceMemory::DeviceMemory()
-    : Live(reserve(PROT_NONE)), Before(reserve(PROT_READ | PROT_WRITE)),
-      Reference(reserve(PROT_READ | PROT_WRITE)) {
+    : Capacity(affordableCapacity()), Live(reserve(Capacity, PROT_NONE)),
+      Before(reserve(Capacity, PROT_READ | PROT_WRITE)),
+      Reference(reserve(Capacity, PROT_READ | PROT_WRITE)) {
   // Live is protected chunk by chunk, which would split its huge pages.
   for (uint8_t *Copy : {Before, Reference})
     madvise(Copy, Capacity, MADV_HUGEPAGE);
@@ -92,6 +121,12 @@ bool DeviceMemory::release(void *Address) {
   return true;
 }
 
+bool DeviceMemory::adopt(void *Address, size_t Bytes) {
+  auto *Begin = static_cast<uint8_t *>(Address);
+  return locate(Address).first == 0 &&
+         Adopted.try_emplace(Begin, Copies{std::vector<uint8_t>(Bytes), {}}).second;
+}
+
 std::pair<uint64_t, uint64_t> DeviceMemory::locate(const void *Address) const {
   const auto *Byte = static_cast<const uint8_t *>(Address);
   auto It = Allocations.upper_bound(Byte);
@@ -107,25 +142,40 @@ void DeviceMemory::watch() {
   assert(!IsWatching && "one comparison at a time");
   IsWatching = true;
   mprotect(Live, Chunks.size() * ChunkSize, PROT_READ);
+  for (auto &[Now, Own] : Adopted)
+    std::copy_n(Now, Own.Before.size(), Own.Before.begin());
 }
 
 bool DeviceMemory::noteWrite(const void *Address) {
   const size_t Index =
       (reinterpret_cast<uintptr_t>(Address) - reinterpret_cast<uintptr_t>(Live)) / ChunkSize;
-  if (!IsWatching || Index >= Chunks.size() || Chunks[Index] != Chunk::Clean)
+  if (!IsWatching || Index >= Chunks.size())
     return false;
-  Chunks[Index] = Chunk::Saved;
-  saveChunk(Before + Index * ChunkSize, Live + Index * ChunkSize);
-  return mprotect(Live + Index * ChunkSize, ChunkSize, PROT_READ | PROT_WRITE) == 0;
+  // Another thread may be making its own first write to the chunk.
+  while (IsSaving.test_and_set())
+    sched_yield();
+  if (Chunks[Index] == Chunk::Clean) {
+    Chunks[Index] = Chunk::Saved;
+    saveChunk(Before + Index * ChunkSize, Live + Index * ChunkSize);
+  }
+  const bool IsOpen = mprotect(Live + Index * ChunkSize, ChunkSize, PROT_READ | PROT_WRITE) == 0;
+  IsSaving.clear();
+  return IsOpen;
 }
 
 void DeviceMemory::rewind() {
+  for (const auto &[Now, Own] : Adopted)
+    copy(Own.Before, Now);
   for (const auto &[Index, State] : enumerate(Chunks))
     if (State != Chunk::Clean)
       std::memcpy(Live + Index * ChunkSize, Before + Index * ChunkSize, ChunkSize);
 }
 
 void DeviceMemory::keepAsReference() {
+  for (auto &[Now, Own] : Adopted) {
+    Own.Reference.assign(Now, Now + Own.Before.size());
+    copy(Own.Before, Now);
+  }
   for (const auto &[Index, State] : enumerate(Chunks)) {
     if (State == Chunk::Clean)
       continue;
@@ -138,17 +188,28 @@ void DeviceMemory::keepAsReference() {
 
 std::vector<DeviceMemory::Difference> DeviceMemory::differences() const {
   std::vector<Difference> All;
-  for (const auto &[Index, State] : enumerate(Chunks)) {
-    const uint8_t *Now = Live + Index * ChunkSize;
-    const uint8_t *Then = (State == Chunk::Saved ? Before : Reference) + Index * ChunkSize;
-    if (State == Chunk::Clean || std::memcmp(Now, Then, ChunkSize) == 0)
-      continue;
-    for (size_t At = 0; At < ChunkSize; At += sizeof(uint64_t))
-      if (std::memcmp(Now + At, Then + At, sizeof(uint64_t)) != 0)
-        All.push_back(
-            {Now + At, support::endian::read64le(Now + At), support::endian::read64le(Then + At)});
-  }
+  for (const auto &[Index, State] : enumerate(Chunks))
+    if (State != Chunk::Clean)
+      addDifferences(Live + Index * ChunkSize,
+                     (State == Chunk::Saved ? Before : Reference) + Index * ChunkSize, ChunkSize,
+                     All);
+  for (const auto &[Now, Own] : Adopted)
+    addDifferences(Now, Own.Reference.data(), Own.Reference.size(), All);
   return All;
+}
+
+void DeviceMemory::commitAs(const std::vector<Difference> &Earlier) {
+  auto Put = [](const uint8_t *Word, uint64_t From, uint64_t To) {
+    for (unsigned Byte = 0; Byte < sizeof To; ++Byte)
+      if (static_cast<uint8_t>((From ^ To) >> Byte * 8) != 0)
+        const_cast<uint8_t *>(Word)[Byte] = To >> Byte * 8;
+  };
+  const std::vector<Difference> Present = differences();
+  commit();
+  for (const auto &[Word, Now, Then] : Present)
+    Put(Word, Now, Then);
+  for (const auto &[Word, Now, Then] : Earlier)
+    Put(Word, Then, Now);
 }
 
 void DeviceMemory::commit() {

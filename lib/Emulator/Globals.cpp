@@ -44,7 +44,7 @@ std::string sharedName(const GlobalVariable &G) {
 
 void noteStrayAccess(const char *Object, uint64_t ObjectSize, int64_t Offset, uint64_t Size,
                      uint64_t Writes) {
-  if (std::string &First = Machine::get().Result->Fault; First.empty())
+  if (std::string &First = currentRun().Fault; First.empty())
     First = formatv("it {0} {1} bytes at offset {2} of {3}, which has {4} bytes",
                     Writes != 0 ? "writes" : "reads", Size, Offset, Object, ObjectSize);
 }

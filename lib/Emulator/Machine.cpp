@@ -145,15 +145,7 @@ void describeLaunch(const Dispatch &Launch, AbiVersion Version, MutableArrayRef<
 }
 
 void stopRun(uint32_t Kind, const char *Why) {
-  Machine &M = Machine::get();
-  M.Result->End = static_cast<RunResult::Kind>(Kind);
-  M.Result->Why = Why;
-  siglongjmp(M.Abandon, 1);
-}
-
-void noteFault(const char *What) {
-  if (std::string &First = Machine::get().Result->Fault; First.empty())
-    First = What;
+  abandonRun(static_cast<RunResult::Kind>(Kind), Why);
 }
 
 void checkBounds(const StatedBounds *Bounds) {

@@ -2,10 +2,9 @@
 /// What generated code reads and calls in place of a GPU's registers and instructions.
 #pragma once
 
+#include "Run.h"
 #include "gridfold/AMDGPU/AbiLayout.h"
 #include "gridfold/Emulator/Program.h"
-
-#include <csetjmp>
 
 namespace gridfold {
 
@@ -71,10 +70,6 @@ struct Machine {
   /// The kernel's own attributes alone decide which hidden slots the runtime fills.
   uint32_t UnfilledSlots = 0;
   const Dispatch *Launch = nullptr;
-  RunResult *Result = nullptr;
-  /// Where a run that cannot go on returns to.
-  sigjmp_buf Abandon{};
-  volatile bool IsRunning = false;
 };
 
 inline constexpr size_t HiddenBlockSize = 256;
@@ -82,7 +77,6 @@ inline constexpr size_t StackSize = size_t{512} << 10;
 
 // Generated code calls these.
 [[noreturn]] void stopRun(uint32_t Kind, const char *Why);
-void noteFault(const char *What);
 void checkBounds(const StatedBounds *Bounds);
 void checkHiddenRead(const uint8_t *Address, uint64_t Size);
 void groupBarrier();
@@ -94,7 +88,6 @@ uint64_t waveOperation(uint32_t Site, uint32_t Operation, uint32_t Value, uint32
 inline constexpr uint32_t NoSourceLane = MaxU32;
 uint32_t dppSourceLane(uint32_t Control, uint32_t Lane);
 uint32_t swizzleSourceLane(uint32_t Pattern, uint32_t Lane);
-void serveHostcall();
 
 /// Runs work-items From up to To of the current row of the current group.
 using KernelEntry = void (*)(uint32_t From, uint32_t To);
@@ -115,20 +108,9 @@ struct LoadedKernel {
 
 /// Runs every group of the launch. It does not return if the run is stopped.
 void runGroups(const LoadedKernel &Kernel);
-/// The same, but it always returns, and \p Result says how the run ended.
-void runOrAbandon(const LoadedKernel &Kernel, const Dispatch &Launch, RunResult &Result);
-
-void *emptyHostcallBuffer();
 
 /// Fills the packet and \p Hidden as the runtime does.
 void describeLaunch(const Dispatch &Launch, AbiVersion Version,
                     llvm::MutableArrayRef<uint8_t> Packet, llvm::MutableArrayRef<uint8_t> Hidden);
-
-inline Dim3<uint32_t> groupCounts(const Dispatch &Launch) {
-  Dim3<uint32_t> Counts{};
-  for (unsigned D = 0; D < NumDims; ++D)
-    Counts[D] = llvm::divideCeil(Launch.Grid[D], Launch.Block[D]);
-  return Counts;
-}
 
 } // namespace gridfold

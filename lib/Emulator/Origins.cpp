@@ -1,7 +1,7 @@
 #include "gridfold/Emulator/Origins.h"
 
 #include "Lowering.h"
-#include "gridfold/Emulator/Verification.h"
+#include "gridfold/Emulator/DeviceMemory.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
@@ -24,10 +24,15 @@ bool areClose(double A, double B, double Tolerance) {
 
 bool areEquivalent(uint8_t Origin, unsigned Size, uint64_t A, uint64_t B) {
   // Each build lays out its own LDS and stack, and neither outlives the launch.
+  // In machine code, each also has its own copy of the constants that have no name.
   const Machine &M = Machine::get();
   if ((Origin & Loose) == 0)
-    return (Origin & Origins::Address) != 0 && ((M.Lds.contains(A) && M.Lds.contains(B)) ||
-                                                (M.Stacks.contains(A) && M.Stacks.contains(B)));
+    return (Origin & Origins::Address) != 0 &&
+           ((M.Lds.contains(A) && M.Lds.contains(B)) ||
+            (M.Stacks.contains(A) && M.Stacks.contains(B)) ||
+            (isInAperture(A) && Hi_32(A) == Hi_32(B)) ||
+            (static_cast<Aperture>(Hi_32(A)) == Aperture::Image &&
+             DeviceMemory::get().locate(bit_cast<void *>(B)).first != 0));
   const double Tolerance = (Origin & Origins::LooseFloat) != 0 ? FloatTolerance : DoubleTolerance;
   if ((Origin & Origins::Converted) != 0)
     return areClose(static_cast<double>(SignExtend64(A, Size * 8)),

@@ -2,7 +2,7 @@
 /// The host's side of the hostcalls through which the device library prints. A wave fills a packet
 /// with eight words for each lane, marks it as ready, and sleeps until the mark is gone.
 
-#include "Machine.h"
+#include "Run.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/xxhash.h"
@@ -90,7 +90,7 @@ void receive(std::array<uint64_t, 8> &Words, std::string &Message) {
   // The message's own first word chooses the stream.
   const bool ToErrors = (Message[0] & 1) != 0;
   const std::string Text = formatMessage(StringRef(Message).substr(sizeof(uint64_t)));
-  RunResult &Result = *Machine::get().Result;
+  RunResult &Result = currentRun();
   (ToErrors ? Result.Errors : Result.Output) += Text;
   Result.PrintedHash += xxh3_64bits(Text) + (ToErrors ? 1 : 0);
   Words[0] = Text.size();
@@ -113,7 +113,7 @@ void serveHostcall() {
   if (std::exchange(H.Packet.IsReady, 0) == 0)
     return;
   if (H.Packet.Service != PrintService)
-    stopRun(RunResult::Unsupported, "unsupported: a hostcall other than printf, such as malloc");
+    abandonRun(RunResult::Unsupported, "unsupported: a hostcall other than printf, such as malloc");
   for (unsigned Lane = 0; Lane < MaxLanes; ++Lane)
     if ((H.Packet.ActiveLanes >> Lane & 1) != 0)
       receive(H.Words[Lane], H.Messages[Lane]);

@@ -92,13 +92,10 @@ RunResult Program::trace(StringRef Name, const Dispatch &Launch, Origins &Stored
 }
 
 RunResult Program::run(StringRef Name, const Dispatch &Launch) {
-  RunResult Result;
   const auto Found = Code->Lowered.Kernels.find(Name);
-  if (Found == Code->Lowered.Kernels.end()) {
-    Result.End = RunResult::Crashed;
-    Result.Why = ("the device code has no kernel '" + Name + "'").str();
-    return Result;
-  }
+  if (Found == Code->Lowered.Kernels.end())
+    return {RunResult::Crashed, ("the device code has no kernel '" + Name + "'").str()};
+  RunResult Result;
   const LoadedKernel &Kernel = Found->second;
   // It stays where it is from one run of a launch to the next.
   static auto &Segment = *new std::vector<uint8_t>;
@@ -107,7 +104,6 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
     std::memcpy(&Segment[Place.first], Launch.Arguments[Index], Place.second);
 
   Machine &M = Machine::get();
-  assert(!M.IsRunning && "one run at a time");
   M.Version = Code->Lowered.Version;
   describeLaunch(Launch, M.Version, M.Packet,
                  MutableArrayRef(Segment).drop_front(Kernel.HiddenOffset));
@@ -117,7 +113,7 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
   M.ItemsInX = Launch.Grid[0];
   M.LdsKernelId = Kernel.LdsKernelId;
   M.Operations = 0;
-  M.Result = &Result;
+  M.Launch = &Launch;
   const NamedRegions &All = *(M.Variables = &Code->Lowered.Variables);
   M.AllVariables = {};
   if (!All.empty())
@@ -127,7 +123,10 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
     *Function.Cell = Function.Code;
   // So that a kernel which reads LDS that it never wrote does the same every time.
   std::memset(M.Lds.data(), 0, Code->Lowered.LdsBytes);
-  runOrAbandon(Kernel, Launch, Result);
+  runGuarded(Launch.TimeoutSeconds, Result, [&] {
+    checkBounds(&Kernel.Bounds);
+    runGroups(Kernel);
+  });
   Result.Operations = M.Operations;
   return Result;
 }

@@ -148,24 +148,14 @@ void runInRows(const Dim3<uint32_t> &Size, bool Reversed) {
 void runAllGroups() {
   Scheduler &S = scheduler();
   const Dispatch &Launch = *S.M.Launch;
-  const Dim3<uint32_t> Counts = groupCounts(Launch);
-  using Wide = unsigned __int128;
-  const Wide Total = Wide{Counts[0]} * Counts[1] * Counts[2];
-  const Wide Runs = Launch.MaxGroups == 0 ? Total : std::min<Wide>(Total, Launch.MaxGroups);
-  S.M.Result->WasSampled = Runs != Total;
-  for (Wide Step = 0; Step < Runs; ++Step) {
-    Wide Index = Launch.Reversed ? Runs - 1 - Step : Step;
-    if (Runs != Total && Runs > 1)
-      Index = Index * (Total - 1) / (Runs - 1);
-    Dim3<uint32_t> Size{};
+  const GroupSample Sample(Launch);
+  currentRun().WasSampled = Sample.isPartial();
+  for (uint64_t Step = 0; Step < Sample.size(); ++Step) {
+    const auto [Id, Size] = Sample.at(Step);
+    S.M.Group = Id;
     for (unsigned D = 0; D < NumDims; ++D) {
-      // A division of 128 bits takes as long as a small group does.
-      const bool IsLast = Index < Counts[D];
-      const uint32_t Group = S.M.Group[D] = IsLast ? Index : Index % Counts[D];
-      Index = IsLast ? 0 : Index / Counts[D];
-      S.M.Cluster[D] = Group / std::max(Launch.Cluster[D], 1U);
-      S.M.GroupInCluster[D] = Group % std::max(Launch.Cluster[D], 1U);
-      Size[D] = std::min(Launch.Block[D], Launch.Grid[D] - Group * Launch.Block[D]);
+      S.M.Cluster[D] = Id[D] / std::max(Launch.Cluster[D], 1U);
+      S.M.GroupInCluster[D] = Id[D] % std::max(Launch.Cluster[D], 1U);
     }
     (S.Kernel->Synchronizes ? runWithStacks : runInRows)(Size, Launch.Reversed);
   }

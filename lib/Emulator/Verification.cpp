@@ -2,7 +2,35 @@
 
 #include "gridfold/Support/JsonFields.h"
 
+#include <numeric>
+
 namespace gridfold {
+
+uint64_t Executed::total() const { return std::reduce(ByClass.begin(), ByClass.end()); }
+
+Executed &Executed::operator+=(const Executed &More) {
+  for (auto [Own, Added] : llvm::zip_equal(ByClass, More.ByClass))
+    Own += Added;
+  return *this;
+}
+
+template <> struct JsonFields<Executed> {
+  static void visit(auto &V, auto Visit) {
+    for (auto [Name, Count] : llvm::zip_equal(Executed::Names, V.ByClass))
+      Visit(Name, Count);
+    uint64_t Total = V.total();
+    Visit("total", Total);
+  }
+};
+GRIDFOLD_DEFINE_JSON(Executed)
+
+template <> struct JsonFields<TakenKernel> {
+  static void visit(auto &V, auto Visit) {
+    Visit("name", V.Name);
+    Visit("launches", V.Launches);
+  }
+};
+GRIDFOLD_DEFINE_JSON(TakenKernel)
 
 template <> struct JsonFields<KernelVerdict> {
   static void visit(auto &V, auto Visit) {
@@ -17,6 +45,9 @@ template <> struct JsonFields<KernelVerdict> {
     Visit("launches_within_tolerance", V.LaunchesWithinTolerance);
     Visit("operations_before", V.OperationsBefore);
     Visit("operations_after", V.OperationsAfter);
+    Visit("before", V.Before);
+    Visit("after", V.After);
+    Visit("taken", V.Taken);
     Visit("sampled", V.WasSampled);
   }
 };
@@ -38,6 +69,7 @@ template <> struct JsonFields<VerifySettings> {
     Visit("max_groups", V.MaxGroups);
     Visit("max_launches", V.MaxLaunches);
     Visit("timeout_seconds", V.TimeoutSeconds);
+    Visit("machine", V.Machine);
   }
 };
 GRIDFOLD_DEFINE_JSON(VerifySettings)

@@ -99,6 +99,9 @@ void addVerify(Parser &P) {
             runVerify);
   addBuildOptions(Command, Options.Build);
   VerifySettings &Limits = Options.Limits;
+  Command.add_flag(
+      "--machine", Limits.Machine,
+      "Run the machine code of a gfx9 GPU, and count the instructions that it executes");
   Command.add_option("--max-groups", Limits.MaxGroups, "Run only this many groups of each launch")
       ->check(CLI::PositiveNumber);
   Command

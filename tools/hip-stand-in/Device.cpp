@@ -4,7 +4,10 @@
 #include "Runtime.h"
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/AMDGPU/Processor.h"
+#include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Launch/LaunchBounds.h"
+
+#include "llvm/Support/Endian.h"
 
 using namespace llvm;
 using namespace gridfold;
@@ -23,7 +26,7 @@ struct Property {
 
 std::string processorName() { return runtime()->Judge ? runtime()->Judge->processor() : ""; }
 
-constexpr size_t DeviceBytes = size_t{8} << 30;
+size_t deviceBytes() { return std::min(size_t{8} << 30, DeviceMemory::get().capacity()); }
 
 std::vector<Property> properties() {
   const Processor Gpu = Processor::get(StringRef(processorName()).split(':').first);
@@ -62,7 +65,7 @@ hipError_t describeDevice(char *To, int Device, Layout L) {
   std::memset(To, 0, L == Hip5 ? 792 : 1472);
   std::snprintf(To, NameSize, "gridfold CPU stand-in");
   std::snprintf(To + (L == Hip5 ? 396 : 1160), NameSize, "%s", processorName().c_str());
-  std::memcpy(To + (L == Hip5 ? 256 : 288), &DeviceBytes, sizeof DeviceBytes);
+  support::endian::write64le(To + (L == Hip5 ? 256 : 288), deviceBytes());
   for (const Property &P : properties())
     std::memcpy(To + P.Offset[L], &P.Value, sizeof P.Value);
   return require(true);
@@ -106,8 +109,8 @@ hipError_t hipDeviceSynchronize() { return require(true); }
 GRIDFOLD_ALSO(hipDeviceSynchronize) hipDeviceReset, hipDeviceSetCacheConfig, hipSetDeviceFlags;
 
 hipError_t hipMemGetInfo(size_t *Free, size_t *Total) {
-  return answer(Free, DeviceBytes) == hipSuccess ? answer(Total, DeviceBytes)
-                                                 : hipErrorInvalidValue;
+  return answer(Free, deviceBytes()) == hipSuccess ? answer(Total, deviceBytes())
+                                                   : hipErrorInvalidValue;
 }
 
 hipError_t hipGetDeviceProperties(char *To, int Device) { return describeDevice(To, Device, Hip5); }

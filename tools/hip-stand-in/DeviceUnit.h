@@ -23,7 +23,9 @@ struct DeviceUnit {
   std::string Stem = {};
   std::string WhyNotLoaded = {};
   GlobalAddresses Globals = {};
-  std::unique_ptr<Program> Stock = {}, Folded = {};
+  std::unique_ptr<Engine> Stock = {}, Folded = {};
+  /// For machine code, stock's IR, if that can be loaded.
+  std::unique_ptr<Program> Tracer = {};
 };
 
 struct LaunchError {

@@ -14,7 +14,10 @@
           Each(hipErrorInvalidSymbol, 13) Each(hipErrorMissingConfiguration, 52)                   \
               Each(hipErrorInvalidDeviceFunction, 98) Each(hipErrorInvalidDevice, 101)             \
                   Each(hipErrorInvalidHandle, 400) Each(hipErrorContextIsDestroyed, 709)           \
-                      Each(hipErrorLaunchFailure, 719) Each(hipErrorStreamCaptureImplicit, 906)
+                      Each(hipErrorHostMemoryAlreadyRegistered, 712)                               \
+                          Each(hipErrorHostMemoryNotRegistered, 713)                               \
+                              Each(hipErrorLaunchFailure, 719)                                     \
+                                  Each(hipErrorStreamCaptureImplicit, 906)
 #define GRIDFOLD_ENUMERATOR(Name, Number) Name = (Number),
 // NOLINTNEXTLINE(performance-enum-size)
 enum hipError_t : int { GRIDFOLD_HIP_STATUSES(GRIDFOLD_ENUMERATOR) };

@@ -22,6 +22,37 @@ static char *addressIn(const void *Shadow, size_t Offset, size_t Bytes) {
   return static_cast<char *>(Address) + Offset;
 }
 
+namespace {
+
+/// A position or a size: bytes in a row, rows, and slices.
+using Extent = std::array<size_t, 3>;
+
+struct PitchedPointer {
+  char *Address;
+  size_t Pitch, Width, Height;
+
+  char *at(const Extent &Place, size_t Slice) const {
+    return Address + Place[0] + (Place[1] + (Place[2] + Slice) * Height) * Pitch;
+  }
+};
+
+struct Copy3D {
+  struct Side {
+    const void *Array;
+    Extent Place;
+    PitchedPointer Memory;
+  } From, To;
+  Extent Size;
+};
+
+template <typename T> hipError_t fill(T *To, T Value, size_t Count) {
+  const auto State = runtime();
+  std::fill_n(To, To ? Count : 0, Value);
+  return require(To || Count == 0);
+}
+
+} // namespace
+
 // NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
@@ -37,6 +68,25 @@ hipError_t hipMallocPitch(void **Address, size_t *Pitch, size_t Width, size_t He
   const size_t Padded = llvm::alignTo(Width, 256);
   return answer(Pitch, Padded) == hipSuccess ? hipMalloc(Address, Padded * Height)
                                              : hipErrorInvalidValue;
+}
+GRIDFOLD_ALSO(hipMallocPitch) hipMemAllocPitch;
+
+hipError_t hipMalloc3D(PitchedPointer *New, Extent Size) {
+  PitchedPointer Made{nullptr, 0, Size[0], Size[1]};
+  const hipError_t Status = hipMallocPitch(reinterpret_cast<void **>(&Made.Address), &Made.Pitch,
+                                           Size[0], Size[1] * Size[2]);
+  return Status == hipSuccess ? answer(New, Made) : Status;
+}
+
+hipError_t hipHostRegister(void *Address, size_t Bytes) {
+  const auto State = runtime();
+  if (!Address || Bytes == 0)
+    return require(false);
+  return require(DeviceMemory::get().adopt(Address, Bytes), hipErrorHostMemoryAlreadyRegistered);
+}
+hipError_t hipHostUnregister(void *Address) {
+  const auto State = runtime();
+  return require(DeviceMemory::get().drop(Address), hipErrorHostMemoryNotRegistered);
 }
 hipError_t hipHostGetDevicePointer(void **Device, void *Host) { return answer(Device, Host); }
 
@@ -65,6 +115,22 @@ hipError_t hipMemcpy2D(char *To, size_t ToPitch, const char *From, size_t FromPi
 }
 GRIDFOLD_ALSO(hipMemcpy2D) hipMemcpy2D_spt, hipMemcpy2DAsync, hipMemcpy2DAsync_spt;
 
+hipError_t hipMemcpy3D(const Copy3D *Copy) {
+  hipError_t Status = require(Copy && !Copy->From.Array && !Copy->To.Array);
+  for (size_t Slice = 0; Status == hipSuccess && Slice < Copy->Size[2]; ++Slice) {
+    const auto &[From, To, Size] = *Copy;
+    Status = hipMemcpy2D(To.Memory.at(To.Place, Slice), To.Memory.Pitch,
+                         From.Memory.at(From.Place, Slice), From.Memory.Pitch, Size[0], Size[1]);
+  }
+  return Status;
+}
+GRIDFOLD_ALSO(hipMemcpy3D) hipMemcpy3D_spt, hipMemcpy3DAsync, hipMemcpy3DAsync_spt;
+
+hipError_t hipMemcpyPeer(void *To, int, const void *From, int, size_t Bytes) {
+  return hipMemcpy(To, From, Bytes);
+}
+GRIDFOLD_ALSO(hipMemcpyPeer) hipMemcpyPeerAsync;
+
 /// There is one memory, so there is nowhere to move anything to.
 hipError_t hipMemAdvise(const void *At) { return require(At != nullptr); }
 GRIDFOLD_ALSO(hipMemAdvise) hipMemAdvise_v2, hipMemPrefetchAsync, hipMemPrefetchAsync_v2;
@@ -79,11 +145,32 @@ GRIDFOLD_ALSO(hipMemset2D) hipMemset2D_spt, hipMemset2DAsync, hipMemset2DAsync_s
 hipError_t hipMemset(char *To, int Value, size_t Bytes) {
   return hipMemset2D(To, Bytes, Value, Bytes, 1);
 }
-GRIDFOLD_ALSO(hipMemset) hipMemset_spt, hipMemsetAsync, hipMemsetAsync_spt;
+GRIDFOLD_ALSO(hipMemset)
+hipMemset_spt, hipMemsetAsync, hipMemsetAsync_spt, hipMemsetD8, hipMemsetD8Async;
+hipError_t hipMemsetD16(uint16_t *To, uint16_t Value, size_t Count) {
+  return fill(To, Value, Count);
+}
+GRIDFOLD_ALSO(hipMemsetD16) hipMemsetD16Async;
+hipError_t hipMemsetD32(int *To, int Value, size_t Count) { return fill(To, Value, Count); }
+GRIDFOLD_ALSO(hipMemsetD32) hipMemsetD32Async;
+
+hipError_t hipMemset3D(PitchedPointer To, int Value, Extent Size) {
+  hipError_t Status = require(true);
+  for (size_t Slice = 0; Status == hipSuccess && Slice < Size[2]; ++Slice)
+    Status = hipMemset2D(To.at({}, Slice), To.Pitch, Value, Size[0], Size[1]);
+  return Status;
+}
+GRIDFOLD_ALSO(hipMemset3D) hipMemset3D_spt, hipMemset3DAsync, hipMemset3DAsync_spt;
 
 hipError_t hipGetSymbolAddress(void **Address, const void *Shadow) {
   char *Found = addressIn(Shadow, 0, 0);
   return Found ? answer(Address, Found) : setLastError(hipErrorInvalidSymbol);
+}
+
+hipError_t hipGetSymbolSize(size_t *Size, const void *Shadow) {
+  const auto State = runtime();
+  return State->Variables.contains(Shadow) ? answer(Size, State->Variables[Shadow].Size)
+                                           : setLastError(hipErrorInvalidSymbol);
 }
 
 hipError_t hipMemcpyToSymbol(const void *Shadow, const void *From, size_t Bytes, size_t Offset) {

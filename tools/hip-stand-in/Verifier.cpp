@@ -1,4 +1,5 @@
 #include "Runtime.h"
+#include "gridfold/Emulator/MachineProgram.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
@@ -20,13 +21,36 @@ namespace gridfold {
 static bool HasForked = false;
 
 static Expected<std::unique_ptr<Program>> loadFile(const std::string &Path,
-                                                   GlobalAddresses &Globals) {
+                                                   GlobalAddresses &Globals, bool Quick = false) {
   auto Context = std::make_unique<LLVMContext>();
   SMDiagnostic Problem;
   std::unique_ptr<Module> M = parseIRFile(Path, Problem, *Context);
   if (!M)
     return makeError(Problem.getMessage());
-  return Program::load({std::move(M), std::move(Context)}, Globals);
+  return Program::load({std::move(M), std::move(Context)}, Globals, Quick);
+}
+
+static Error loadIr(DeviceUnit &Unit) {
+  if (Error E = loadFile(Unit.Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock))
+    return E;
+  return loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded);
+}
+
+static Error loadMachineCode(DeviceUnit &Unit) {
+  auto Load = [&](StringRef Ending, const MachineProgram *TwinOf) {
+    const std::string Object = contentsOrEmpty(Unit.Stem + Ending.str());
+    return MachineProgram::load({Object, ""}, TwinOf);
+  };
+  auto Own = Load(".gridfold.co", nullptr);
+  if (!Own)
+    return Own.takeError();
+  if (Error E = Load(".stock.co", Own->get()).moveInto(Unit.Stock))
+    return E;
+  (*Own)->exportVariables(Unit.Globals);
+  Unit.Folded = std::move(*Own);
+  consumeError(
+      loadFile(Unit.Stem + ".stock.bc", Unit.Globals, /*Quick=*/true).moveInto(Unit.Tracer));
+  return Error::success();
 }
 
 std::unique_ptr<Verifier> Verifier::fromEnvironment() {
@@ -60,11 +84,9 @@ void Verifier::load(DeviceUnit &Unit) {
     return;
   const Clock::time_point Began = Clock::now();
   Unit.readFigures(directory());
-  Error E = Unit.Stem.empty()
-                ? makeError("its source was not in the command")
-                : loadFile(Unit.Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock);
-  if (!E)
-    E = loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded);
+  Error E = Unit.Stem.empty()  ? makeError("its source was not in the command")
+            : Settings.Machine ? loadMachineCode(Unit)
+                               : loadIr(Unit);
   Unit.WhyNotLoaded = StringRef(toString(std::move(E))).split('\n').first;
   Deadline += Clock::now() - Began;
 }
@@ -93,7 +115,9 @@ std::optional<LaunchComparison> Verifier::judge(DeviceUnit &Unit, StringRef Pick
                .TimeoutSeconds = Settings.TimeoutSeconds};
   for (unsigned D = 0; D < NumDims; ++D)
     Run.Grid[D] = Launch.Grid[D] * Launch.Block[D];
-  return compareRuns({*Unit.Stock, Picked.split(VariantMarker).first}, {*Unit.Folded, Picked}, Run);
+  return compareRuns({*Unit.Stock, Picked.split(VariantMarker).first}, {*Unit.Folded, Picked}, Run,
+                     Settings.Machine ? Unit.Tracer.get()
+                                      : static_cast<Program *>(Unit.Stock.get()));
 }
 
 void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_t &Launch,
@@ -112,6 +136,9 @@ void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_
   KernelVerdict &Kernel = Verdicts.Kernels[IndexOf[Original]];
   ++Kernel.Launches;
   Kernel.LaunchesToVariants += isVariantName(Picked) ? 1 : 0;
+  auto Taken = find_if(Kernel.Taken, [&](const TakenKernel &K) { return K.Name == Picked; });
+  ++(Taken == Kernel.Taken.end() ? Kernel.Taken.emplace_back(TakenKernel{Picked.str()}) : *Taken)
+        .Launches;
   Kernel.WasSampled |= !Result || Result->Before.WasSampled;
   if (!Result)
     return;
@@ -122,6 +149,8 @@ void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_
     Kernel.LaunchesWithinTolerance += Result->IsWithinTolerance ? 1 : 0;
     Kernel.OperationsBefore += Result->Before.Operations;
     Kernel.OperationsAfter += Result->After.Operations;
+    Kernel.Before += Result->Before.Counts;
+    Kernel.After += Result->After.Counts;
   }
   const bool IsWorse = Result->Verdict > Kernel.Verdict;
   if (IsWorse || (Kernel.Verdict == Sameness::Same && isVariantName(Picked)))

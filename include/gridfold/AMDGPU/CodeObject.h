@@ -28,6 +28,15 @@ llvm::Expected<std::vector<KernelFigures>> readKernels(llvm::StringRef Path);
 /// \p K, with its occupancy worked out for blocks of \p BlockSize work-items.
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize);
 
+struct KernelArgument {
+  /// The metadata's name for it, such as "by_value" or "hidden_block_count_x".
+  std::string Kind;
+  size_t Offset, Size;
+};
+/// By kernel, all that one code object lists.
+llvm::Expected<llvm::StringMap<std::vector<KernelArgument>>>
+readArguments(llvm::MemoryBufferRef Object);
+
 /// By kernel, the position and the bytes of each argument that is passed by value in one word.
 using ScalarArguments = llvm::StringMap<std::vector<std::pair<uint64_t, uint64_t>>>;
 

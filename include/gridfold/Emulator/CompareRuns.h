@@ -3,12 +3,11 @@
 #pragma once
 
 #include "gridfold/Emulator/Program.h"
-#include "gridfold/Emulator/Verification.h"
 
 namespace gridfold {
 
 struct KernelOf {
-  Program &Code;
+  Engine &Code;
   llvm::StringRef Name;
 };
 
@@ -20,7 +19,8 @@ struct LaunchComparison {
   RunResult After = {};
 };
 
-/// DeviceMemory is left as one of the runs left it.
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch);
+/// \p StockIr shows whether the program itself allows for a difference. It may be null.
+/// DeviceMemory is left as \p Picked left it, if that ran.
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, Program *StockIr);
 
 } // namespace gridfold

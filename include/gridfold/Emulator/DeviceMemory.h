@@ -2,6 +2,7 @@
 /// The memory that kernels can change, with a way to run two of them from the same contents.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -19,6 +20,11 @@ public:
   void *allocate(size_t Bytes);
   /// False if \p Address is not an allocation.
   bool release(void *Address);
+  /// Memory of the program's own that kernels may reach too, until it is dropped. It is copied
+  /// whole for each comparison. Each is false if there is nothing to do.
+  bool adopt(void *Address, size_t Bytes);
+  bool drop(void *Address) { return Adopted.erase(static_cast<uint8_t *>(Address)) != 0; }
+  size_t capacity() const { return Capacity; }
   /// The allocation that holds \p Address, by number from 1, and the offset into it; else 0, 0.
   std::pair<uint64_t, uint64_t> locate(const void *Address) const;
 
@@ -37,6 +43,8 @@ public:
   std::vector<Difference> differences() const;
   /// Keeps the present contents and forgets the rest.
   void commit();
+  /// The same for the contents that had these differences from the reference.
+  void commitAs(const std::vector<Difference> &Earlier);
 
   /// For the handler of SIGSEGV: true if this was a first write, which may now be repeated.
   bool noteWrite(const void *Address);
@@ -49,13 +57,20 @@ private:
     size_t Bytes;
     uint64_t Number;
   };
+  struct Copies {
+    std::vector<uint8_t> Before, Reference;
+  };
+  size_t Capacity;
   uint8_t *Live;
   uint8_t *Before;
   uint8_t *Reference;
   size_t Used = 0;
   uint64_t Allocated = 0;
   bool IsWatching = false;
+  /// Held by the thread that is saving a chunk.
+  std::atomic_flag IsSaving;
   std::vector<Chunk> Chunks;
+  std::map<uint8_t *, Copies> Adopted;
   std::map<const uint8_t *, Allocation> Allocations;
   std::multimap<size_t, uint8_t *> Free;
 };

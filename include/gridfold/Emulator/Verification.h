@@ -20,6 +20,23 @@ inline constexpr double DoubleTolerance = 1e-12;
 /// the runtime would start it in neither build.
 enum class Sameness : uint8_t { Same, Undecided, Refused, Different };
 
+/// Wave instructions, each of which counts once however many of its lanes are on.
+struct Executed {
+  enum Class : uint8_t { Vector, Scalar, Memory, Scratch, Lds, NumClasses };
+  static constexpr std::array<llvm::StringLiteral, NumClasses> Names{"vector", "scalar", "memory",
+                                                                     "scratch", "lds"};
+  std::array<uint64_t, NumClasses> ByClass{};
+
+  uint64_t total() const;
+  Executed &operator+=(const Executed &More);
+};
+
+/// A kernel's launches that took one symbol: the original, or a variant.
+struct TakenKernel {
+  std::string Name;
+  uint64_t Launches = 0;
+};
+
 struct KernelVerdict {
   std::string Name;
   Sameness Verdict = Sameness::Same;
@@ -33,6 +50,8 @@ struct KernelVerdict {
   uint64_t LaunchesWithinTolerance = 0;
   uint64_t OperationsBefore = 0;
   uint64_t OperationsAfter = 0;
+  Executed Before, After;
+  std::vector<TakenKernel> Taken;
   /// Some launches or groups did not run, so the program's own results are incomplete.
   bool WasSampled = false;
 };
@@ -47,19 +66,23 @@ struct Verification {
 /// What `gridfold verify` tells the runtime, as JSON in the environment's VerifyVariable.
 struct VerifySettings {
   /// The files of a code object in here are named after its hash: HASH.gridfold.bc, HASH.stock.bc,
-  /// and HASH.json with stock's figures. Each process adds its Verification, named
-  /// VerificationFile and its id.
+  /// HASH.gridfold.co, HASH.stock.co, and HASH.json with stock's figures. Each process adds its
+  /// Verification, named VerificationFile and its id.
   std::string Directory;
   std::string Processor;
   uint64_t MaxGroups = 0;
   uint64_t MaxLaunches = 0;
   double TimeoutSeconds = 0;
+  /// Run the code objects, and not their IR.
+  bool Machine = false;
 };
 inline constexpr llvm::StringLiteral VerifyVariable = "GRIDFOLD_VERIFY";
 inline constexpr llvm::StringLiteral VerificationFile = "/verification";
 /// The section of a code object that holds the IR from which it was made.
 inline constexpr llvm::StringLiteral KeptIrSection = ".gridfold.ir";
 
+GRIDFOLD_DECLARE_JSON(Executed)
+GRIDFOLD_DECLARE_JSON(TakenKernel)
 GRIDFOLD_DECLARE_JSON(KernelVerdict)
 GRIDFOLD_DECLARE_JSON(Verification)
 GRIDFOLD_DECLARE_JSON(VerifySettings)

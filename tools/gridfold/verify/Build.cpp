@@ -120,6 +120,9 @@ Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, 
   const std::vector<CommandLine> &Jobs = P.Units.front().DeviceJobs;
   const std::string First = firstArchitecture(Options.Build.Command, Jobs);
   const bool IsSpirv = (First.empty() ? architectureOf(Jobs.front()) : First) == SpirvArchitecture;
+  if (IsSpirv && Options.Limits.Machine)
+    return makeError(
+        "cannot verify: SPIR-V has no machine code; name a GPU, or leave out --machine");
 
   // This program never runs. Its device code is the reference, and it shows what the host calls.
   CommandLine StockFiles{Space.path("stock")};

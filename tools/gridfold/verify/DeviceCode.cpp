@@ -22,7 +22,7 @@ namespace gridfold {
 namespace {
 
 struct DeviceCode {
-  uint64_t Hash = 0;
+  std::string Object;
   std::vector<KernelFigures> Kernels;
   LLVMContext Context;
   std::unique_ptr<Module> IR;
@@ -56,7 +56,7 @@ Error addDeviceCode(StringRef Path, BuildSummary &Summary, bool FromSpirv,
     if (isSpirvBinary(Object.getBuffer()) != FromSpirv)
       return Error::success();
     DeviceCode &Code = All.emplace_back();
-    Code.Hash = xxh3_64bits(Object.getBuffer());
+    Code.Object = Object.getBuffer();
     if (Error E = FromSpirv ? importSpirv(Object, Summary.FromSpirv.value_or(ImportOptions()),
                                           Code.Context)
                                   .moveInto(Code.IR)
@@ -115,12 +115,16 @@ Error pairDeviceCode(ArrayRef<std::string> StockFiles, const std::string &Progra
       Summary.Stock[K.Name] = K;
     for (const KernelFigures &K : Folded.Kernels)
       Summary.Folded[K.Name] = K;
-    const std::string Stem = formatv("{0}/{1}", Directory, Folded.Hash);
-    const json::Value Figures = Stock.Kernels;
-    if (Error E = joinErrors(joinErrors(writeModule(*Stock.IR, Stem + ".stock.bc"),
-                                        writeModule(*Folded.IR, Stem + ".gridfold.bc")),
-                             writeFile(Stem + ".json", [&](raw_ostream &OS) { OS << Figures; })))
+    const std::string Stem = formatv("{0}/{1}", Directory, xxh3_64bits(Folded.Object));
+    const std::string Figures = formatv("{0}", json::Value(Stock.Kernels));
+    if (Error E = joinErrors(writeModule(*Stock.IR, Stem + ".stock.bc"),
+                             writeModule(*Folded.IR, Stem + ".gridfold.bc")))
       return E;
+    for (const std::pair<StringRef, StringRef> File : {std::pair{".json", StringRef(Figures)},
+                                                       {".stock.co", Stock.Object},
+                                                       {".gridfold.co", Folded.Object}})
+      if (Error E = writeFile(Stem + File.first.str(), [&](raw_ostream &OS) { OS << File.second; }))
+        return E;
   }
   return Error::success();
 }

@@ -3,8 +3,11 @@
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <csignal>
 
 using namespace llvm;
 
@@ -26,12 +29,32 @@ std::string gpuOf(const BuildSummary &Build) {
   return Build.FromSpirv ? "amdgcnspirv as " + Build.Processor : Build.Processor;
 }
 
-std::string describeSame(const KernelVerdict &K) {
+std::string describeCounts(const Executed &Before, const Executed &After) {
+  SmallVector<std::string> Classes;
+  for (const auto &[Name, Old, New] : zip_equal(Executed::Names, Before.ByClass, After.ByClass))
+    Classes.push_back(formatv("{0} {1} > {2}", Name, Old, New));
+  return formatv("wave instructions {0} > {1} ({2})", Before.total(), After.total(),
+                 join(Classes, ", "));
+}
+
+std::pair<Executed, Executed> totalsOf(const Verification &Run) {
+  std::pair<Executed, Executed> All;
+  for (const KernelVerdict &Kernel : Run.Kernels) {
+    All.first += Kernel.Before;
+    All.second += Kernel.After;
+  }
+  return All;
+}
+
+std::string describeSame(const KernelVerdict &K, bool RanMachineCode) {
   std::string Text;
   raw_string_ostream OS(Text);
-  OS << formatv("{0} of {1} launches compared, {2} took a variant; operations {3} > {4}",
-                K.LaunchesCompared, K.Launches, K.LaunchesToVariants, K.OperationsBefore,
-                K.OperationsAfter);
+  OS << formatv("{0} of {1} launches compared, {2} took a variant; ", K.LaunchesCompared,
+                K.Launches, K.LaunchesToVariants);
+  if (RanMachineCode)
+    OS << describeCounts(K.Before, K.After);
+  else
+    OS << "operations " << K.OperationsBefore << " > " << K.OperationsAfter;
   if (K.LaunchesWithinTolerance != 0)
     OS << formatv("; {0} only within a relative {1:e0} for floats and {2:e0} for doubles",
                   K.LaunchesWithinTolerance, FloatTolerance, DoubleTolerance);
@@ -49,6 +72,10 @@ Sameness VerificationReport::verdict() const {
   for (const KernelVerdict &Kernel : Run.Kernels)
     Worst = std::max(Worst, Kernel.Verdict);
   return Worst;
+}
+
+bool VerificationReport::failedOnSample() const {
+  return ProgramStatus == ChildProcess::SignalStatus + SIGABRT && isSampled(Run);
 }
 
 std::string VerificationReport::describeCoverage() const {
@@ -71,8 +98,18 @@ json::Value toJSON(const VerificationReport &Report) {
   Object["kernels_in_program"] = Report.Build.Stock.size();
   Object["program_status"] = Report.ProgramStatus;
   Object["sampled"] = isSampled(Report.Run);
+  Object["engine"] = Report.RanMachineCode ? "machine" : "ir";
+  auto AddCounts = [&](json::Object &To, const Executed &Before, const Executed &After) {
+    if (Report.RanMachineCode)
+      To["executed"] = json::Object{{"before", Before}, {"after", After}};
+  };
+  const auto [Before, After] = totalsOf(Report.Run);
+  AddCounts(Object, Before, After);
   for (auto [Kernel, Item] : zip_equal(Report.Run.Kernels, *Object.getArray("kernels"))) {
     json::Object &Fields = *Item.getAsObject();
+    Fields.erase("before");
+    Fields.erase("after");
+    AddCounts(Fields, Kernel.Before, Kernel.After);
     Fields["verdict"] = nameOf(Kernel.Verdict);
     Fields["demangled"] = displayName(Kernel.Name);
     Fields["facts"] = Kernel.Verdict == Sameness::Same ? "" : factsInUse(Kernel, Report.Build);
@@ -85,19 +122,32 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
   for (const KernelVerdict &K : Report.Run.Kernels) {
     OS << formatv("{0,-9}  {1}: ", nameOf(K.Verdict), functionName(K.Name));
     if (K.Verdict == Sameness::Same)
-      OS << describeSame(K) << '\n';
+      OS << describeSame(K, Report.RanMachineCode) << '\n';
     else
       OS << formatv("{0}\n{1,9}  in {2}\n{1,9}  assuming {3}\n", K.Why, "", K.Launch,
                     factsInUse(K, Report.Build));
+    if (Report.RanMachineCode)
+      for (const auto &[Name, Launches] : K.Taken)
+        OS << formatv("{0,9}  {1} took {2}\n", "", Launches,
+                      isVariantName(Name)
+                          ? "the variant for " + Report.Build.Guards.lookup(withoutUnitTag(Name))
+                          : "the original");
   }
+  if (const auto [Before, After] = totalsOf(Report.Run); Report.RanMachineCode)
+    OS << "In all: " << describeCounts(Before, After) << '\n';
   if (!Report.Run.WhyUndecided.empty())
     OS << "undecided  " << Report.Run.WhyUndecided << '\n';
   if (Report.ProgramStatus != 0)
     OS << "The program's own status was " << Report.ProgramStatus << ".\n";
   if (isSampled(Report.Run))
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
-  OS << "Verdict: " << nameOf(Report.verdict()) << ". The code for " << gpuOf(Report.Build)
-     << " was run. Operations are IR instructions on a CPU, not timings.\n";
+  if (Report.failedOnSample())
+    OS << "The program aborted " << Report.describeCoverage() << ".\n";
+  OS << "Verdict: " << nameOf(Report.verdict()) << ". The "
+     << (Report.RanMachineCode ? "machine code" : "code") << " for " << gpuOf(Report.Build)
+     << (Report.RanMachineCode
+             ? " was run on a CPU. The figures are counts, not timings.\n"
+             : " was run. Operations are IR instructions on a CPU, not timings.\n");
 }
 
 Report reportOf(const VerificationReport &Verified) {
@@ -114,7 +164,7 @@ Report reportOf(const VerificationReport &Verified) {
     static constexpr std::array Levels{Severity::Note, Severity::Warning, Severity::Error,
                                        Severity::Error};
     Row.Notes.push_back({"finding", Row.Verdict, Levels[static_cast<size_t>(K.Verdict)],
-                         K.Verdict == Sameness::Same ? describeSame(K)
+                         K.Verdict == Sameness::Same ? describeSame(K, Verified.RanMachineCode)
                                                      : K.Why + ", in " + K.Launch + ", assuming " +
                                                            factsInUse(K, Verified.Build)});
   }

@@ -10,7 +10,10 @@ struct VerificationReport {
   Verification Run;
   BuildSummary Build;
   int ProgramStatus = 0;
+  bool RanMachineCode = false;
 
+  /// The program aborted, as its own checks do when they find the work missing that was left out.
+  bool failedOnSample() const;
   Sameness verdict() const;
   std::string describeCoverage() const;
 };

@@ -31,6 +31,7 @@ Error checkPlan(const Plan &P) {
 Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
                                          Workspace &Space) {
   VerificationReport Report;
+  Report.RanMachineCode = Options.Limits.Machine;
   if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Build))
     return E;
   VerifySettings Settings = Options.Limits;
@@ -65,7 +66,7 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
   const int Signal = Report.ProgramStatus - ChildProcess::SignalStatus;
   if (All.RanOutOfTime)
     All.WhyUndecided = "the time ran out " + Report.describeCoverage();
-  else if (All.WhyUndecided.empty() && Signal > 0 && Signal < NSIG)
+  else if (All.WhyUndecided.empty() && Signal > 0 && Signal < NSIG && !Report.failedOnSample())
     All.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
   else if (All.WhyUndecided.empty() && All.Kernels.empty())
     All.WhyUndecided = "the program launched no kernel";

@@ -1,0 +1,25 @@
+#include "Run.h"
+
+namespace gridfold {
+
+GroupSample::GroupSample(const Dispatch &Launch) : Launch(Launch), Counts(groupCounts(Launch)) {
+  Total = Wide{Counts[0]} * Counts[1] * Counts[2];
+  Runs = std::min<Wide>(Total, Launch.MaxGroups == 0 ? UINT64_MAX : Launch.MaxGroups);
+}
+
+GroupSample::Group GroupSample::at(uint64_t Step) const {
+  Wide Index = Launch.Reversed ? Runs - 1 - Step : Step;
+  if (Runs != Total && Runs > 1)
+    Index = Index * (Total - 1) / (Runs - 1);
+  Group G{};
+  for (unsigned D = 0; D < NumDims; ++D) {
+    // A division of 128 bits takes as long as a small group does.
+    const bool IsLast = Index < Counts[D];
+    G.Id[D] = IsLast ? Index : Index % Counts[D];
+    Index = IsLast ? 0 : Index / Counts[D];
+    G.Size[D] = std::min(Launch.Block[D], Launch.Grid[D] - G.Id[D] * Launch.Block[D]);
+  }
+  return G;
+}
+
+} // namespace gridfold
