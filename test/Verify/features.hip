@@ -1,6 +1,8 @@
 // Each kernel checks its own result, so this tests the executor as well as the comparison.
 // RUN: gridfold verify %hip -O2 -w %s -- first second 2>%t.err | FileCheck %s
 // RUN: FileCheck %s --check-prefix=ASSERT < %t.err
+// RUN: gridfold verify --machine %hip -O2 -w %s -- first second 2>%t.err | grep -v "[0-9] took the\|^In all" | FileCheck %s
+// RUN: FileCheck %s --check-prefix=ASSERT < %t.err
 #include <hip/hip_runtime.h>
 
 #include <cassert>

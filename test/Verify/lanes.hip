@@ -1,5 +1,6 @@
 // Each line is worked out from the instruction set's description of the pattern.
 // RUN: gridfold verify %mini -O2 %s | FileCheck %s
+// RUN: gridfold verify --machine %mini -O2 %s | FileCheck %s
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
 

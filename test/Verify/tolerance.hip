@@ -1,6 +1,7 @@
 // Each kernel can tell that it is a variant, and then stores a value that is slightly off. Only a
 // value that came from floating-point arithmetic may be.
 // RUN: %exits 1 gridfold verify %mini -O2 %s | FileCheck %s
+// RUN: %exits 1 gridfold verify --machine %mini -O2 %s | FileCheck %s
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t), hipMemset(void *, int, size_t);
 
