@@ -139,9 +139,12 @@ void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_
   auto Taken = find_if(Kernel.Taken, [&](const TakenKernel &K) { return K.Name == Picked; });
   ++(Taken == Kernel.Taken.end() ? Kernel.Taken.emplace_back(TakenKernel{Picked.str()}) : *Taken)
         .Launches;
-  Kernel.WasSampled |= !Result || Result->Before.WasSampled;
+  const bool IsSampled = !Result || Result->Before.WasSampled;
+  // The program may abort as soon as it finds work missing.
+  const bool IsUrgent = IsSampled && (Result || !Kernel.WasSampled);
+  Kernel.WasSampled |= IsSampled;
   if (!Result)
-    return;
+    return IsUrgent ? save() : void();
   std::fwrite(Result->After.Output.data(), 1, Result->After.Output.size(), stdout);
   std::fwrite(Result->After.Errors.data(), 1, Result->After.Errors.size(), stderr);
   if (Result->Verdict == Sameness::Same) {
@@ -163,7 +166,7 @@ void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_
                             make_range(Launch.Block.begin(), Launch.Block.end()));
   }
   const bool IsDue = Clock::now() - LastSaved > 200ms;
-  if (IsNew || IsDue || IsWorse)
+  if (IsNew || IsDue || IsWorse || IsUrgent)
     save();
   if (IsDue && sys::Process::StandardErrIsDisplayed())
     errs() << formatv("\x1b[Kgridfold: {0,-50:50} launch {1}\r", functionName(Original),
