@@ -38,6 +38,13 @@ int main() {
   AGREE(concurrentKernels, ConcurrentKernels);
   AGREE(maxThreadsDim[2], MaxBlockDimZ);
   AGREE(maxGridSize[1], MaxGridDimY);
+  // CHECK: atomics 1, integrated 0, stack 1024
+  int atomics = -1, integrated = -1;
+  size_t stack = 0;
+  hipDeviceGetAttribute(&atomics, hipDeviceAttributeHostNativeAtomicSupported, 0);
+  hipDeviceGetAttribute(&integrated, hipDeviceAttributeIntegrated, 0);
+  hipDeviceGetLimit(&stack, hipLimit_t(0));
+  std::printf("atomics %d, integrated %d, stack %zu\n", atomics, integrated, stack);
   // CHECK: gfx90a 64 65536 8
   std::printf("%s %d %zu %zu\n", device.gcnArchName, device.warpSize, device.sharedMemPerBlock,
               device.totalGlobalMem >> 30);

@@ -24,6 +24,8 @@ struct Property {
   uint32_t Value;
 };
 
+constexpr int HostNativeAtomics = 15, EndOfAttributes = 19999;
+
 std::string processorName() { return runtime()->Judge ? runtime()->Judge->processor() : ""; }
 
 size_t deviceBytes() { return std::min(size_t{8} << 30, DeviceMemory::get().capacity()); }
@@ -106,7 +108,17 @@ hipError_t hipGetDeviceCount(int *Count) { return answer(Count, 1); }
 hipError_t hipGetDevice(int *Device) { return answer(Device, 0); }
 hipError_t hipSetDevice(int Device) { return require(Device == 0, hipErrorInvalidDevice); }
 hipError_t hipDeviceSynchronize() { return require(true); }
-GRIDFOLD_ALSO(hipDeviceSynchronize) hipDeviceReset, hipDeviceSetCacheConfig, hipSetDeviceFlags;
+GRIDFOLD_ALSO(hipDeviceSynchronize)
+hipDeviceReset, hipDeviceSetCacheConfig, hipSetDeviceFlags, hipDeviceSetSharedMemConfig;
+
+/// The limits are those of the stack, the printf buffer and the heap. They change nothing here.
+static std::array<size_t, 3> Limits{1024, 1 << 20, 8 << 20};
+hipError_t hipDeviceGetLimit(size_t *Value, unsigned Limit) {
+  return Limit < Limits.size() ? answer(Value, Limits[Limit]) : require(false);
+}
+hipError_t hipDeviceSetLimit(unsigned Limit, size_t Value) {
+  return answer(Limit < Limits.size() ? &Limits[Limit] : nullptr, Value);
+}
 
 hipError_t hipMemGetInfo(size_t *Free, size_t *Total) {
   return answer(Free, deviceBytes()) == hipSuccess ? answer(Total, deviceBytes())
@@ -123,7 +135,10 @@ hipError_t hipDeviceGetAttribute(uint32_t *Value, int Attribute, int Device) {
   for (const Property &P : properties())
     if (P.Attribute == Attribute && Device == 0)
       return answer(Value, P.Value);
-  return setLastError(Device != 0 ? hipErrorInvalidDevice : hipErrorInvalidValue);
+  if (Device != 0 || Attribute < 0 || Attribute >= EndOfAttributes)
+    return setLastError(Device != 0 ? hipErrorInvalidDevice : hipErrorInvalidValue);
+  // Any other is 0, as it is among the properties.
+  return answer(Value, Attribute == HostNativeAtomics ? 1 : 0);
 }
 
 hipError_t hipFuncSetAttribute(const void *Handle) {

@@ -206,8 +206,9 @@ private:
     for (auto [Number, W] : enumerate(Waves)) {
       setScalars(W, Group.Id, Number);
       setVectors(W, Group.Size, Id);
-      if (Descriptor.private_segment_fixed_size != 0)
-        std::ranges::fill(W.Scratch, 0);
+      // So that a kernel which reads a local that it never wrote does the same in both builds.
+      for (size_t At = 0; At < W.Scratch.size(); At += Empty.ScratchBytes)
+        std::memset(&W.Scratch[At], 0, Descriptor.private_segment_fixed_size);
       W.Mode = Descriptor.compute_pgm_rsrc1 >> 12 & 0xFF;
       W.IsIndexing = false;
       W.State = Wave::AtBarrier;
