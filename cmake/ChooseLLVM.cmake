@@ -36,4 +36,12 @@ execute_process(
 if(NOT output MATCHES "attributes #0 = {([^}]*amdgpu-no-[^}]*)}")
   message(FATAL_ERROR "${LLVM_TOOLS_BINARY_DIR}/opt, of ${this}, does not work: ${status} ${errors}")
 endif()
-set(GRIDFOLD_INFERRED_ATTRIBUTES "${CMAKE_MATCH_1}")
+string(REGEX MATCHALL "attributes #[^}]*" groups "${output}")
+list(JOIN groups " " GRIDFOLD_INFERRED_ATTRIBUTES)
+string(REGEX REPLACE "attributes #[0-9]+ = {" "" GRIDFOLD_INFERRED_ATTRIBUTES "${GRIDFOLD_INFERRED_ATTRIBUTES}")
+
+# An older SPIR-V back end drops a kernel's launch bound without a word.
+file(WRITE ${probe} "define spir_kernel void @k() !max_work_group_size !{i32 7, i32 1, i32 1} { ret void }")
+execute_process(COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc -mtriple=spirv64-amd-amdhsa ${probe} -o -
+  OUTPUT_VARIABLE output ERROR_QUIET)
+string(REGEX MATCH "MaxWorkgroupSize" GRIDFOLD_WRITES_SPIRV "${output}")

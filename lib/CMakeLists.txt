@@ -16,6 +16,8 @@ gridfold_component(Emulator USES AMDGPU)
 
 set_property(SOURCE Compat/BackEnd.cpp PROPERTY COMPILE_DEFINITIONS
   "GRIDFOLD_INFERRED_ATTRIBUTES=R\"(${GRIDFOLD_INFERRED_ATTRIBUTES})\"")
+set_property(SOURCE Compat/BackEnd.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  GRIDFOLD_WRITES_SPIRV=$<BOOL:${GRIDFOLD_WRITES_SPIRV}>)
 gridfold_embed_page(gridfold-Report Report/Page)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 target_link_libraries(gridfold-Emulator PRIVATE Boost::context)

@@ -34,6 +34,10 @@ if build.name == "sanitize-tree":
     config.available_features.add("sanitizers")
     config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
     config.environment["LD_PRELOAD"] = os.environ["GRIDFOLD_ASAN"]
+writes_spirv = (
+    "echo 'define spir_kernel void @k() !max_work_group_size !{i32 7, i32 1, i32 1} { ret void }'"
+    " | llc -mtriple=spirv64-amd-amdhsa | grep MaxWorkgroupSize"
+)
 # A feature is there if its command succeeds.
 for feature, command in {
     "tmpfs": "unshare -rm mount -t tmpfs none /mnt",
@@ -41,8 +45,8 @@ for feature, command in {
     "agpr-counts": "opt -mcpu=gfx90a -passes=amdgpu-attributor -S "
     f"{shlex.quote(str(tests / 'Infer' / 'older_back_ends.ll'))} | grep agpr-alloc",
     "browser": "command -v chromedriver",
-    "spirv": "llc --version | grep spirv64",
-    "translator": "llc --version | grep spirv64 && command -v llvm-spirv-19",
+    "spirv": writes_spirv,
+    "translator": f"{writes_spirv} && command -v llvm-spirv-19",
     "gfx950": "llc -mtriple=amdgcn -mcpu=help 2>&1 | grep -w gfx950",
     "clusters": "llc -mtriple=amdgcn -mattr=help 2>&1 | grep -w clusters",
 }.items():

@@ -22,6 +22,8 @@ bool backEndReads(StringRef Attribute) {
 
 bool infersWaves() { return Inferred.contains("amdgpu-waves-per-eu"); }
 
+bool writesSpirv() { return GRIDFOLD_WRITES_SPIRV != 0; }
+
 static bool uniformHasValue() { return Inferred.contains(R"("uniform-work-group-size"=)"); }
 
 bool isUniform(const Function &F) {

@@ -4,6 +4,7 @@
 
 #include "Words.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
@@ -104,8 +105,9 @@ Expected<std::string> runBackEnd(Module &M) {
 } // namespace
 
 Expected<std::string> emitSpirv(Module &M) {
-  if (!compat::anyTarget(compat::tripleOf(M)))
-    return makeError("LLVM " LLVM_VERSION_STRING " was built without its SPIR-V back end");
+  if (!compat::writesSpirv() || !compat::anyTarget(compat::tripleOf(M)))
+    return makeError("LLVM " LLVM_VERSION_STRING
+                     " has no SPIR-V back end that keeps launch bounds");
   Expected<std::string> Bytes = IsolatedTask([&] { return runBackEnd(M); }).wait();
   if (!Bytes)
     return makeError("LLVM's SPIR-V back end fails: " +

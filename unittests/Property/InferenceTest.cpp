@@ -40,6 +40,10 @@ protected:
     // LLVM assumes less than we do of the calls that a sanitizer will add.
     for (Function &F : Ours)
       F.removeFnAttr(Attribute::SanitizeAddress);
+    // LLVM 19 overlooks that a debug trap needs what any other trap does.
+    if (Function *Trap = Ours.getFunction("llvm.debugtrap");
+        Trap && !compat::backEndReads("amdgpu-agpr-alloc"))
+      Trap->replaceAllUsesWith(compat::declareIntrinsic(Ours, Intrinsic::trap));
     const std::unique_ptr<Module> Theirs = CloneModule(Ours);
     PassBuilder Builder(Machine.get());
     ModulePassManager Passes;

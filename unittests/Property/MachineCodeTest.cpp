@@ -25,7 +25,7 @@ struct Kernel {
     cantFail(writeFile(Source, [&](raw_ostream &OS) {
       OS << R"(target triple = "amdgcn-amd-amdhsa"
         @table = protected addrspace(1) externally_initialized global [4 x i32] [i32 5, i32 6, i32 7, i32 8]
-        define internal i32 @callee(ptr %p) noinline {
+        define hidden i32 @callee(ptr %p) noinline {
           %y = call i32 @llvm.amdgcn.workitem.id.y()
           store i32 %y, ptr %p
           ret i32 %y

@@ -2,7 +2,7 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
-#include "gridfold/Compat/LLVM.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Emulator/CompareRuns.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Passes/Optimize.h"
@@ -26,8 +26,8 @@ struct RoundTrip : testing::Test {
   void SetUp() override {
     if (!sys::findProgramByName("llvm-spirv-19"))
       GTEST_SKIP() << "llvm-spirv-19 is not on PATH";
-    if (!compat::anyTarget(Triple("spirv64-amd-amdhsa")))
-      GTEST_SKIP() << "this LLVM has no SPIR-V back end";
+    if (!compat::writesSpirv())
+      GTEST_SKIP() << "this LLVM cannot write SPIR-V";
   }
 
   static std::unique_ptr<Module> trip(Module &M, const ImportOptions &Options, LLVMContext &Into) {

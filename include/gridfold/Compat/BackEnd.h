@@ -19,6 +19,9 @@ bool backEndReads(llvm::StringRef Attribute);
 /// Whether LLVM's inference writes the `amdgpu-waves-per-eu` that the flat size implies anyway.
 bool infersWaves();
 
+/// Whether LLVM has a SPIR-V back end, and one that keeps a kernel's launch bound.
+bool writesSpirv();
+
 /// False in a program that links LLVM statically and has no use for it, as clang has none.
 bool hasDisassembler();
 
