@@ -113,6 +113,8 @@ ConstantRange ValueRanges::rangeAt(Value &V, Instruction &At) {
   if (!A.Dominators.isReachableFromEntry(At.getParent()))
     return ConstantRange::getFull(V.getType()->getIntegerBitWidth());
   ConstantRange Range = A.Lazy.getConstantRange(&V, &At, /*UndefAllowed=*/false);
+  if (isa<Argument>(V))
+    Range = Range.intersectWith(compat::evidentRange(V, At.getDataLayout()));
   if (A.ForLoops && isa<PHINode>(V)) {
     const SCEV *Steps = A.ForLoops->Evolution.getSCEV(&V);
     Range =

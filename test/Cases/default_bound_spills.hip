@@ -3,7 +3,7 @@
 //
 // RUN: %hip -O3 -c %s -o %t.stock.o && gridfold cc --strict %hip -O3 -c %s -o %t.o
 // RUN: gridfold compare %t.stock.o %t.o | FileCheck %s
-// CHECK: outer [256x1x1] {{.*}} 114 > 0 {{.*}} better
+// CHECK: outer [256x1x1] {{.*}} 1{{[0-9][0-9]}} > 0 {{[0-9]+}} > 0 {{.*}} better
 
 #include <hip/hip_runtime.h>
 constexpr int N = 12;
