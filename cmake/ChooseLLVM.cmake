@@ -45,3 +45,8 @@ file(WRITE ${probe} "define spir_kernel void @k() !max_work_group_size !{i32 7, 
 execute_process(COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc -mtriple=spirv64-amd-amdhsa ${probe} -o -
   OUTPUT_VARIABLE output ERROR_QUIET)
 string(REGEX MATCH "MaxWorkgroupSize" GRIDFOLD_WRITES_SPIRV "${output}")
+
+# A linker wrapper that cannot pass options to the device's compiler does that work itself.
+execute_process(COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang-linker-wrapper --help-hidden
+  OUTPUT_VARIABLE output ERROR_QUIET)
+string(REGEX MATCH "--device-compiler" GRIDFOLD_WRAPPER_DELEGATES "${output}")

@@ -29,6 +29,9 @@ config.environment["PATH"] = os.pathsep.join(
 )
 if lit_config.params.get("slow"):
     config.available_features.add("slow")
+if (tools.parent / "conda-meta").is_dir():
+    # Its linker does not see the system's libraries.
+    config.available_features.add("conda")
 if build.name == "sanitize-tree":
     # The plugin and the stand-in are loaded into programs that were built without the sanitizer.
     config.available_features.add("sanitizers")

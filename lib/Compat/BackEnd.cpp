@@ -24,6 +24,8 @@ bool infersWaves() { return Inferred.contains("amdgpu-waves-per-eu"); }
 
 bool writesSpirv() { return GRIDFOLD_WRITES_SPIRV != 0; }
 
+bool linkerWrapperOptimizes() { return GRIDFOLD_WRAPPER_DELEGATES == 0; }
+
 static bool uniformHasValue() { return Inferred.contains(R"("uniform-work-group-size"=)"); }
 
 bool isUniform(const Function &F) {

@@ -2,6 +2,7 @@
 /// Reads the driver's list of jobs.
 #include "gridfold/Driver/Plan.h"
 
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/Host.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -30,9 +31,12 @@ bool optimizes(const CommandLine &Job) {
   return Last != Job.rend() && *Last != "-O0";
 }
 
+bool isLinkerWrapper(const CommandLine &Job) {
+  return sys::path::filename(Job.front()).contains("linker-wrapper");
+}
+
 bool isDeviceLink(const CommandLine &Job) {
-  return is_contained(Job, "elf64_amdgpu") ||
-         sys::path::filename(Job.front()).contains("linker-wrapper");
+  return is_contained(Job, "elf64_amdgpu") || isLinkerWrapper(Job);
 }
 
 /// \p Jobs are the front-end jobs that read one HIP source, in order.
@@ -127,7 +131,9 @@ CommandLine pluginFlags(const Plan &P, StringRef Plugin) {
   // An LLVM that knows this spelling has a triple for each GPU, so no one triple names the link.
   const bool HasOneTriple = Triple("amdgpu-amd-amdhsa").getArch() == Triple::UnknownArch;
   // The device link ignores -fpass-plugin.
-  if (P.LinksDeviceCode)
+  if (P.LinksDeviceCode && compat::linkerWrapperOptimizes() && any_of(P.Jobs, isLinkerWrapper))
+    append_values(Flags, "-Xlinker", ("--offload-opt=-load-pass-plugin=" + Plugin).str());
+  else if (P.LinksDeviceCode)
     append_values(Flags, HasOneTriple ? "-Xoffload-linker-amdgcn-amd-amdhsa" : "-Xoffload-linker",
                   ("--load-pass-plugin=" + Plugin).str());
   return Flags;

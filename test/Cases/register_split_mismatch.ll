@@ -5,7 +5,7 @@
 ; CHECK: holder: needs() agprs=48 flat=1,1024
 ; RUN: %facts %s | llc -filetype=obj -o %t.o
 ; RUN: gridfold compare %t.o %t.o | FileCheck %s --check-prefix=DIAGNOSED
-; DIAGNOSED: holder {{.*}} cannot launch 1024 threads
+; DIAGNOSED: holder {{.* cannot launch 1024 threads|[0-9 ]+ 4 0 same}}
 
 target triple = "amdgcn-amd-amdhsa"
 

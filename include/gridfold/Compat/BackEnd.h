@@ -22,6 +22,9 @@ bool infersWaves();
 /// Whether LLVM has a SPIR-V back end, and one that keeps a kernel's launch bound.
 bool writesSpirv();
 
+/// Whether `clang-linker-wrapper` optimises the linked device code itself, and not through lld.
+bool linkerWrapperOptimizes();
+
 /// False in a program that links LLVM statically and has no use for it, as clang has none.
 bool hasDisassembler();
 
