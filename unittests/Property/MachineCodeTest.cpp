@@ -113,6 +113,20 @@ TEST(MachineCode, PoisonsWhatWasNotAskedFor) {
   EXPECT_EQ(run({R"(%v = call i32 asm "v_mov_b32 $0, v100", "=v,~{v100}"())"}).Words[0], Poison);
 }
 
+TEST(MachineCode, AllowsALoadOfArgumentsToBeWidened) {
+  auto Load = [](StringRef Instruction) {
+    return run({(R"(%p = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+                    %v = call i32 asm ")" +
+                 Instruction + R"(", "={s23},s,~{s[16:22]}"(ptr addrspace(4) %p))")
+                    .str(),
+                R"("amdgpu-no-implicitarg-ptr")"});
+  };
+  EXPECT_EQ(Load("s_load_dwordx4 s[20:23], $1, 0").Words[0], 0xEBADEBAD);
+  for (const StringRef Past : {"s_load_dwordx8 s[16:23], $1, 0", "s_load_dwordx4 s[20:23], $1, 8",
+                               "s_load_dwordx2 s[22:23], $1, 4"})
+    EXPECT_EQ(Load(Past).Run.End, RunResult::Violation) << Past.str();
+}
+
 TEST(MachineCode, NamesWhatItDoesNotModel) {
   const RunResult Run =
       run({"%t = call i64 @llvm.amdgcn.s.memtime()\n%v = trunc i64 %t to i32"}).Run;

@@ -32,9 +32,10 @@ uint8_t *nowhere(U32 Fill) {
 }
 
 uint8_t *inLaunchBlock(ArrayRef<uint8_t> Bytes, StringRef What, const Instruction &I, U32 Offset) {
-  // The compiler reads three words with a load of four. The block has room for that.
-  const unsigned Needed = I.Bytes == 16 && I.Result.Is == Operand::Scalar ? 12 : I.Bytes;
-  if (U64{Offset} + Needed > Bytes.size())
+  // The compiler widens a load as far as the block's alignment makes that safe, and drops the rest.
+  constexpr unsigned Alignment = 16;
+  if (Offset >= Bytes.size() ||
+      Offset + I.Bytes > alignTo(Bytes.size(), I.Bytes < Alignment ? 1 : Alignment))
     abandonRun(RunResult::Violation, "it reads " + Twine(unsigned{I.Bytes}) + " bytes at offset " +
                                          Twine(Offset) + " of its " + What + " of " +
                                          Twine(Bytes.size()) + " bytes");
