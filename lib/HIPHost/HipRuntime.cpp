@@ -14,10 +14,13 @@ constexpr StringLiteral PerThreadLaunch = "hipLaunchKernel_spt";
 // __hipRegisterFunction(module, handle, name, name, ...)
 constexpr unsigned CallHandle = 1;
 constexpr unsigned CallName = 2;
-// struct __tgt_offload_entry { reserved, version, kind, flags, address, name, size, ... }
-constexpr unsigned EntryHandle = 4;
-constexpr unsigned EntryName = 5;
-constexpr unsigned EntrySize = 6;
+
+/// An offload entry has the address, the name and the size, in that order. From LLVM 20 on, numbers
+/// come before them.
+unsigned handleField(const ConstantStruct &Entry) {
+  const ArrayRef<Type *> Fields = Entry.getType()->elements();
+  return find_if(Fields, std::mem_fn(&Type::isPointerTy)) - Fields.begin();
+}
 
 bool hasLaunchSignature(const CallBase &Call) {
   IRBuilder<> B(Call.getContext());
@@ -69,12 +72,14 @@ MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {
     if (isa<CallInst>(Call) && Call->arg_size() > CallName + 1)
       Add(Call->getArgOperand(CallHandle), Call->getArgOperand(CallName), Call);
   for (GlobalVariable &G : M.globals()) {
-    if (G.getSection() != "llvm_offload_entries" || !G.hasInitializer())
+    if (!is_contained({"llvm_offload_entries", "hip_offloading_entries"}, G.getSection()) ||
+        !G.hasInitializer())
       continue;
-    // The entry of a variable has a size.
     auto *Entry = dyn_cast<ConstantStruct>(G.getInitializer());
-    if (Entry && Entry->getNumOperands() > EntrySize && Entry->getOperand(EntrySize)->isNullValue())
-      Add(Entry->getOperand(EntryHandle), Entry->getOperand(EntryName), &G);
+    const unsigned At = Entry ? handleField(*Entry) : 0;
+    // The entry of a variable has a size.
+    if (Entry && At + 2 < Entry->getNumOperands() && Entry->getOperand(At + 2)->isNullValue())
+      Add(Entry->getOperand(At), Entry->getOperand(At + 1), &G);
   }
   return Kernels;
 }
@@ -95,9 +100,10 @@ void registerLike(const Registration &Like, GlobalVariable &Handle, StringRef De
   SmallVector<Constant *> Fields;
   for (Value *Field : Old.operand_values())
     Fields.push_back(cast<Constant>(Field));
-  Name->setSection(cast<GlobalVariable>(Fields[EntryName]->stripPointerCasts())->getSection());
-  Fields[EntryHandle] = &Handle;
-  Fields[EntryName] = Name;
+  const unsigned At = handleField(Old);
+  Name->setSection(cast<GlobalVariable>(Fields[At + 1]->stripPointerCasts())->getSection());
+  Fields[At] = &Handle;
+  Fields[At + 1] = Name;
   auto *Copy = new GlobalVariable(M, Old.getType(), /*isConstant=*/true, Entry.getLinkage(),
                                   ConstantStruct::get(Old.getType(), Fields),
                                   ".offloading.entry." + DeviceName);
