@@ -83,21 +83,13 @@ Error Image::loadSymbols(const ELF64LEObjectFile &Object) {
   for (Symbol &Each : make_second_range(Symbols)) {
     if (Kernels.contains(Each.Name))
       Each.Is = Symbol::Kernel;
-    if (StringRef Name = Each.Name; Name.consume_front("__hip_cuid_"))
-      Tags.push_back("." + Name.str());
+    Hashes.add(Each.Name);
   }
   return Error::success();
 }
 
-std::string Image::programName(std::string Name) const {
-  for (const auto &[Own, Theirs] : zip(Tags, ProgramTags))
-    if (const size_t At = Name.find(Own); At != std::string::npos)
-      Name.replace(At, Own.size(), Theirs);
-  return Name;
-}
-
 void Image::pairWith(const Image &Program) {
-  ProgramTags = Program.Tags;
+  ProgramHashes = Program.Hashes;
   for (Symbol &Own : make_second_range(Symbols)) {
     Own.Name = programName(Own.Name);
     const Symbol *Theirs = Program.find(Own.Name);

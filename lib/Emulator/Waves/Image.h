@@ -7,6 +7,7 @@
 #pragma once
 
 #include "Decoder.h"
+#include "gridfold/Emulator/UnitHashes.h"
 
 #include "llvm/Object/ELFObjectFile.h"
 
@@ -31,9 +32,10 @@ public:
   static llvm::Expected<std::unique_ptr<Image>> load(llvm::MemoryBufferRef Object,
                                                      llvm::StringRef Cpu, const Image *TwinOf);
 
-  /// With -fgpu-rdc, file-local names have a tag that differs between builds. This gives a name as
-  /// the program has it, and that is how every symbol is named here.
-  std::string programName(std::string Name) const;
+  /// Every symbol here is named as the program names it.
+  std::string programName(std::string Name) const {
+    return Hashes.nameIn(ProgramHashes, std::move(Name));
+  }
   const Symbol *find(llvm::StringRef Name) const { return ByName.lookup(Name); }
   auto symbols() const { return llvm::make_second_range(Symbols); }
   /// Null outside the image.
@@ -61,8 +63,7 @@ private:
   std::vector<uint8_t> Storage;
   std::map<uint64_t, Symbol> Symbols;
   llvm::StringMap<const Symbol *> ByName;
-  /// The units' tags, and in a twin those that the program has for them.
-  std::vector<std::string> Tags, ProgramTags;
+  UnitHashes Hashes, ProgramHashes;
   llvm::DenseMap<uint64_t, uint64_t> OwnFunctionOf;
 };
 

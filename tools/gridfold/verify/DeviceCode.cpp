@@ -6,6 +6,7 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Emulator/Program.h"
+#include "gridfold/Emulator/UnitHashes.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
@@ -71,27 +72,17 @@ Error addDeviceCode(StringRef Path, BuildSummary &Summary, bool FromSpirv,
   });
 }
 
-/// With -fgpu-rdc, clang adds a hash of the command line to file-local names, and the two commands
-/// differ. Each unit also has a variable that is named after its hash.
 void takeOverNames(DeviceCode &Stock, const Module &Folded) {
-  auto HashesIn = [](const Module &M) {
-    std::vector<std::string> Hashes;
-    for (const GlobalVariable &G : M.globals())
-      if (StringRef Name = G.getName(); Name.consume_front("__hip_cuid_"))
-        Hashes.push_back("." + Name.str());
-    return Hashes;
-  };
-  for (const auto &Hashes : zip(HashesIn(*Stock.IR), HashesIn(Folded))) {
-    auto Renamed = [&](std::string Name) {
-      const auto &[Old, New] = Hashes;
-      const size_t At = Name.find(Old);
-      return At == std::string::npos ? Name : Name.replace(At, Old.size(), New);
-    };
-    for (GlobalValue &G : Stock.IR->global_values())
-      G.setName(Renamed(G.getName().str()));
-    for (KernelFigures &K : Stock.Kernels)
-      K.Name = Renamed(K.Name);
-  }
+  UnitHashes Own;
+  UnitHashes Theirs;
+  for (const GlobalValue &G : Stock.IR->global_values())
+    Own.add(G.getName());
+  for (const GlobalValue &G : Folded.global_values())
+    Theirs.add(G.getName());
+  for (GlobalValue &G : Stock.IR->global_values())
+    G.setName(Own.nameIn(Theirs, G.getName().str()));
+  for (KernelFigures &K : Stock.Kernels)
+    K.Name = Own.nameIn(Theirs, K.Name);
 }
 
 } // namespace
