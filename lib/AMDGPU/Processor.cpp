@@ -39,7 +39,8 @@ Processor Processor::get(StringRef Name, StringRef Features) {
   P.HasApertureRegisters = Has("aperture-regs");
   P.HasDoorbellId = P.Major >= 9;
   P.SharesAgprFile = Has("gfx90a-insts");
-  P.HasClusters = Has("clusters");
+  // LLVM 21 knows gfx1250, but not that it has them.
+  P.HasClusters = Has("clusters") || Has("gfx1250-insts");
   P.WaveSize = Has("wavefrontsize64") && !Has("wavefrontsize32") ? 64 : 32;
 
   P.LdsBytes = 64 * KiB;

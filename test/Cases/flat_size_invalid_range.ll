@@ -7,7 +7,7 @@
 ; CHECK: invalid: needs() agprs=0
 ; CHECK: valid: needs() agprs=0 flat=128,128
 ; RUN: gridfold opt -O3 -S %s -o - | %check_summary %s --check-prefix=O3
-; O3: invalid: needs() agprs=0{{$}}
+; O3: invalid: needs() agprs=0{{( waves=4,8)?$}}
 ; O3: valid: needs() agprs=0 flat=128,128
 
 target triple = "amdgcn-amd-amdhsa"
