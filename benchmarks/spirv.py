@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import least_cpu_seconds, measure
-from utils.toolchain import CLANGXX, DEVICE_LIBS, GRIDFOLD, ROOT, for_spirv, hip_flags, TOOLS
+from utils.toolchain import CLANGXX, DEVICE_LIBS, GRIDFOLD, ROOT, TOOLS, for_spirv, hip_flags
 
 SOURCES = ["heat.hip", "histogram.hip", "matmul.hip", "rocprim/reduce.hip", "rocprim/scan.hip"]
 

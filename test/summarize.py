@@ -69,4 +69,6 @@ else:
     with tempfile.NamedTemporaryFile("w", suffix=Path(sys.argv[2]).name) as checks:
         print(as_this_llvm_says(Path(sys.argv[2]).read_text()), file=checks, flush=True)
         command = ["FileCheck", checks.name, *sys.argv[3:]]
-        sys.exit(subprocess.run(command, input=as_this_llvm_says("".join(lines)), text=True).returncode)
+        sys.exit(
+            subprocess.run(command, input=as_this_llvm_says("".join(lines)), text=True).returncode
+        )
