@@ -21,8 +21,13 @@ std::string firstUnexplained(const Differences &All, const Origins &Stock) {
     const auto Half = IsLowHalf ? Lo_32 : Hi_32;
     const uint8_t *Byte = Word + (IsLowHalf ? 0 : sizeof(uint32_t));
     const auto [Allocation, Within] = DeviceMemory::get().locate(Byte);
-    return formatv("at {0:x} (allocation {1}, byte {2}) stock wrote {3:x8} and gridfold {4:x8}",
-                   reinterpret_cast<uintptr_t>(Byte), Allocation, Within, Half(Theirs), Half(Ours));
+    const bool IsRounded = (Stock.at(reinterpret_cast<uintptr_t>(Byte)) &
+                            (Origins::LooseFloat | Origins::LooseDouble)) != 0;
+    return formatv("at {0:x} (allocation {1}, byte {2}) stock wrote {3:x8} and gridfold {4:x8}{5}",
+                   reinterpret_cast<uintptr_t>(Byte), Allocation, Within, Half(Theirs), Half(Ours),
+                   IsRounded ? "; the compiler may round this value in several ways, so try again "
+                               "with -ffp-contract=off and without fast math"
+                             : "");
   }
   return "";
 }

@@ -13,7 +13,7 @@ struct Mixed {
   int Count;
 };
 
-// CHECK: different integer: {{.*}} stock wrote 0x01312d00 and gridfold 0x01312d32
+// CHECK: different integer: {{.*}} stock wrote 0x01312d00 and gridfold 0x01312d32{{$}}
 KERNEL(integer) { f[0] = LOOSE, *i = 20000000 + 50 * OFF; }
 // CHECK: different wide:
 KERNEL(wide) { f[0] = LOOSE, *(long *)i = (1L << 62) + OFF; }
@@ -23,7 +23,7 @@ KERNEL(copied) { f[0] = LOOSE, *(float *)i = OFF ? 1.0000001f : 1.0f; }
 KERNEL(beside) { *(Mixed *)i = {LOOSE, 20000000 + 50 * OFF}; }
 // CHECK: different overwritten:
 KERNEL(overwritten) { *(volatile float *)i = LOOSE, *(volatile int *)i = 20000000 + 50 * OFF; }
-// CHECK: different far:
+// CHECK: different far: {{.*}} try again with -ffp-contract=off
 KERNEL(far) { f[0] = LOOSE + OFF; }
 
 // CHECK: same real: {{.*}} 1 only within
