@@ -75,7 +75,7 @@ Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const
   Decided.GivenSites = std::move(Given);
   Decided.Warnings = boundWarnings(M, Hints);
   for (const std::string &Problem : Problems)
-    Decided.Warnings.push_back("gridfold: warning: " + FactsName + ": " + Problem);
+    Decided.Warnings.push_back(("gridfold: warning: " + Twine(FactsName) + ": " + Problem).str());
   return Files.putDecisions(Decided);
 }
 

@@ -11,6 +11,7 @@
 #include "llvm/Support/Debug.h"
 
 #define DEBUG_TYPE "gridfold-fold"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 STATISTIC(NumFolded, "Times that a function was folded");
 
 using namespace llvm;

@@ -8,7 +8,9 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #define DEBUG_TYPE "gridfold-variants"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 STATISTIC(NumVariants, "Copies of kernels that were added");
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 STATISTIC(NumLeftAlone, "Kernels that are compiled as without gridfold");
 
 using namespace llvm;

@@ -17,6 +17,7 @@
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #define DEBUG_TYPE "gridfold-guards"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 STATISTIC(NumGuarded, "Launches that were given a guard");
 
 using namespace llvm;

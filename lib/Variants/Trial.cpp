@@ -16,6 +16,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #define DEBUG_TYPE "gridfold-variants"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 STATISTIC(NumTrials, "Trial compiles");
 
 using namespace llvm;

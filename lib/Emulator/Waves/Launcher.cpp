@@ -180,7 +180,7 @@ private:
 
   /// \p Id is that of the wave's first work-item, and moves on to that of the next wave's.
   void setVectors(Wave &W, const Dim3<uint32_t> &Size, Dim3<uint32_t> &Id) const {
-    for (unsigned File = 0; File < 2; ++File)
+    for (size_t File = 0; File < 2; ++File)
       for (Lanes &Register : MutableArrayRef(W.V).slice(File * FirstAgpr, Empty.Registers[File]))
         Register.fill(Poison);
     const uint32_t Dims = 1 + (Descriptor.compute_pgm_rsrc2 >> 11 & 3);
