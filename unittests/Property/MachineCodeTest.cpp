@@ -42,10 +42,11 @@ struct Kernel {
         !llvm.module.flags = !{!0}
         !0 = !{i32 1, !"amdhsa_code_object_version", i32 500})";
     }));
-    EXPECT_EQ(
-        runProgram({{TOOLS "/llc", "-filetype=obj", "-mcpu=" + Cpu, Source, "-o", Source + ".o"}}),
-        0);
-    EXPECT_EQ(runProgram({{TOOLS "/ld.lld", "-shared", Source + ".o", "-o", Source + ".co"}}), 0);
+    const std::string Tools = TOOLS;
+    EXPECT_EQ(runProgram(
+                  {{Tools + "/llc", "-filetype=obj", "-mcpu=" + Cpu, Source, "-o", Source + ".o"}}),
+              0);
+    EXPECT_EQ(runProgram({{Tools + "/ld.lld", "-shared", Source + ".o", "-o", Source + ".co"}}), 0);
     return contentsOrEmpty(Source + ".co");
   }
 };

@@ -22,7 +22,9 @@ int main(int, char **Arguments) {
   FunctionAnalysisManager Functions;
   CGSCCAnalysisManager Components;
   ModuleAnalysisManager Modules;
-  PassBuilder Builder(Machine.get());
+  PipelineTuningOptions Tuning;
+  Tuning.SLPVectorization = true;
+  PassBuilder Builder(Machine.get(), Tuning);
   Plugin.registerPassBuilderCallbacks(Builder);
   Builder.registerLoopAnalyses(Loops);
   Builder.registerFunctionAnalyses(Functions);
