@@ -96,6 +96,7 @@ Expected<ModuleDecisions> SpirvSource::decide(StringRef TrialSource, const Excha
     return errorCodeToError(EC);
   ExchangeSettings Settings = Files.settings();
   Settings.Units = {{TrialSource.str(), Unit.Architectures, Unit.Tag}};
+  Settings.IsPortable = true;
   auto Own = Exchange::create(Directory.str().str(), Settings);
   if (!Own)
     return Own.takeError();

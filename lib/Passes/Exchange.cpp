@@ -35,6 +35,7 @@ template <> struct JsonFields<ExchangeSettings> {
     Visit("wants_notes", V.WantsNotes);
     Visit("facts_name", V.FactsName);
     Visit("facts_copy", V.FactsCopy);
+    Visit("portable", V.IsPortable);
   }
 };
 GRIDFOLD_DEFINE_JSON(ExchangeSettings)

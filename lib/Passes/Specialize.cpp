@@ -47,7 +47,8 @@ ModuleDecisions decideIfPossible(Module &M, const RestOfCompile *Rest, const Dec
   return {};
 }
 
-Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const Exchange &Files) {
+Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const Exchange &Files,
+                        ArrayRef<ModuleDecisions> Others) {
   const UnitSettings *Unit = Files.unit(M.getSourceFileName());
   LaunchManifest Hints;
   if (Error E = Unit ? Files.launches(Unit->Source).moveInto(Hints) : Error::success())
@@ -69,7 +70,7 @@ Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const
   ModuleDecisions Decided =
       decideIfPossible(M, Rest,
                        {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
-                        Unit && Unit->Tag != 0, IsLink});
+                        Unit && Unit->Tag != 0, IsLink, Others, Files.settings().IsPortable});
   Decided.Source = M.getSourceFileName();
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);
@@ -98,7 +99,7 @@ Error specializeForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink,
   if (Error E = Unit ? Load() : Error::success())
     return E;
   if (Own() == All.end())
-    if (Error E = decideForLauncher(M, Rest, IsLink, Files))
+    if (Error E = decideForLauncher(M, Rest, IsLink, Files, All))
       return E;
   if (sys::Process::GetEnv(DecideOnlyVariable))
     sys::Process::Exit(0, /*NoCleanup=*/true);

@@ -4,6 +4,7 @@
 #include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Transform/Fold.h"
+#include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Narrow.h"
 
 #include "llvm/ADT/Statistic.h"
@@ -156,8 +157,10 @@ bool narrowModule(Module &M) {
     return false;
   const DeviceModule Device(M);
   bool Changed = false;
-  for (Function *Kernel : kernelsOf(M))
+  for (Function *Kernel : kernelsOf(M)) {
     Changed |= narrowKernel(*Kernel, Device);
+    Changed |= moveToHost(*Kernel, Device);
+  }
   return Changed;
 }
 

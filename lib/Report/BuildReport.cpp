@@ -63,6 +63,7 @@ json::Value toJSON(const BuildReport &Report) {
       Object["figures"] = E.Kernel->IsFromOutput ? "output" : "predicted";
       if (E.Variant) {
         Object["guard"] = E.Guard;
+        Object["host_values"] = E.Variant->Passed.List.size();
         Object["reached_from"] = placesOf(E.ReachedFrom);
       }
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
@@ -104,6 +105,8 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
       Say("the link decides on a variant for " + E.Guard->describe());
     else if (E.Variant)
       Say("variant declined: " + E.whyDeclined());
+    if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())
+      Say("  values from the host: " + Twine(E.Variant->Passed.List.size()));
     if (!E.ReachedFrom.empty() && (E.row() || E.isDeferred()))
       Say("  reached from " + E.describeSites());
     if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())

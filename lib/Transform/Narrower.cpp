@@ -117,6 +117,16 @@ void Narrower::plan(Instruction &I, StringRef Rule, std::function<void()> Edit) 
   });
 }
 
+void applyEdits(ArrayRef<std::function<void()>> Edits, Function &F) {
+  for (const std::function<void()> &Edit : Edits)
+    Edit();
+  SmallVector<WeakTrackingVH> Dead;
+  for (Instruction &I : instructions(F))
+    if (isInstructionTriviallyDead(&I))
+      Dead.emplace_back(&I);
+  RecursivelyDeleteTriviallyDeadInstructions(Dead);
+}
+
 bool narrowKernel(Function &Kernel, const DeviceModule &M) {
   const LaunchBounds Bounds = declaredBounds(Kernel, M);
   if (Kernel.hasOptNone() || Kernel.hasFnAttribute(attr::Skip) || Bounds.Groups[0].Max == MaxU32 ||
@@ -129,13 +139,7 @@ bool narrowKernel(Function &Kernel, const DeviceModule &M) {
     Rules(N);
     if (N.Edits.empty())
       continue;
-    for (const std::function<void()> &Edit : N.Edits)
-      Edit();
-    SmallVector<WeakTrackingVH> Dead;
-    for (Instruction &I : instructions(Kernel))
-      if (isInstructionTriviallyDead(&I))
-        Dead.emplace_back(&I);
-    RecursivelyDeleteTriviallyDeadInstructions(Dead);
+    applyEdits(N.Edits, Kernel);
     Changed = true;
   }
   return Changed;

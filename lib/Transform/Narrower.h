@@ -39,6 +39,9 @@ private:
   llvm::DenseMap<llvm::Value *, llvm::Value *> LowWords;
 };
 
+/// Makes the edits, and removes what they leave unused in \p F.
+void applyEdits(llvm::ArrayRef<std::function<void()>> Edits, llvm::Function &F);
+
 void narrowAddresses(Narrower &N);
 void narrowArithmetic(Narrower &N);
 bool scalarizeWaveIndices(llvm::Function &F, const LaunchBounds &Bounds);

@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Transform/MoveToHost.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -48,6 +49,7 @@ static void addVariant(Function &Kernel, const VariantDecision &Variant, uint64_
   const bool IsDeferred = Variant.Status == VariantDecision::Deferred;
   Function *Copy = createVariant(Kernel, IsDeferred ? Launch() : Variant.Guard,
                                  variantSuffix(UnitTag, Variant.Slot));
+  offerHostValues(*Copy, Variant.Passed, /*MayAskForMore=*/false);
   const VariantDecision ForLink{Variant.Slot, Variant.Status, Variant.Guard, Variant.Why, {}, {}};
   if (UnitTag != 0)
     Copy->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());

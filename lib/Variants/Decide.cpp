@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/Support/Debug.h"
@@ -33,6 +34,9 @@ struct Candidate {
   Launch Plain = {};
   /// For a kernel that spills in blocks of unknown size: the bound to try with those ranges.
   uint64_t MaxThreads = MaxFlatSize;
+
+  /// What the host already passes for another architecture's sake.
+  HostValues Offered = {};
 
   bool pays() const { return Variant->Status == VariantDecision::Pays; }
   /// At a link, the host's test can no longer be changed.
@@ -195,6 +199,7 @@ private:
       C.ToBeat = (C.Kernel->WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
       chooseFirstGuard(C);
     }
+    learnOffers();
     erase_if(Open, [](const Candidate &C) {
       return !C.Kernel->WhyNoVariants.empty() || C.Variant->Status == VariantDecision::Deferred;
     });
@@ -225,9 +230,22 @@ private:
     }
   }
 
+  void learnOffers() {
+    std::map<std::pair<StringRef, uint64_t>, HostValues> Longest;
+    for (const ModuleDecisions &Other : Input.Others)
+      for (const KernelDecision &Kernel : Other.Kernels)
+        for (const VariantDecision &Variant : Kernel.Variants)
+          if (HostValues &Known = Longest[{Kernel.Name, Variant.Slot}];
+              Variant.Passed.startsWith(Known))
+            Known = Variant.Passed;
+    for (Candidate &C : Open)
+      C.Offered = Longest[{C.Kernel->Name, C.Variant->Slot}];
+  }
+
   void giveUp(VariantDecision &Variant, Refusal Why) const {
     Variant.Why = std::move(Why);
     Variant.Status = VariantDecision::Declined;
+    Variant.Passed = {};
     if (!Input.NeedsPlaceholders)
       return;
     Variant.Status = VariantDecision::Placeholder;
@@ -252,6 +270,8 @@ private:
         Built =
             createVariant(Original, *(C.*Guard)(), C.symbol().substr(Original.getName().size()));
         limitSize(*Built, SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
+        if (!C.hasFixedGuard() && !Input.IsPortable)
+          offerHostValues(*Built, C.Offered, /*MayAskForMore=*/true);
       }
       // Variants share nothing with the originals, except through calls of unknown functions.
       for (Function *F : kernelsOf(Copy))
@@ -277,6 +297,7 @@ private:
       return GotWorse;
     Variant.Guard = Guard;
     Variant.After = Measured.Figures;
+    Variant.Passed = Measured.Passed;
     if (Why.empty())
       Variant.Status = VariantDecision::Pays;
     else

@@ -34,6 +34,10 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         const std::optional<Launch> Both = T.Agreed.Guard.meet(Variant.Guard);
         if (Variant.Status == VariantDecision::Declined || !Both)
           continue;
+        if (Variant.Passed.startsWith(T.Agreed.Passed))
+          T.Agreed.Passed = Variant.Passed;
+        else if (!T.Agreed.Passed.startsWith(Variant.Passed))
+          continue;
         T.Agreed.Guard = *Both;
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
         T.Agreed.ReachedFrom = Kernel.Sites;
@@ -86,6 +90,7 @@ template <> struct JsonFields<VariantDecision> {
     Visit("before", V.Before);
     Visit("after", V.After);
     Visit("symbol", V.Symbol);
+    Visit("passed", V.Passed);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)

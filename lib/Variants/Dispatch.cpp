@@ -102,10 +102,50 @@ GlobalVariable *buildIsOnlyDefinition(GlobalVariable &Handle) {
   return Flag;
 }
 
-/// Takes hipLaunchKernel's operands, and returns the handle to launch.
-Function *buildPick(GlobalVariable &Original, const Registration &Registered,
-                    ArrayRef<Route> Routes, FunctionType *LaunchType, Function *RunsDirectly,
-                    uint64_t UnitTag) {
+/// Where the host passes values, a launch has this on its stack, in words of 8 bytes: the address
+/// of the array of arguments, which the guard may replace, then a longer array, then the values.
+uint64_t wordsFor(const HostValues &Passed) {
+  return Passed.List.empty() ? 0 : 1 + Passed.After + 2 * Passed.List.size();
+}
+
+/// It leaves the guard if a value cannot be computed. The runtime copies the arguments before the
+/// launch returns, and an original ignores those after its own.
+void passValues(const HostValues &Passed, const HostLaunch &Actual, Value *Room, TestBuilder &B) {
+  auto Word = [&](Value *Array, uint64_t Index) {
+    return B.CreateConstGEP1_64(B.getInt64Ty(), Array, Index);
+  };
+  auto Address = [&](uint64_t Index) {
+    return B.CreateLoad(B.getPtrTy(), Word(Actual.Arguments, Index));
+  };
+  auto Leaf = [&](const HostValue &V) -> Value * {
+    if (V.Is != HostValue::Argument)
+      return (V.Is == HostValue::Block ? Actual.Block : Actual.Grid)[V.Number];
+    Value *Field = B.CreatePtrAdd(Address(V.Number), B.getInt64(V.Offset));
+    return B.CreateFreeze(B.CreateAlignedLoad(B.getIntNTy(V.Bits), Field, Align(1)));
+  };
+  auto Require = [&](Value *Condition) { B.require(Condition); };
+  if (Passed.After != 0)
+    B.require(B.CreateIsNotNull(Actual.Arguments));
+  Value *Longer = Word(Room, 1);
+  for (const auto &[Index, V] : enumerate(Passed.List)) {
+    Value *Place = Word(Longer, Passed.After + Passed.List.size() + Index);
+    B.CreateStore(HostValueBuilder{B, Leaf, Require}.build(V), Place);
+    B.CreateStore(Place, Word(Longer, Passed.After + Index));
+  }
+  for (uint64_t Index = 0; Index < Passed.After; ++Index)
+    B.CreateStore(Address(Index), Word(Longer, Index));
+  B.CreateStore(Longer, Room);
+}
+
+/// Takes hipLaunchKernel's operands, and returns the handle to launch. If it has Words, it takes
+/// their address in place of the arguments.
+struct Pick {
+  Function *Code = nullptr;
+  uint64_t Words = 0;
+};
+
+Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRef<Route> Routes,
+               FunctionType *LaunchType, Function *RunsDirectly, uint64_t UnitTag) {
   Module &M = *Original.getParent();
   TestBuilder B(M, Original.getType(), LaunchType->params(), "gridfold.pick." + Original.getName());
   BasicBlock *KeepOriginal = B.Otherwise = B.returning(&Original);
@@ -114,9 +154,13 @@ Function *buildPick(GlobalVariable &Original, const Registration &Registered,
     B.require(B.CreateLoad(B.getInt1Ty(), buildIsOnlyDefinition(Original)));
 
   auto Operand = [&](LaunchOperand Which) { return B.function()->getArg(Which); };
+  uint64_t Words = 0;
+  for (const Route &R : Routes)
+    Words = std::max(Words, wordsFor(R.Passed));
+  Value *Given = Operand(Arguments);
   const HostLaunch Actual{unpackSizes(B, Operand(BlockXY), Operand(BlockZ)),
                           unpackSizes(B, Operand(GridXY), Operand(GridZ)), Operand(SharedBytes),
-                          Operand(Arguments)};
+                          Words == 0 ? Given : B.CreateLoad(B.getPtrTy(), Given)};
   for (const Route &R : Routes) {
     const std::string Suffix = variantSuffix(UnitTag, R.Slot);
     // Not constant, so that nothing merges it with another handle.
@@ -127,28 +171,35 @@ Function *buildPick(GlobalVariable &Original, const Registration &Registered,
     B.Otherwise = B.newBlock();
     for (auto Kind : GuardKinds)
       Kind().test(R.Guard, Actual, B);
+    if (!R.Passed.List.empty())
+      passValues(R.Passed, Actual, Given, B);
     B.CreateRet(B.CreateSelect(B.CreateCall(RunsDirectly, Operand(Stream)), Variant, &Original));
     B.SetInsertPoint(B.Otherwise);
   }
   B.CreateBr(KeepOriginal);
-  return B.function();
+  return {B.function(), Words};
 }
 
-using Picks = SmallMapVector<Value *, Function *, 4>;
+using Picks = SmallMapVector<Value *, Pick, 4>;
 
 /// As a pick, for a handle that is known only when the program runs.
-Function *buildPickAny(Module &M, const Picks &Escaping) {
-  FunctionType *Type = Escaping.front().second->getFunctionType();
+Pick buildPickAny(Module &M, const Picks &Escaping) {
+  FunctionType *Type = Escaping.front().second.Code->getFunctionType();
   TestBuilder B(M, Type->getReturnType(), Type->params(), "gridfold.pick");
-  const SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
-  for (const auto &[Original, Pick] : Escaping) {
+  uint64_t Words = 0;
+  for (const Pick &Each : make_second_range(Escaping))
+    Words = std::max(Words, Each.Words);
+  for (const auto &[Original, Each] : Escaping) {
+    SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
     B.Otherwise = B.newBlock();
     B.require(B.CreateICmpEQ(Operands[Handle], Original));
-    B.CreateRet(B.CreateCall(Pick, Operands));
+    if (Words != 0 && Each.Words == 0)
+      Operands[Arguments] = B.CreateLoad(B.getPtrTy(), Operands[Arguments]);
+    B.CreateRet(B.CreateCall(Each.Code, Operands));
     B.SetInsertPoint(B.Otherwise);
   }
-  B.CreateRet(Operands[Handle]);
-  return B.function();
+  B.CreateRet(B.function()->getArg(Handle));
+  return {B.function(), Words};
 }
 
 /// Of an inline function the linker keeps one copy, which has at most one file's guards. So this
@@ -169,14 +220,27 @@ void keepOwnCopy(Function &Guarded) {
   }
 }
 
-void guard(CallBase &Launch, Function *Pick) {
+void guard(CallBase &Launch, const Pick &With) {
+  // Such a call ends this frame first.
+  if (With.Words != 0 && Launch.isMustTailCall())
+    return;
   IRBuilder<> B(&Launch);
   SmallVector<Value *> Operands(Launch.args());
   if (usesPerThreadStream(Launch))
     Operands[Stream] = B.CreateSelect(isDefaultStream(B, Operands[Stream]),
                                       B.CreateIntToPtr(B.getInt64(PerThreadStream), B.getPtrTy()),
                                       Operands[Stream]);
-  Launch.setArgOperand(Handle, B.CreateCall(Pick, Operands));
+  if (With.Words != 0) {
+    BasicBlock &Entry = Launch.getFunction()->getEntryBlock();
+    Value *Room =
+        IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(ArrayType::get(B.getInt64Ty(), With.Words));
+    B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
+    if (auto *Call = dyn_cast<CallInst>(&Launch); Call && Call->isTailCall())
+      Call->setTailCall(false);
+  }
+  Launch.setArgOperand(Handle, B.CreateCall(With.Code, Operands));
+  if (With.Words != 0)
+    Launch.setArgOperand(Arguments, B.CreateLoad(B.getPtrTy(), Operands[Arguments]));
   keepOwnCopy(*Launch.getFunction());
   ++NumGuarded;
 }
@@ -209,13 +273,13 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
       Escaping[Original] = All[Original];
   }
 
-  Function *PickAny = nullptr;
+  Pick PickAny;
   for (CallBase *Launch : Launches) {
     Value *Launched = Launch->getArgOperand(Handle);
-    if (Function *Pick = All.lookup(Launched))
-      guard(*Launch, Pick);
+    if (All.contains(Launched))
+      guard(*Launch, All[Launched]);
     else if (!isa<Constant>(Launched) && !Escaping.empty())
-      guard(*Launch, PickAny = PickAny ? PickAny : buildPickAny(M, Escaping));
+      guard(*Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping));
   }
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include "Waiting.h"
 #include "gridfold/Support/Error.h"
+#include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Variants/Approximations.h"
 #include "gridfold/Variants/RangeUses.h"
 #include "gridfold/Variants/Variant.h"
@@ -36,6 +37,7 @@ template <> struct JsonFields<TrialResult> {
     Visit("sizes", V.Uses.Sizes);
     Visit("unused", V.Uses.Unused);
     Visit("dimensions", V.Uses.Dimensions);
+    Visit("passed", V.Passed);
   }
 };
 GRIDFOLD_DEFINE_JSON(TrialResult)
@@ -69,6 +71,7 @@ TrialResult inspect(const Function &Kernel) {
   Result.UsesModuleState = usesModuleState(Kernel);
   Result.ApproximatedArguments = findApproximationSources(Kernel).Arguments;
   Result.Uses = findRangeUses(Kernel);
+  Result.Passed = hostValuesOf(Kernel);
   return Result;
 }
 

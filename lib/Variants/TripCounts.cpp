@@ -2,9 +2,11 @@
 
 #include "gridfold/Analysis/LaunchValues.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Transform/MoveToHost.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/TargetFolder.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -72,6 +74,19 @@ public:
             APInt(64, Given == Launch.Arguments.end() ? TypicalArgument : Given->second)
                 .zextOrTrunc(A.getType()->getIntegerBitWidth()));
     }
+    // With constants for its leaves, a value folds and adds no code.
+    IRBuilder<TargetFolder> B(F.getContext(), TargetFolder(F.getDataLayout()));
+    B.SetInsertPoint(&F.front(), F.front().begin());
+    auto Leaf = [&](const HostValue &V) -> Value * {
+      if (V.Is != HostValue::Argument)
+        return B.getInt32((V.Is == HostValue::Block ? Launch.Shape : Launch.Groups)[V.Number]);
+      Constant *Own = Known.lookup(F.getArg(V.Number));
+      return Own ? Own : PoisonValue::get(B.getIntNTy(V.Bits));
+    };
+    const HostValues Passed = hostValuesOf(F);
+    for (const auto &[Index, V] : enumerate(Passed.List))
+      Known[F.getArg(Passed.After + Index)] =
+          dyn_cast<ConstantInt>(HostValueBuilder{B, Leaf, [](Value *) {}}.build(V));
   }
 
   DenseMap<const Loop *, double> run() {

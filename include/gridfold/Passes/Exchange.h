@@ -35,6 +35,8 @@ struct ExchangeSettings {
   /// The facts file as the user named it, or empty; and where its copy is.
   std::string FactsName = {};
   std::string FactsCopy = {};
+  /// The trials stand in for a compile to SPIR-V.
+  bool IsPortable = false;
 };
 
 class Exchange {

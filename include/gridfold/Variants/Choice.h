@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Launch/HostValue.h"
 #include "gridfold/Variants/VariantPlan.h"
 
 namespace gridfold {
@@ -24,6 +25,7 @@ struct TrialResult {
   bool UsesModuleState = false;
   std::vector<uint64_t> ApproximatedArguments = {};
   RangeUses Uses = {};
+  HostValues Passed = {};
 };
 
 /// The back end charges a kernel that has an indirect call with the registers of the largest

@@ -17,6 +17,11 @@ struct DecisionInput {
   /// candidates are the variants that the object files hold.
   bool LinkFollows = false;
   bool IsLink = false;
+  /// What was decided for other architectures. The host passes the same values to all.
+  llvm::ArrayRef<ModuleDecisions> Others = {};
+  /// The variants will be built from another module, as SPIR-V, and so end before they are
+  /// narrowed.
+  bool IsPortable = false;
 };
 
 /// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.

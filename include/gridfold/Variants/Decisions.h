@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Launch/HostValue.h"
 #include "gridfold/Launch/Launch.h"
 #include "gridfold/Support/JsonFields.h"
 
@@ -29,6 +30,7 @@ struct VariantDecision {
   std::optional<KernelFigures> After;
   /// At a link, the kernel that an object file holds for it.
   std::string Symbol = {};
+  HostValues Passed = {};
 };
 
 struct KernelDecision {
@@ -73,6 +75,8 @@ struct Route {
   bool UsesModuleState;
   /// Those of the kernel's sites that can make a launch which takes it.
   std::vector<LaunchSite> ReachedFrom = {};
+  /// It starts with what each architecture takes.
+  HostValues Passed = {};
 };
 
 /// The variants that every architecture holds, at least one gains from, and some launch reaches.

@@ -64,7 +64,9 @@ void Recording::describeNewKernels() {
     if (IsNew)
       File->second =
           expectedToOptional(readScalarArguments(File->first())).value_or(ScalarArguments());
-    for (const auto &[Index, Bytes] : File->second.lookup(K.Name.data()))
+    // A variant may have further arguments, which are not the program's.
+    for (const auto &[Index, Bytes] :
+         File->second.lookup(StringRef(K.Name.data()).split(VariantMarker).first))
       if (K.NumScalars < MaxScalars)
         K.Scalars[K.NumScalars++] = {static_cast<uint16_t>(Index), static_cast<uint16_t>(Bytes)};
     K.IsDescribed = true;

@@ -1,0 +1,21 @@
+/// \file
+/// Lets a variant take from the host what each of its waves would otherwise compute.
+#pragma once
+
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Launch/HostValue.h"
+
+namespace gridfold {
+
+/// States that every launch of \p Kernel passes \p Values. With \p MayAskForMore, as in a trial,
+/// the kernel adds whatever else it could use.
+void offerHostValues(llvm::Function &Kernel, const HostValues &Values, bool MayAskForMore);
+
+/// Replaces \p Kernel by one that has a parameter for each value on offer, and uses them. Like
+/// narrowing, it belongs after LLVM's last simplification.
+bool moveToHost(llvm::Function &Kernel, const DeviceModule &M);
+
+/// The values that \p Kernel has parameters for.
+HostValues hostValuesOf(const llvm::Function &Kernel);
+
+} // namespace gridfold
