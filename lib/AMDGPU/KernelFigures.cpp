@@ -29,13 +29,16 @@ template <> struct JsonFields<KernelFigures> {
     Visit("dynamic_stack", K.HasDynamicStack);
     Visit("required_shape", K.RequiredShape);
     Visit("services", K.Services);
+    Visit("cost", K.Cost);
+    Visit("short_cost", K.ShortCost);
   }
 };
 
 json::Value toJSON(const KernelFigures &K) {
   json::Object Object = fieldsToJSON(K);
   if (K.WeightedInstructions == 0)
-    Object.erase("weighted_instructions");
+    for (StringRef Name : {"weighted_instructions", "cost", "short_cost"})
+      Object.erase(Name);
   return Object;
 }
 
@@ -50,18 +53,25 @@ Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
     return {Ground::Spills, Before.spills(), After.spills()};
   if (After.ScratchBytes > Before.ScratchBytes)
     return {Ground::Scratch, Before.ScratchBytes, After.ScratchBytes};
-  if (After.Occupancy < Before.Occupancy && (!After.spillsLessThan(Before) || After.Occupancy == 0))
-    return {Ground::Occupancy, Before.Occupancy, After.Occupancy};
 
-  const bool AreWeighted = Before.WeightedInstructions != 0 && After.WeightedInstructions != 0;
-  if (AreWeighted && After.WeightedInstructions > Before.WeightedInstructions)
-    return {Ground::WeightedInstructions, Before.WeightedInstructions, After.WeightedInstructions};
+  const bool AreWeighted = Before.cost() != 0 && After.cost() != 0;
+  const bool EarnsItsWaves =
+      AreWeighted ? After.cost() * Before.Occupancy <= Before.cost() * After.Occupancy
+                  : After.spillsLessThan(Before) && After.Occupancy != 0;
+  if (After.Occupancy < Before.Occupancy && !EarnsItsWaves)
+    return {Ground::Occupancy, Before.Occupancy, After.Occupancy};
+  if (AreWeighted && After.cost() > Before.cost())
+    return After.WeightedInstructions > Before.WeightedInstructions
+               ? Refusal(Ground::WeightedInstructions, Before.WeightedInstructions,
+                         After.WeightedInstructions)
+               : Refusal(Ground::Cost, Before.cost(), After.cost());
+  if (Before.ShortCost != 0 && After.ShortCost > Before.ShortCost)
+    return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
   // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count,
   // and code that is several times as long needs a larger one.
   const double ClearGain = After.Instructions > 3 * Before.Instructions ? 0.85 : 0.95;
-  const bool GainsClearly =
-      AreWeighted && static_cast<double>(After.WeightedInstructions) <=
-                         ClearGain * static_cast<double>(Before.WeightedInstructions);
+  const bool GainsClearly = AreWeighted && static_cast<double>(After.cost()) <=
+                                               ClearGain * static_cast<double>(Before.cost());
   if (After.Instructions > Before.Instructions && !GainsClearly)
     return {Ground::Instructions, Before.Instructions, After.Instructions};
   return {};

@@ -31,6 +31,8 @@ public:
       K.Name = Predicted.Name;
       // Only a trial sees the loops.
       K.WeightedInstructions = Predicted.WeightedInstructions;
+      K.Cost = Predicted.Cost;
+      K.ShortCost = Predicted.ShortCost;
       if (K == Predicted || Found.size() == 1)
         return K;
     }

@@ -92,6 +92,10 @@ Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, W
   if (!sys::fs::exists(Options.Plugin))
     return makeError("the plugin " + Options.Plugin + " is missing");
   ExchangeSettings Settings{Options.Only, Options.Skip, {}, !Options.Report.empty(), Options.Facts};
+  Settings.MinGain = Options.MinGain;
+  Settings.FusesFreely = any_of(P.Jobs, [](const CommandLine &Job) {
+    return isAmdgcnFrontEnd(Job) && is_contained(Job, "-ffp-contract=fast");
+  });
   // Every job must see the same facts, even if a recording ends meanwhile.
   if (!Options.Facts.empty()) {
     Settings.FactsCopy = Space.path("facts");

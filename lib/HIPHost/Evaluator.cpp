@@ -26,6 +26,21 @@ std::optional<unsigned> chosen(const Case &C, Value *Choice) {
   return It == C.end() ? std::nullopt : std::optional(It->second);
 }
 
+/// A value, and the constant that it equals whenever control enters \p Block.
+std::pair<Value *, ConstantInt *> equalityOnEntry(BasicBlock &Block) {
+  BasicBlock *From = Block.getSinglePredecessor();
+  if (!From)
+    return {};
+  Instruction &Exit = *From->getTerminator();
+  if (auto *Switch = dyn_cast<SwitchInst>(&Exit))
+    return {Switch->getCondition(), Switch->findCaseDest(&Block)};
+  const auto *Test = dyn_cast_or_null<ICmpInst>(compat::branchCondition(Exit));
+  if (!Test || Test->getPredicate() !=
+                   (Exit.getSuccessor(0) == &Block ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE))
+    return {};
+  return {Test->getOperand(0), dyn_cast<ConstantInt>(Test->getOperand(1))};
+}
+
 } // namespace
 
 Evaluator::FunctionFacts::FunctionFacts(Function &F)
@@ -189,8 +204,10 @@ bool Evaluator::mayTake(BasicBlock *From, BasicBlock *To, const Case &C) {
   Value *Condition = Switch ? Switch->getCondition() : compat::branchCondition(*Exit);
   if (!Condition)
     return true;
-  // A case's iteration need not be the last, so it says nothing about leaving the loop.
-  if (const Loop *L = factsOf(*From->getParent()).Loops.getLoopFor(From); L && !L->contains(To))
+  // Code after a loop sees the values of its last iteration. But a global may have been set in any
+  // iteration, and an inner loop's values may come from an earlier round of the outer one.
+  if (const Loop *L = factsOf(*From->getParent()).Loops.getLoopFor(From);
+      L && !L->contains(To) && (guesses(C) || !L->isOutermost()))
     return true;
   auto *Value = dyn_cast_or_null<ConstantInt>(evaluate(Condition, C).Known);
   if (!Value)
@@ -213,11 +230,49 @@ bool Evaluator::mayEnter(BasicBlock *Block, const Case &C) {
   return true;
 }
 
+bool Evaluator::mayRepeat(const Loop &L, unsigned Times, Case C) {
+  // What the case has chosen inside the loop holds for one iteration only.
+  C.remove_if([&](const auto &Choice) {
+    const auto *I = dyn_cast<Instruction>(Choice.first);
+    return L.contains(I ? I->getParent() : dyn_cast<BasicBlock>(Choice.first));
+  });
+  return all_of(seq(Times), [&](unsigned Iteration) {
+    C[L.getHeader()] = Iteration;
+    return mayEnter(L.getLoopLatch(), C) && mayTake(L.getLoopLatch(), L.getHeader(), C);
+  });
+}
+
+Case Evaluator::withTestedValues(Instruction &At, Case C) {
+  Instruction *Here = &At;
+  for (unsigned Frame = 0; Here && Frame < MaxFrames; ++Frame) {
+    const FunctionFacts &F = factsOf(*Here->getFunction());
+    const DomTreeNode *Node = F.Dominators.getNode(Here->getParent());
+    for (unsigned Checked = 0; Node && Checked < MaxBranchesChecked;
+         Node = Node->getIDom(), ++Checked) {
+      const auto [Tested, Equal] = equalityOnEntry(*Node->getBlock());
+      const auto *I = dyn_cast_or_null<Instruction>(Tested);
+      // A value that the case can work out needs no help, and one in a loop has many instances.
+      if (!Equal || Equal->getValue().ugt(UINT_MAX) || isa<MinMaxIntrinsic>(Tested) ||
+          (I && F.Loops.getLoopFor(I->getParent())))
+        continue;
+      if (const Evaluation Now = evaluate(Tested, C); !Now.Known && !Now.Choice)
+        C[Tested] = Equal->getZExtValue();
+    }
+    Here = callerOf(*Here->getFunction(), C);
+  }
+  return C;
+}
+
 bool Evaluator::mayReach(Instruction &At, const Case &C) {
   for (const auto &[Choice, Index] : C) {
     auto *Block = dyn_cast<BasicBlock>(Choice);
-    if (!Block || factsOf(*Block->getParent()).Loops.isLoopHeader(Block))
+    if (!Block)
       continue;
+    if (const LoopInfo &Loops = factsOf(*Block->getParent()).Loops; Loops.isLoopHeader(Block)) {
+      if (const Loop &L = *Loops.getLoopFor(Block); L.isOutermost() && !mayRepeat(L, Index, C))
+        return false;
+      continue;
+    }
     BasicBlock *From = cast<PHINode>(Block->front()).getIncomingBlock(Index);
     if (!mayTake(From, Block, C) || !mayEnter(From, C))
       return false;

@@ -43,6 +43,8 @@ public:
   llvm::ConstantRange rangeOf(ValueAt Use, const Case &C);
   /// False if, in this case, a branch certainly keeps control away from \p At.
   bool mayReach(llvm::Instruction &At, const Case &C);
+  /// Adds the values that branches on the way to \p At have found equal to a constant.
+  Case withTestedValues(llvm::Instruction &At, Case C);
   /// True if the case takes a mutable global to hold only what this module puts there.
   static bool guesses(const Case &C);
 
@@ -81,6 +83,7 @@ private:
   ValueAt lastStore(llvm::AllocaInst &Slot, int64_t Offset, unsigned Bytes, llvm::Instruction &At);
   bool mayTake(llvm::BasicBlock *From, llvm::BasicBlock *To, const Case &C);
   bool mayEnter(llvm::BasicBlock *Block, const Case &C);
+  bool mayRepeat(const llvm::Loop &L, unsigned Times, Case C);
 
   std::map<llvm::Function *, FunctionFacts> Facts;
   unsigned Depth = 0;

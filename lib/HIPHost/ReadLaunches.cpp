@@ -63,7 +63,7 @@ public:
     if (!Values.mayReach(Call, Caller))
       return Site;
     // A block size that is known only sometimes is still worth a variant of its own.
-    Cases = {Caller};
+    Cases = {Values.withTestedValues(Call, Caller)};
     for (unsigned D = 0; D < NumDims; ++D)
       split(Marker.getArgOperand(MarkerBlock + D), /*NeedsAllKnown=*/false);
     const SmallVector<ValueAt> Scalars = arguments(Caller);

@@ -41,7 +41,15 @@ bool HostValues::startsWith(const HostValues &Other) const {
          (After == Other.After && equal(ArrayRef(List).take_front(Other.List.size()), Other.List));
 }
 
-Value *HostValueBuilder::build(const HostValue &V) const {
+Value *HostValueBuilder::build(const HostValue &V) {
+  for (const auto &[Earlier, Result] : Built)
+    if (*Earlier == V)
+      return Result;
+  Value *Result = emit(V);
+  return Built.emplace_back(&V, Result).second;
+}
+
+Value *HostValueBuilder::emit(const HostValue &V) {
   IntegerType *T = B.getIntNTy(V.Bits);
   const auto Operands = map_to_vector(V.Operands, [&](const HostValue &Op) { return build(Op); });
   switch (V.Is) {
@@ -63,6 +71,9 @@ Value *HostValueBuilder::build(const HostValue &V) const {
     return B.CreateSelect(
         B.CreateICmp(static_cast<CmpInst::Predicate>(V.Number), Operands[0], Operands[1]),
         Operands[0], Operands[1]);
+  case HostValue::AtMost:
+    Require(B.CreateICmpULE(Operands[0], ConstantInt::get(T, V.Number)));
+    return Operands[0];
   case HostValue::Log2:
   case HostValue::Multiplier:
   case HostValue::SignedMultiplier:
@@ -87,6 +98,7 @@ template <> struct JsonFields<HostValues> {
   static void visit(auto &V, auto Visit) {
     Visit("after", V.After);
     Visit("list", V.List);
+    Visit("conditions", V.Conditions);
   }
 };
 GRIDFOLD_DEFINE_JSON(HostValues)

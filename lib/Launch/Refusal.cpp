@@ -16,6 +16,7 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::Unoptimized: return "it is to be left alone";
   case Ground::NotLaunched: return "no launch of it was found in this file";
   case Ground::LaunchesNotRead: return "the launches of this file are not read";
+  case Ground::NotRecorded: return "it did not run in the recording";
   case Ground::NoneInObject: return "none was made when its file was compiled";
   case Ground::Configured: return "the host may set function attributes on it";
   case Ground::Replaceable: return "another file may replace it";
@@ -36,6 +37,9 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::Scratch: return "scratch bytes" + Change;
   case Ground::Occupancy: return "occupancy" + Change;
   case Ground::WeightedInstructions: return "loop-weighted instructions" + Change;
+  case Ground::Cost: return "cost with scratch accesses" + Change;
+  case Ground::ShortCost: return "cost of a short run" + Change;
+  case Ground::SmallGain: return "cost" + Change + " is too small a gain";
   case Ground::Instructions: return "instructions" + Change;
   case Ground::WavesWhileWaiting: return "occupancy" + Change + WhileWaiting;
   case Ground::LdsWhileWaiting: return "LDS bytes" + Change + WhileWaiting;

@@ -36,6 +36,8 @@ template <> struct JsonFields<ExchangeSettings> {
     Visit("facts_name", V.FactsName);
     Visit("facts_copy", V.FactsCopy);
     Visit("portable", V.IsPortable);
+    Visit("min_gain", V.MinGain);
+    Visit("fuses_freely", V.FusesFreely);
   }
 };
 GRIDFOLD_DEFINE_JSON(ExchangeSettings)

@@ -67,7 +67,7 @@ bool decideOnVariants(Module &M, ModuleAnalysisManager &, const Setting &S) {
                        : S.Builder->buildPerModuleDefaultPipeline(S.Level),
               Copy);
   };
-  const RestOfCompile Rest{Optimize, compat::codeGenLevel(S.Level), S.Options.TrialDeadline};
+  RestOfCompile Rest{Optimize, compat::codeGenLevel(S.Level), S.Options.TrialDeadline};
   const bool HasTrials = S.Options.RunTrials && S.Level != OptimizationLevel::O0;
   return specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
 }

@@ -47,7 +47,7 @@ ModuleDecisions decideIfPossible(Module &M, const RestOfCompile *Rest, const Dec
   return {};
 }
 
-Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const Exchange &Files,
+Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Exchange &Files,
                         ArrayRef<ModuleDecisions> Others) {
   const UnitSettings *Unit = Files.unit(M.getSourceFileName());
   LaunchManifest Hints;
@@ -55,6 +55,7 @@ Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const
     return E;
 
   std::vector<LaunchSite> Given;
+  bool HasRecording = false;
   std::vector<std::string> Problems;
   const std::string &FactsName = Files.settings().FactsName;
   if (Unit && !FactsName.empty()) {
@@ -62,15 +63,21 @@ Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const
     if (!Known)
       return Known.takeError();
     Given = hintsFrom(*Known, M, Problems);
+    HasRecording = any_of(make_second_range(Known->Kernels), [](const KernelFacts &Kernel) {
+      return any_of(Kernel.Launches, [](const LaunchFact &L) { return L.Count != 0; });
+    });
     for (LaunchSite &Site : Given)
       Site.File = FactsName;
     append_range(Hints.Sites, Given);
   }
 
+  if (Rest)
+    Rest->FusesFreely = Files.settings().FusesFreely;
   ModuleDecisions Decided =
       decideIfPossible(M, Rest,
                        {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
-                        Unit && Unit->Tag != 0, IsLink, Others, Files.settings().IsPortable});
+                        Unit && Unit->Tag != 0, IsLink, Others, Files.settings().IsPortable,
+                        Files.settings().MinGain, HasRecording ? &Given : nullptr});
   Decided.Source = M.getSourceFileName();
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);
@@ -80,8 +87,7 @@ Error decideForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink, const
   return Files.putDecisions(Decided);
 }
 
-Error specializeForLauncher(Module &M, const RestOfCompile *Rest, bool IsLink,
-                            const Exchange &Files) {
+Error specializeForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Exchange &Files) {
   auto Filter = KernelFilter::create(Files.settings().Only, Files.settings().Skip);
   if (!Filter)
     return Filter.takeError();
@@ -138,8 +144,7 @@ void withExchange(Module &M, const PipelineOptions &Options,
 
 } // namespace
 
-bool specializeDevice(Module &M, const RestOfCompile *Rest, bool IsLink,
-                      const PipelineOptions &Options) {
+bool specializeDevice(Module &M, RestOfCompile *Rest, bool IsLink, const PipelineOptions &Options) {
   if (kernelsOf(M).empty())
     return false;
   withExchange(M, Options, [&](const Exchange &Files) {

@@ -9,7 +9,7 @@ namespace gridfold {
 
 /// Decides, with the host's launches if there are any, and applies that. \p Rest is null where
 /// there are to be no trials. Returns whether it may have changed \p M.
-bool specializeDevice(llvm::Module &M, const RestOfCompile *Rest, bool IsLink,
+bool specializeDevice(llvm::Module &M, RestOfCompile *Rest, bool IsLink,
                       const PipelineOptions &Options);
 
 bool specializeHost(llvm::Module &M, const PipelineOptions &Options);

@@ -64,6 +64,7 @@ json::Value toJSON(const BuildReport &Report) {
       if (E.Variant) {
         Object["guard"] = E.Guard;
         Object["host_values"] = E.Variant->Passed.List.size();
+        Object["host_conditions"] = E.Variant->Passed.Conditions.size();
         Object["reached_from"] = placesOf(E.ReachedFrom);
       }
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
@@ -107,6 +108,8 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
       Say("variant declined: " + E.whyDeclined());
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())
       Say("  values from the host: " + Twine(E.Variant->Passed.List.size()));
+    if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.Conditions.empty())
+      Say("  offsets that the host checks: " + Twine(E.Variant->Passed.Conditions.size()));
     if (!E.ReachedFrom.empty() && (E.row() || E.isDeferred()))
       Say("  reached from " + E.describeSites());
     if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())

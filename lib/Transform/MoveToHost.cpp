@@ -8,32 +8,19 @@
 #include "gridfold/Transform/MoveToHost.h"
 
 #include "Narrower.h"
-#include "UniformValues.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
-constexpr StringLiteral OfferedAttr = "gridfold-offered-values";
-constexpr StringLiteral TakenAttr = "gridfold-host-values";
-constexpr StringLiteral MayAskAttr = "gridfold-may-ask";
-
-/// Each takes a scalar register or two, and some of the host's time.
-constexpr size_t MaxValues = 32;
 /// HIP allows 4 KiB of arguments, and the hidden ones take 256 bytes.
-constexpr uint64_t MaxOwnBytes = 4096 - 256 - MaxValues * sizeof(uint64_t);
+constexpr uint64_t MaxOwnBytes = 4096 - 256 - HostSide::MaxValues * sizeof(uint64_t);
 /// Anything cheaper costs as much to load.
-const unsigned MinCost = getenv("GF_COST") ? atoi(getenv("GF_COST")) : 3;
-
-HostValues read(const Function &Kernel, StringRef Name) {
-  return expectedToOptional(json::parse<HostValues>(Kernel.getFnAttribute(Name).getValueAsString()))
-      .value_or(HostValues());
-}
+constexpr unsigned MinCost = 3;
 
 /// Code that finds the hidden arguments by counting past the others would miss them.
 bool hasRoom(const Function &Kernel) {
@@ -75,11 +62,7 @@ Value *highProduct(IRBuilder<> &B, Value *Left, Value *Right, bool IsSigned) {
 
 class Mover {
 public:
-  Mover(Function &Kernel, const DeviceModule &M)
-      : Passed(read(Kernel, OfferedAttr)), MayAsk(Kernel.hasFnAttribute(MayAskAttr)), N(Kernel),
-        Uniform(findUniformValues(Kernel, M)) {
-    Passed.After = Kernel.arg_size();
-  }
+  Mover(Function &Kernel, HostSide &Host) : Host(Host), Uniform(Host.Uniform), N(Kernel) {}
 
   bool run() {
     for (Instruction &I : instructions(N.F))
@@ -91,9 +74,8 @@ public:
         planValue(I);
     if (N.Edits.empty())
       return false;
-    New = &withParameters(N.F, Passed.List);
-    New->removeFnAttr(OfferedAttr);
-    New->addFnAttr(TakenAttr, formatv("{0}", toJSON(Passed)).str());
+    Host.save(N.F);
+    New = &withParameters(N.F, Host.Agreed.List);
     applyEdits(N.Edits, *New);
     return true;
   }
@@ -110,22 +92,14 @@ private:
             }));
   }
 
-  /// Whether the host passes all of \p Wanted.
-  bool ask(ArrayRef<HostValue> Wanted) {
-    for (const HostValue &V : Wanted)
-      if (MayAsk && Passed.List.size() + Wanted.size() <= MaxValues &&
-          !is_contained(Passed.List, V))
-        Passed.List.push_back(V);
-    return all_of(Wanted, [&](const HostValue &V) { return is_contained(Passed.List, V); });
-  }
-
   Value *parameter(const HostValue &V) const {
+    const HostValues &Passed = Host.Agreed;
     return New->getArg(Passed.After + (find(Passed.List, V) - Passed.List.begin()));
   }
 
   bool planValue(Instruction &I) {
     const HostValue V = Uniform.lookup(&I);
-    if (!ask(V))
+    if (!Host.passes(V))
       return false;
     if (Moved.insert(&I).second)
       N.plan(I, "HostValue", [this, &I, V] { I.replaceAllUsesWith(parameter(V)); });
@@ -149,7 +123,7 @@ private:
     if (!IsSmall && !IsSigned)
       Parts.push_back(AtMostOne);
     // A frozen divisor must be the same value in its other uses.
-    if (!ask(Parts) ||
+    if (!Host.passes(Parts) ||
         (costOnDevice(Divisor) != 0 && !planValue(*cast<Instruction>(I.getOperand(1)))))
       return;
     N.plan(I, "HostDivision", [=, this, &I] {
@@ -169,27 +143,18 @@ private:
     });
   }
 
-  HostValues Passed;
-  const bool MayAsk;
+  HostSide &Host;
+  const UniformValues &Uniform;
   Narrower N;
-  const UniformValues Uniform;
   SmallPtrSet<const Instruction *, 8> Moved;
   Function *New = nullptr;
 };
 
 } // namespace
 
-void offerHostValues(Function &Kernel, const HostValues &Values, bool MayAskForMore) {
-  if (MayAskForMore || !Values.List.empty())
-    Kernel.addFnAttr(OfferedAttr, formatv("{0}", toJSON(Values)).str());
-  if (MayAskForMore && !getenv("GF_NOHOST"))
-    Kernel.addFnAttr(MayAskAttr);
-}
-
 bool moveToHost(Function &Kernel, const DeviceModule &M) {
-  return Kernel.hasFnAttribute(OfferedAttr) && hasRoom(Kernel) && Mover(Kernel, M).run();
+  std::optional<HostSide> Host = HostSide::of(Kernel, M);
+  return Host && hasRoom(Kernel) && Mover(Kernel, *Host).run();
 }
-
-HostValues hostValuesOf(const Function &Kernel) { return read(Kernel, TakenAttr); }
 
 } // namespace gridfold

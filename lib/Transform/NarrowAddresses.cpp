@@ -7,7 +7,11 @@
 /// flag were false the address would be poison, and the access undefined. Each narrow term is shown
 /// not to be negative, and their sum to be below 2^32, where the access runs. So the sum is the
 /// same in 32 bits. The new offsets claim nothing about staying in bounds.
-#include "Narrower.h"
+///
+/// Where only the host can bound the terms, it checks their sum at each launch. If one of them may
+/// be negative, it checks that the sum of their magnitudes is below 2^31. That much is then taken
+/// from the base and added to the offset, which so lies in (0, 2^32).
+#include "Magnitudes.h"
 
 #include "gridfold/Compat/LLVM.h"
 
@@ -25,6 +29,9 @@ using namespace PatternMatch;
 namespace {
 
 constexpr unsigned MaxSteps = 8;
+/// With a magnitude below 2^31, thousands of such terms add up without wrapping.
+constexpr uint64_t MaxScale = 1 << 20;
+constexpr uint64_t Bias = uint64_t{1} << 31;
 
 struct Term {
   Value *V;
@@ -39,11 +46,15 @@ struct Address {
   SmallVector<Term, 2> Narrow;
   uint64_t Constant = 0;
   uint64_t MaxOffset = 0;
+  /// What the terms that only the host can bound add to that.
+  std::optional<HostValue> HostOffset;
+  bool MayBeNegative = false;
 };
 
 class Splitter {
 public:
-  Splitter(Narrower &N, Instruction &Access) : N(N), Access(Access) {}
+  Splitter(Narrower &N, Instruction &Access, bool AsksHost)
+      : N(N), Access(Access), AsksHost(AsksHost) {}
 
   std::optional<Address> split(Value *Pointer) {
     unsigned Steps = 0;
@@ -64,6 +75,11 @@ public:
     if (N.varies(Pointer) || Result.Narrow.empty() ||
         (Result.Narrow.size() == 1 && isNarrowAlready(Result.Narrow.front())))
       return std::nullopt;
+    const uint64_t Limit = Result.MayBeNegative ? Bias - 1 : MaxU32;
+    if (Result.HostOffset &&
+        (Result.MaxOffset > Limit / 2 ||
+         !N.Host->checks(hostAtMost(*Result.HostOffset, Limit - Result.MaxOffset))))
+      return std::nullopt;
     return Result;
   }
 
@@ -71,6 +87,12 @@ private:
   bool isNarrowAlready(const Term &T) const {
     return T.Scale == 1 && isa<ZExtInst>(T.V) &&
            cast<ZExtInst>(T.V)->getParent() == Access.getParent();
+  }
+
+  /// It leaves most of the 32 bits to the terms that the host bounds.
+  bool isSmall(const Term &T) const {
+    return SaturatingMultiply(N.rangeAt(T.V, Access).getUnsignedMax().getLimitedValue(), T.Scale) <=
+           MaxScale;
   }
 
   bool placeWhole(const Term &T) {
@@ -82,6 +104,24 @@ private:
     if (Most > MaxU32)
       return false;
     Result.MaxOffset = Most;
+    Result.Narrow.push_back(T);
+    return true;
+  }
+
+  bool placeByHost(const Term &T) {
+    // A constant part fits in the instruction, and leaves an offset that other accesses share.
+    if (T.IsSigned && (isa<SExtInst>(T.V) || match(T.V, m_NSWAdd(m_Value(), m_ConstantInt()))))
+      return false;
+    const std::optional<Magnitude> Size =
+        T.Scale <= MaxScale ? magnitudeOf(N, T.V, Access) : std::nullopt;
+    // The low word of a shorter value would be extended with zeros.
+    if (!Size ||
+        (!Size->IsNonNegative && (!T.IsSigned || T.V->getType()->getIntegerBitWidth() < 32)))
+      return false;
+    const HostValue Bytes = hostBinary(Instruction::Mul, Size->Most, hostConstant(T.Scale));
+    Result.HostOffset =
+        Result.HostOffset ? hostBinary(Instruction::Add, *Result.HostOffset, Bytes) : Bytes;
+    Result.MayBeNegative |= !Size->IsNonNegative;
     Result.Narrow.push_back(T);
     return true;
   }
@@ -100,7 +140,9 @@ private:
       Result.Wide.push_back(T);
       return true;
     }
-    if (placeWhole(T))
+    if ((!AsksHost || isSmall(T)) && placeWhole(T))
+      return true;
+    if (AsksHost && placeByHost(T))
       return true;
     auto *I = dyn_cast<Instruction>(T.V);
     if (!I || Depth == MaxSteps)
@@ -125,6 +167,7 @@ private:
 
   Narrower &N;
   Instruction &Access;
+  bool AsksHost;
   Address Result;
 };
 
@@ -137,7 +180,7 @@ Value *scaled(IRBuilder<> &B, Value *V, uint64_t Scale) {
 // The back end matches the extension only in the access's own block.
 Value *build(Narrower &N, const Address &A, Instruction &Access) {
   IRBuilder<> B(&Access);
-  Value *Base = A.Base;
+  Value *Base = A.MayBeNegative ? B.CreatePtrAdd(A.Base, B.getInt64(0 - Bias)) : A.Base;
   for (const Term &T : A.Wide)
     Base =
         B.CreatePtrAdd(Base, scaled(B, B.CreateIntCast(T.V, B.getInt64Ty(), T.IsSigned), T.Scale));
@@ -146,6 +189,8 @@ Value *build(Narrower &N, const Address &A, Instruction &Access) {
     Value *Part = scaled(B, N.lowWord(T.V), T.Scale);
     Offset = Offset ? B.CreateAdd(Offset, Part) : Part;
   }
+  if (A.MayBeNegative)
+    Offset = B.CreateAdd(Offset, B.getInt32(Bias));
   Value *Pointer = B.CreatePtrAdd(Base, B.CreateZExt(Offset, B.getInt64Ty()));
   return A.Constant == 0 ? Pointer : B.CreatePtrAdd(Pointer, B.getInt64(A.Constant));
 }
@@ -160,7 +205,10 @@ void narrowAddresses(Narrower &N) {
     const unsigned Space = Pointer->getType()->getPointerAddressSpace();
     if (Space != AMDGPUAS::GLOBAL_ADDRESS && Space != AMDGPUAS::CONSTANT_ADDRESS)
       continue;
-    if (std::optional<Address> A = Splitter(N, I).split(Pointer))
+    std::optional<Address> A = Splitter(N, I, /*AsksHost=*/false).split(Pointer);
+    if (!A && N.Host)
+      A = Splitter(N, I, /*AsksHost=*/true).split(Pointer);
+    if (A)
       N.plan(I, "NarrowAddress", [&, A = std::move(*A)] { Pointer.set(build(N, A, I)); });
   }
 }

@@ -136,7 +136,13 @@ bool narrowKernel(Function &Kernel, const DeviceModule &M) {
   bool Changed = scalarizeWaveIndices(Kernel, Bounds);
   for (auto *Rules : {narrowAddresses, narrowArithmetic}) {
     Narrower N(Kernel);
+    // With clusters, a block's index is not below the grid that the host gives.
+    std::optional<HostSide> Host =
+        M.processor(Kernel).HasClusters ? std::nullopt : HostSide::of(Kernel, M);
+    N.Host = Host ? &*Host : nullptr;
     Rules(N);
+    if (Host)
+      Host->save(Kernel);
     if (N.Edits.empty())
       continue;
     applyEdits(N.Edits, Kernel);

@@ -2,6 +2,7 @@
 /// What the narrowing rules share.
 #pragma once
 
+#include "HostSide.h"
 #include "gridfold/Analysis/LaunchValues.h"
 #include "gridfold/Analysis/ValueRanges.h"
 
@@ -27,6 +28,8 @@ public:
   llvm::Value *lowWord(llvm::Value *V, unsigned Depth = 0);
 
   llvm::Function &F;
+  /// Null unless the host can check conditions for this kernel.
+  HostSide *Host = nullptr;
   /// The edits that the rules have decided on.
   llvm::SmallVector<std::function<void()>> Edits;
   void plan(llvm::Instruction &I, llvm::StringRef Rule, std::function<void()> Edit);

@@ -63,20 +63,29 @@ Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, Calle
                   whyNoStandIn(Before, After, Any, Stock.MayWait)});
 }
 
-Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant) {
-  const bool Gains =
-      Variant.WeightedInstructions != Rival.WeightedInstructions || Variant.spillsLessThan(Rival);
-  return firstOf({whyWorse(Rival, Variant), Gains ? Refusal() : Ground::NoGain});
+Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, double MinGain) {
+  if (Refusal Why = whyWorse(Rival, Variant); !Why.empty())
+    return Why;
+  if (Variant.spillsLessThan(Rival) || Variant.Occupancy > Rival.Occupancy)
+    return {};
+  if (Variant.cost() == Rival.cost())
+    return Ground::NoGain;
+  if (100 * static_cast<double>(Rival.cost() - Variant.cost()) <
+      MinGain * static_cast<double>(Rival.cost()))
+    return {Ground::SmallGain, Rival.cost(), Variant.cost()};
+  return {};
 }
 
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
-                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget) {
+                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
+                   double MinGain) {
   if (Variant.WasAbandoned)
     return Ground::TooLarge;
   return firstOf({Variant.CallsOutside ? Ground::CallsOutside : Refusal(),
                   whyObservable(Stock, Variant, Budget),
                   whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
-                  whyNoGain(Original, Variant.Figures), whyWorse(Stock.Figures, Variant.Figures)});
+                  whyNoGain(Original, Variant.Figures, MinGain),
+                  whyWorse(Stock.Figures, Variant.Figures)});
 }
 
 } // namespace gridfold

@@ -5,6 +5,7 @@
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Variants/Variant.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Debug.h"
 
 #define DEBUG_TYPE "gridfold-variants"
@@ -32,6 +33,7 @@ struct Candidate {
   KernelFigures ToBeat = {};
   /// The next guard to try, before the usual ranges are added.
   Launch Plain = {};
+  bool WithRanges = false;
   /// For a kernel that spills in blocks of unknown size: the bound to try with those ranges.
   uint64_t MaxThreads = MaxFlatSize;
 
@@ -45,20 +47,21 @@ struct Candidate {
     return hasFixedGuard() ? Variant->Symbol
                            : (Original->getName() + variantSuffix(0, Variant->Slot)).str();
   }
-  std::optional<Launch> plainGuard() const {
-    return pays() || (Plain == Launch() && !hasFixedGuard()) ? std::nullopt : std::optional(Plain);
-  }
-  std::optional<Launch> rangedGuard() const {
+  Launch rangedGuard() const {
     Launch Bounded = Plain;
     Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
-    const Launch Ranged =
-        withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Stock.Uses);
-    return Ranged == Plain || hasFixedGuard() ? std::nullopt : std::optional(Ranged);
+    return withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Stock.Uses);
+  }
+  Launch guard() const { return WithRanges ? rangedGuard() : Plain; }
+  /// Moves on to a guard that says less, if there is one. Arguments and grid go one after the
+  /// other, and each guard is tried with the usual ranges and the host's help, and then without.
+  bool retreat() {
+    const std::optional<Launch> Weaker = WithRanges ? Plain : weaken(Plain);
+    WithRanges = !WithRanges;
+    Plain = Weaker.value_or(Plain);
+    return Weaker && !hasFixedGuard() && guard() != Launch();
   }
 };
-
-using GuardOf = std::optional<Launch> (Candidate::*)() const;
-constexpr std::array<GuardOf, 2> GuardsToTry{&Candidate::plainGuard, &Candidate::rangedGuard};
 
 class Decider {
 public:
@@ -94,6 +97,8 @@ private:
       return Ground::NotLaunched;
     if (Kernel.hasFnAttribute(attr::Skip) || Kernel.hasOptNone())
       return Ground::Unoptimized;
+    if (Input.Recorded && !Ran.contains(Decision.Name))
+      return Ground::NotRecorded;
     if (Host->IsConfigured)
       return Ground::Configured;
     return Host->Shared == Sharing::Replaceable ? Ground::Replaceable : Refusal();
@@ -107,6 +112,9 @@ private:
       for (const HostKernel &Host : Input.Hints->Kernels)
         Hosts[Host.Name] = &Host;
     }
+    if (Input.Recorded)
+      for (const LaunchSite &Site : *Input.Recorded)
+        Ran.insert(Site.Kernel);
     StringMap<std::vector<VariantDecision>> InObjects;
     for (Function *F : kernelsOf(M)) {
       std::optional<VariantDecision> Earlier = Input.IsLink ? decisionOn(*F) : std::nullopt;
@@ -218,6 +226,7 @@ private:
               is_contained(C.Stock.Uses.Unused, A.Index));
     });
     C.Plain = Variant.Guard;
+    C.WithRanges = !C.hasFixedGuard();
     const uint32_t Threads =
         std::min<uint64_t>(C.Plain.bounds().tightened()->Flat.Max, C.ToBeat.MaxBlockSize);
     if (C.ToBeat.VgprSpills != 0 && !isExact(C.Plain.Block) && Threads > SmallBlock &&
@@ -226,7 +235,7 @@ private:
     // Nothing is known yet of the other file's code, nor of what constants would do to it.
     if (Input.LinkFollows && C.Stock.CallsOutside) {
       Variant.Status = VariantDecision::Deferred;
-      Variant.Guard = C.rangedGuard().value_or(C.Plain);
+      Variant.Guard = C.guard();
     }
   }
 
@@ -237,7 +246,7 @@ private:
         for (const VariantDecision &Variant : Kernel.Variants)
           if (HostValues &Known = Longest[{Kernel.Name, Variant.Slot}];
               Variant.Passed.startsWith(Known))
-            Known = Variant.Passed;
+            Known = {Variant.Passed.After, Variant.Passed.List};
     for (Candidate &C : Open)
       C.Offered = Longest[{C.Kernel->Name, C.Variant->Slot}];
   }
@@ -253,24 +262,19 @@ private:
     Variant.After.reset();
   }
 
-  /// Null if there is nothing to try.
-  std::unique_ptr<Trial> startTrial(GuardOf Guard) {
+  Expected<std::vector<TrialResult>> measureVariants() {
     std::vector<MeasureRequest> Requests;
     for (const Candidate &C : Open)
-      if ((C.*Guard)())
-        Requests.push_back({C.symbol(), C.Example});
-    if (Requests.empty())
-      return nullptr;
-    return std::make_unique<Trial>(M, Rest, Requests, [&](Module &Copy) {
+      Requests.push_back({C.symbol(), C.Example});
+    Trial Variants(M, Rest, Requests, [&](Module &Copy) {
       for (const Candidate &C : Open) {
         Function &Original = *Copy.getFunction(C.Original->getName());
         Function *Built = Copy.getFunction(C.symbol());
-        if (!(C.*Guard)() || (Built && isSpecialized(*Built)))
+        if (Built && isSpecialized(*Built))
           continue;
-        Built =
-            createVariant(Original, *(C.*Guard)(), C.symbol().substr(Original.getName().size()));
+        Built = createVariant(Original, C.guard(), C.symbol().substr(Original.getName().size()));
         limitSize(*Built, SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
-        if (!C.hasFixedGuard() && !Input.IsPortable)
+        if (C.WithRanges && !Input.IsPortable)
           offerHostValues(*Built, C.Offered, /*MayAskForMore=*/true);
       }
       // Variants share nothing with the originals, except through calls of unknown functions.
@@ -278,14 +282,22 @@ private:
         if (!HasUnknownCallees && !isVariantName(F->getName()))
           drop(Copy, F->getName());
     });
+    return Variants.results();
   }
 
   /// Takes \p Guard if it beats the original and any guard that was taken before. Returns whether
   /// it failed for a reason that fewer facts might remove.
-  bool consider(const Candidate &C, const Launch &Guard, const TrialResult &Measured) const {
+  bool consider(const Candidate &C, const TrialResult &Measured) const {
     VariantDecision &Variant = *C.Variant;
-    Refusal Why = whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget);
-    const bool GotWorse = !Why.empty() && Why.Why != Ground::NoGain;
+    const Launch Guard = C.guard();
+    // Each further variant adds as much code as the first, for a smaller share of the launches.
+    const auto Rank = 1 + count_if(C.Kernel->Variants, [&](const VariantDecision &Other) {
+                        return Other.Status == VariantDecision::Pays && &Other != &Variant;
+                      });
+    // At a link the code is there already, whether it is used or not.
+    const double MinGain = C.hasFixedGuard() ? 0 : Input.MinGain * static_cast<double>(Rank);
+    Refusal Why = whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, MinGain);
+    const bool GotWorse = !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
     if (Why.empty() && !C.hasFixedGuard() &&
         any_of(C.Kernel->Variants, [&](const VariantDecision &Other) {
           return Other.Status == VariantDecision::Pays && Other.Guard == Guard;
@@ -305,27 +317,17 @@ private:
     return GotWorse;
   }
 
-  /// Each guard is tried as it is and with the usual ranges, which stay only if they gain.
   Error tryVariants() {
-    const std::array Trials{startTrial(GuardsToTry[0]), startTrial(GuardsToTry[1])};
-    std::array<std::vector<TrialResult>, 2> Results;
-    for (auto [Started, Into] : zip_equal(Trials, Results))
-      if (Error E = Started ? Started->results().moveInto(Into) : Error::success())
-        return E;
-
-    std::array<size_t, 2> Taken{};
-    for (Candidate &C : std::exchange(Open, {})) {
-      bool GotWorse = false;
-      for (auto [GuardOf, Measured, Next] : zip_equal(GuardsToTry, Results, Taken))
-        if (const std::optional<Launch> Guard = (C.*GuardOf)())
-          GotWorse |= consider(C, *Guard, Measured[Next++]);
-      const std::optional<Launch> Weaker =
-          GotWorse && !C.pays() && !C.hasFixedGuard() ? weaken(C.Plain) : std::nullopt;
+    auto Results = measureVariants();
+    if (!Results)
+      return Results.takeError();
+    std::vector<Candidate> Tried = std::exchange(Open, {});
+    for (auto [C, Measured] : zip_equal(Tried, *Results)) {
+      const bool GotWorse = consider(C, Measured);
       if (C.MaxThreads == 2 * SmallBlock && C.Variant->After->VgprSpills != 0) {
         C.MaxThreads = SmallBlock;
         Open.push_back(C);
-      } else if (Weaker) {
-        C.Plain = *Weaker;
+      } else if (GotWorse && !C.pays() && C.retreat()) {
         Open.push_back(C);
       } else if (!C.pays()) {
         giveUp(*C.Variant, C.Variant->Why);
@@ -343,6 +345,7 @@ private:
   /// The variants that object files brought to a link.
   std::vector<std::string> Linked;
   StringMap<const HostKernel *> Hosts;
+  StringSet<> Ran;
   bool HasUnknownCallees = false;
   CalleeBudget Budget;
   std::vector<Candidate> Open;

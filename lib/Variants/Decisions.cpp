@@ -34,10 +34,12 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         const std::optional<Launch> Both = T.Agreed.Guard.meet(Variant.Guard);
         if (Variant.Status == VariantDecision::Declined || !Both)
           continue;
-        if (Variant.Passed.startsWith(T.Agreed.Passed))
-          T.Agreed.Passed = Variant.Passed;
-        else if (!T.Agreed.Passed.startsWith(Variant.Passed))
+        HostValues &Passed = T.Agreed.Passed;
+        if (!Variant.Passed.List.empty() && Variant.Passed.startsWith(Passed))
+          Passed = {Variant.Passed.After, Variant.Passed.List, Passed.Conditions};
+        if (!Passed.startsWith(Variant.Passed))
           continue;
+        append_range(Passed.Conditions, Variant.Passed.Conditions);
         T.Agreed.Guard = *Both;
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
         T.Agreed.ReachedFrom = Kernel.Sites;

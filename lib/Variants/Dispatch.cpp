@@ -124,12 +124,18 @@ void passValues(const HostValues &Passed, const HostLaunch &Actual, Value *Room,
     return B.CreateFreeze(B.CreateAlignedLoad(B.getIntNTy(V.Bits), Field, Align(1)));
   };
   auto Require = [&](Value *Condition) { B.require(Condition); };
-  if (Passed.After != 0)
-    B.require(B.CreateIsNotNull(Actual.Arguments));
+  if (Passed.List.empty() && Passed.Conditions.empty())
+    return;
+  B.require(B.CreateIsNotNull(Actual.Arguments));
+  HostValueBuilder Values{B, Leaf, Require};
+  for (const HostValue &Condition : Passed.Conditions)
+    Values.build(Condition);
+  if (Passed.List.empty())
+    return;
   Value *Longer = Word(Room, 1);
   for (const auto &[Index, V] : enumerate(Passed.List)) {
     Value *Place = Word(Longer, Passed.After + Passed.List.size() + Index);
-    B.CreateStore(HostValueBuilder{B, Leaf, Require}.build(V), Place);
+    B.CreateStore(Values.build(V), Place);
     B.CreateStore(Place, Word(Longer, Passed.After + Index));
   }
   for (uint64_t Index = 0; Index < Passed.After; ++Index)
@@ -171,8 +177,7 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
     B.Otherwise = B.newBlock();
     for (auto Kind : GuardKinds)
       Kind().test(R.Guard, Actual, B);
-    if (!R.Passed.List.empty())
-      passValues(R.Passed, Actual, Given, B);
+    passValues(R.Passed, Actual, Given, B);
     B.CreateRet(B.CreateSelect(B.CreateCall(RunsDirectly, Operand(Stream)), Variant, &Original));
     B.SetInsertPoint(B.Otherwise);
   }

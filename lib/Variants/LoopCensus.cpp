@@ -2,11 +2,13 @@
 
 #include "gridfold/AMDGPU/DeviceModule.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -49,10 +51,12 @@ RegisterCounts registersIn(const MachineFunction &MF) {
 void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
   if (!ByFunction.try_emplace(F.getName()).second)
     return;
+  for (const BasicBlock &Block : drop_begin(F))
+    Places[&Block].second = ++Blocks;
   // Inner loops come later, and take their blocks from the outer ones.
   for (const Loop *L : Loops.getLoopsInPreorder()) {
     for (const BasicBlock *Block : L->blocks())
-      LoopOfBlock[Block] = Depths.size();
+      Places[Block].first = Depths.size();
     Depths.push_back(L->getLoopDepth());
   }
 }
@@ -77,10 +81,22 @@ void LoopCensus::count(MachineFunction &MF) {
     Origin[L] = Deepest;
   }
   Counts &Result = ByFunction[MF.getName()];
-  for (const MachineBasicBlock &Block : MF)
-    Result[Origin.lookup(Loops.getLoopFor(&Block))] +=
-        count_if(Block.instrs(),
-                 [](const MachineInstr &I) { return !I.isMetaInstruction() && !I.isBundle(); });
+  DenseMap<const MachineDomTreeNode *, BlockId> Ids;
+  for (const MachineDomTreeNode *Node : depth_first(Dominators.getRootNode())) {
+    const MachineBasicBlock &Block = *Node->getBlock();
+    const BlockId Own = idOf(Block.getBasicBlock());
+    const BlockId Id = Own != 0 ? Own : Ids.lookup(Node->getIDom());
+    Ids[Node] = Id;
+    Count &Sum = Result.emplace_back(Count{Origin.lookup(Loops.getLoopFor(&Block)), Id, 0, 0});
+    for (const MachineInstr &I : Block.instrs()) {
+      if (I.isMetaInstruction() || I.isBundle())
+        continue;
+      ++Sum.Instructions;
+      Sum.ScratchAccesses += any_of(I.memoperands(), [](const MachineMemOperand *Access) {
+        return Access->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
+      });
+    }
+  }
 }
 
 } // namespace gridfold

@@ -5,7 +5,6 @@
 
 #include "gridfold/AMDGPU/KernelFigures.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/ValueMap.h"
@@ -21,12 +20,23 @@ class LoopCensus {
 public:
   /// 0 is "in no loop".
   using LoopId = unsigned;
-  using Counts = llvm::SmallMapVector<LoopId, unsigned, 4>;
+  /// 0 is the entry.
+  using BlockId = unsigned;
+  struct Count {
+    LoopId Loop;
+    /// The block of the IR that it came from, or one that runs before it.
+    BlockId Block;
+    unsigned Instructions;
+    unsigned ScratchAccesses;
+  };
+  /// One for each machine block.
+  using Counts = std::vector<Count>;
 
   /// Call it before code generation. A second call for the same function changes nothing.
   void numberLoops(const llvm::Function &F, const llvm::LoopInfo &Loops);
   /// The innermost loop around \p Block.
-  LoopId loopOf(const llvm::BasicBlock *Block) const { return LoopOfBlock.lookup(Block); }
+  LoopId loopOf(const llvm::BasicBlock *Block) const { return Places.lookup(Block).first; }
+  BlockId idOf(const llvm::BasicBlock *Block) const { return Places.lookup(Block).second; }
 
   /// A machine pass that fills the counts.
   llvm::Pass *createPass();
@@ -41,7 +51,8 @@ private:
   struct DropWhenDeleted : llvm::ValueMapConfig<const llvm::BasicBlock *> {
     enum : uint8_t { FollowRAUW = 0 };
   };
-  llvm::ValueMap<const llvm::BasicBlock *, LoopId, DropWhenDeleted> LoopOfBlock;
+  llvm::ValueMap<const llvm::BasicBlock *, std::pair<LoopId, BlockId>, DropWhenDeleted> Places;
+  BlockId Blocks = 0;
   /// By LoopId.
   std::vector<unsigned> Depths{0};
   llvm::StringMap<Counts> ByFunction;

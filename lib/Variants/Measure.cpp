@@ -36,6 +36,8 @@ struct CountingPassManager : legacy::PassManager {
 struct Frequencies {
   DenseMap<LoopCensus::LoopId, double> OfLoop;
   SmallVector<std::pair<std::string, double>> OfFunction;
+  /// Only for a short launch, whose sizes are what keep it from much of the code.
+  DenseSet<LoopCensus::BlockId> Skipped;
 };
 
 /// Callers before callees, except around a cycle.
@@ -68,8 +70,13 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
     const DominatorTree Dominators(*F);
     const LoopInfo Loops(Dominators);
     Census.numberLoops(*F, Loops);
-    const auto Trips = estimateTripCounts(*F, Loops, M, Launch);
+    std::vector<const BasicBlock *> Unreached;
+    const auto Trips =
+        estimateTripCounts(*F, Loops, M, Launch, Launch.IsShort ? &Unreached : nullptr);
+    for (const BasicBlock *Block : Unreached)
+      Result.Skipped.insert(Census.idOf(Block));
     Launch.Arguments.clear();
+    Launch.ShortArguments.clear();
     auto TimesIn = [&](const Loop *L) {
       return L ? Result.OfLoop.lookup(Census.loopOf(L->getHeader())) : Entered;
     };
@@ -96,11 +103,13 @@ Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machi
   return readCodeObject({Object, "trial"});
 }
 
-uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
+uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census, unsigned ForScratch) {
   double Total = 0;
   for (const auto &[Name, Entered] : Runs.OfFunction)
-    for (const auto &[Loop, Count] : Census.countsOf(Name))
-      Total += Count * compat::lookupOr(Runs.OfLoop, Loop, Entered);
+    for (const LoopCensus::Count &C : Census.countsOf(Name))
+      if (!Runs.Skipped.contains(C.Block))
+        Total += (C.Instructions + (ForScratch - 1) * C.ScratchAccesses) *
+                 compat::lookupOr(Runs.OfLoop, C.Loop, Entered);
   // JSON keeps integers exact up to here.
   constexpr double Largest = 0x1p53;
   return static_cast<uint64_t>(std::clamp(Total, 1.0, Largest));
@@ -109,8 +118,8 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census) {
 uint64_t countOnce(const Frequencies &Runs, const LoopCensus &Census) {
   uint64_t Total = 0;
   for (const std::string &Name : make_first_range(Runs.OfFunction))
-    for (const auto &[Loop, Count] : Census.countsOf(Name))
-      Total += Count;
+    for (const LoopCensus::Count &C : Census.countsOf(Name))
+      Total += C.Instructions;
   return Total;
 }
 
@@ -128,9 +137,11 @@ Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Ma
 
 Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel Level,
                                                     ArrayRef<MeasureRequest> Requests,
-                                                    std::vector<RegisterCounts> *OfCallees) {
+                                                    std::vector<RegisterCounts> *OfCallees,
+                                                    bool FusesFreely) {
   LoopCensus Census;
   std::vector<Frequencies> Runs;
+  std::vector<Frequencies> ShortRuns;
 
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
@@ -138,9 +149,14 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
 
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
+    ExampleLaunch Short = Request.Launch;
+    Short.IsShort = true;
+    ShortRuns.push_back(estimateFrequencies(*Kernel, Short, Census));
   }
 
   const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, Level);
+  if (FusesFreely)
+    Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
   auto Kernels = emitAndRead(M, *Machine, Census);
   if (!Kernels)
     return Kernels.takeError();
@@ -148,12 +164,14 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
   for (const KernelFigures &K : *Kernels)
     ByName[K.Name] = &K;
   std::vector<KernelFigures> Result;
-  for (const auto &[Request, Run] : zip_equal(Requests, Runs)) {
+  for (const auto &[Request, Run, Short] : zip_equal(Requests, Runs, ShortRuns)) {
     const KernelFigures *K = ByName.lookup(Request.Kernel);
     if (!K)
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
     Result.push_back(atBlockSize(*K, volume(Request.Launch.Shape)));
-    Result.back().WeightedInstructions = weigh(Run, Census);
+    Result.back().WeightedInstructions = weigh(Run, Census, 1);
+    Result.back().Cost = weigh(Run, Census, ScratchCost);
+    Result.back().ShortCost = weigh(Short, Census, ScratchCost);
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())
       Result.back().Instructions = countOnce(Run, Census);

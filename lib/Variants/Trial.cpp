@@ -91,7 +91,7 @@ Expected<std::string> run(Module &M, const RestOfCompile &Rest, ArrayRef<Measure
     Result.ConstantApproximations = Constants.lookup(Request.Kernel);
   }
   std::vector<RegisterCounts> OfCallees;
-  auto Figures = measureKernels(M, Rest.Level, Requests, &OfCallees);
+  auto Figures = measureKernels(M, Rest.Level, Requests, &OfCallees, Rest.FusesFreely);
   if (!Message.empty())
     return joinErrors(makeError(StringRef(Message).trim()), Figures.takeError());
   if (!Figures)

@@ -20,6 +20,8 @@ constexpr uint32_t TypicalBlockSize = 256;
 constexpr uint32_t TypicalGroups = 64;
 constexpr uint64_t TypicalArgument = 96;
 constexpr double UnknownTrips = 16;
+constexpr uint64_t ShortArgument = 5;
+constexpr double ShortTrips = 2;
 /// Iterations that are stepped through before the rest is extrapolated.
 constexpr unsigned SimulatedTrips = 40;
 constexpr unsigned MaxDepth = 24;
@@ -64,15 +66,18 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
-      : F(F), Loops(Loops), Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
+      : F(F), Loops(Loops), IsShort(Launch.IsShort),
+        Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
     Abi.learnLoads(F, PointerFlow(M, F));
+    const auto &Arguments = IsShort ? Launch.ShortArguments : Launch.Arguments;
     for (Argument &A : F.args()) {
-      const auto Given = Launch.Arguments.find(A.getArgNo());
+      const auto Given = Arguments.find(A.getArgNo());
       if (A.getType()->isIntegerTy())
-        Known[&A] = ConstantInt::get(
-            A.getContext(),
-            APInt(64, Given == Launch.Arguments.end() ? TypicalArgument : Given->second)
-                .zextOrTrunc(A.getType()->getIntegerBitWidth()));
+        Known[&A] =
+            ConstantInt::get(A.getContext(), APInt(64, Given != Arguments.end() ? Given->second
+                                                       : IsShort                ? ShortArgument
+                                                                                : TypicalArgument)
+                                                 .zextOrTrunc(A.getType()->getIntegerBitWidth()));
     }
     // With constants for its leaves, a value folds and adds no code.
     IRBuilder<TargetFolder> B(F.getContext(), TargetFolder(F.getDataLayout()));
@@ -84,12 +89,13 @@ public:
       return Own ? Own : PoisonValue::get(B.getIntNTy(V.Bits));
     };
     const HostValues Passed = hostValuesOf(F);
-    for (const auto &[Index, V] : enumerate(Passed.List))
+    for (const auto &[Index, V] :
+         enumerate(ArrayRef(Passed.List).take_front(F.arg_size() - Passed.After)))
       Known[F.getArg(Passed.After + Index)] =
           dyn_cast<ConstantInt>(HostValueBuilder{B, Leaf, [](Value *) {}}.build(V));
   }
 
-  DenseMap<const Loop *, double> run() {
+  DenseMap<const Loop *, double> run(std::vector<const BasicBlock *> *Unreached) {
     DenseMap<const Loop *, double> Trips;
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
       const bool IsLive =
@@ -99,6 +105,8 @@ public:
       const Loop *L = Loops.isLoopHeader(Block) ? Loops.getLoopFor(Block) : nullptr;
       if (L)
         Trips[L] = 1;
+      if (!IsLive && Unreached)
+        Unreached->push_back(Block);
       if (!IsLive)
         continue;
       for (PHINode &Phi : Block->phis())
@@ -162,6 +170,9 @@ private:
     for (Value *V : I.operand_values())
       if (!Operands.emplace_back(Operand(V)))
         return nullptr;
+    if (match(&I, m_Intrinsic<Intrinsic::amdgcn_mul_u24>()))
+      return ConstantFoldBinaryOpOperands(Instruction::Mul, Operands[0], Operands[1],
+                                          I.getDataLayout());
     return dyn_cast_or_null<ConstantInt>(ConstantFoldInstOperands(&I, Operands, I.getDataLayout()));
   }
 
@@ -199,7 +210,7 @@ private:
       if (Before && After && *After < *Before)
         Fewest = std::min(Fewest.value_or(HUGE_VAL), std::ceil(*After / (*Before - *After)));
     }
-    return Fewest ? SimulatedTrips + *Fewest : UnknownTrips;
+    return Fewest ? SimulatedTrips + *Fewest : IsShort ? ShortTrips : UnknownTrips;
   }
 
   double simulate(const Loop &L) {
@@ -229,6 +240,7 @@ private:
 
   Function &F;
   const LoopInfo &Loops;
+  bool IsShort;
   LaunchValues Abi;
   Values Known;
   DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> LiveEdges;
@@ -242,20 +254,23 @@ ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<Argumen
   Launch.Shape[0] = std::clamp(Flat / (Launch.Shape[1] * Launch.Shape[2]), Bounds.Shape[0].Min,
                                Bounds.Shape[0].Max);
   Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
-  for (const ArgumentFact &Fact : Facts)
-    Launch.Arguments[Fact.Index] =
-        std::clamp(Fact.Covered == Coverage::None ? TypicalArgument
-                                                  : uint64_t{Launch.Shape[0]} * Launch.Groups[0],
-                   Fact.Min, Fact.Max);
+  for (const ArgumentFact &Fact : Facts) {
+    auto Near = [&](uint64_t Usual) {
+      return std::clamp(
+          Fact.Covered == Coverage::None ? Usual : uint64_t{Launch.Shape[0]} * Launch.Groups[0],
+          Fact.Min, Fact.Max);
+    };
+    Launch.Arguments[Fact.Index] = Near(TypicalArgument);
+    Launch.ShortArguments[Fact.Index] = Near(ShortArgument);
+  }
   return Launch;
 }
 
 DenseMap<const Loop *, double> estimateTripCounts(Function &F, const LoopInfo &Loops,
                                                   const DeviceModule &M,
-                                                  const ExampleLaunch &Launch) {
-  if (Loops.empty())
-    return DenseMap<const Loop *, double>();
-  return Walk(F, Loops, M, Launch).run();
+                                                  const ExampleLaunch &Launch,
+                                                  std::vector<const BasicBlock *> *Unreached) {
+  return Walk(F, Loops, M, Launch).run(Unreached);
 }
 
 } // namespace gridfold

@@ -9,7 +9,7 @@ struct Pair {
   float weight;
 };
 template <int> __attribute__((amdgpu_waves_per_eu(1, 2))) __global__ void tally(const unsigned *in, int *out, int n) {
-  Pair bins[16];
+  Pair bins[8];
 #pragma nounroll
   for (int i = 0; i < n; ++i)
     bins[in[i] / blockSizeX() % blockSizeX()].key = i;
@@ -19,9 +19,9 @@ template <int> __attribute__((amdgpu_waves_per_eu(1, 2))) __global__ void tally(
 static void (*volatile opaque)(const unsigned *, int *, int) = tally<1>;
 
 int main(int argc, char **) {
-  // CHECK-DAG: tally<0> on gfx90a: variant declined: LDS bytes 0 -> 32768, and a launch may add dynamic LDS
+  // CHECK-DAG: tally<0> on gfx90a: variant declined: LDS bytes 0 -> 16384, and a launch may add dynamic LDS
   // TAKEN: launch _Z5tallyILi0EEvPKjPii module
-  tally<0><<<4, 256, 48 * 1024 * argc>>>(nullptr, nullptr, argc);
+  tally<0><<<4, 256, 56 * 1024 * argc>>>(nullptr, nullptr, argc);
   // CHECK-DAG: tally<1> on gfx90a: variant for
   // TAKEN-NEXT: launch _Z5tallyILi1EEvPKjPii.gridfold.1 module
   // TAKEN-NEXT: launch _Z5tallyILi1EEvPKjPii module

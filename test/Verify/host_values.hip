@@ -20,11 +20,12 @@ template <typename T> __device__ T dividend(T d) {
   const U i = threadX(), top = U(1) << (8 * sizeof(T) - 1), bases[]{0, top, top / 2, U(d) * 977};
   return i < 32 ? bases[i / 8] + i % 8 - 4 : i * 0x9E3779B97F4A7C15 >> (i - 32);
 }
-// The last multiples of the divisor before the ends of the type come from a first division.
+// The last multiples of the divisor before the ends of the type come from a first division. The
+// `&` keeps the divisor from being taken for a size, which the guard would hold to 2^28.
 template <typename T> __global__ void divide(T *p, T d) {
   T n = dividend(d), below = (unsigned long)(n / d * d) - 1;
   p += 4 * threadX();
-  p[0] = n / d, p[1] = n % d, p[2] = below / d, p[3] = below % d;
+  p[0] = n / d, p[1] = n % d, p[2] = below / d, p[3] = below % d + (d & n);
 }
 // BUILT-DAG: divide<int> on gfx90a: values from the host: 2
 // BUILT-DAG: divide<unsigned int> on gfx90a: values from the host: 3

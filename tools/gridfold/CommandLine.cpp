@@ -8,6 +8,7 @@
 #include "record/Record.h"
 #include "verify/Verify.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
 #include <CLI/CLI.hpp>
@@ -71,6 +72,15 @@ void addBuildOptions(CLI::App &Command, LauncherOptions &Options) {
   Command.add_option("--facts", Options.Facts, "Also make variants for the launches in this file");
   addList(Command, "--only", Options.Only, "Touch only the kernels that match this glob");
   addList(Command, "--skip", Options.Skip, "Leave alone the kernels that match this glob");
+  Command
+      .add_option("--min-gain", Options.MinGain, "Keep a variant only if it saves this percentage")
+      ->check([](const std::string &Text) {
+        double Percent = 0;
+        return llvm::to_float(Text, Percent) && Percent >= 0 && Percent <= 100
+                   ? ""
+                   : "'" + Text + "' is not a number from 0 to 100";
+      })
+      ->capture_default_str();
 }
 
 void addOutputs(CLI::App &Command, OutputOptions &Output) {

@@ -38,6 +38,14 @@ TEST(Choice, KeepsOnlyAGain) {
   EXPECT_EQ(choose(result(100), Abandoned), Ground::TooLarge);
 }
 
+TEST(Choice, AGainMustBeMaterial) {
+  const KernelFigures Stock = result(100, 128, 1).Figures;
+  EXPECT_EQ(whyNoGain(Stock, result(97, 128, 1).Figures, 3).Why, Kept);
+  EXPECT_EQ(whyNoGain(Stock, result(98, 128, 1).Figures, 3).Why, Ground::SmallGain);
+  EXPECT_EQ(whyNoGain(Stock, result(99, 128, 0).Figures, 3).Why, Kept);
+  EXPECT_EQ(whyNoGain(Stock, result(99, 64, 1).Figures, 3).Why, Kept);
+}
+
 TEST(Choice, AKernelThatWaitsKeepsItsResidency) {
   TrialResult Stock = result(100, 128, 40);
   EXPECT_EQ(choose(Stock, result(50, 170)), Kept);

@@ -15,6 +15,10 @@ namespace gridfold {
 
 inline constexpr llvm::StringLiteral HostcallService = "hostcall_buffer";
 
+/// In instructions. A wave's access to scratch moves 256 bytes or more through the cache, in at
+/// least as many cycles as four additions take, and something must then wait for it.
+inline constexpr unsigned ScratchCost = 8;
+
 /// Vector, accumulator and scalar registers.
 using RegisterCounts = std::array<uint64_t, 3>;
 
@@ -54,7 +58,12 @@ struct KernelFigures {
   std::vector<uint64_t> RequiredShape;
   /// What the runtime must set up, such as "hostcall_buffer". Sorted.
   std::vector<std::string> Services;
+  /// As WeightedInstructions, with ScratchCost for each access to scratch; or 0 if not known.
+  uint64_t Cost = 0;
+  /// The same for a launch with small arguments, without the code that its first work-item skips.
+  uint64_t ShortCost = 0;
 
+  uint64_t cost() const { return Cost != 0 ? Cost : WeightedInstructions; }
   uint64_t spills() const { return VgprSpills + SgprSpills; }
   /// The back end counts only the kernel's own spills. A callee's show as scratch.
   bool spillsLessThan(const KernelFigures &Other) const {
@@ -66,8 +75,8 @@ struct KernelFigures {
 GRIDFOLD_DECLARE_JSON(KernelFigures)
 
 /// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
-/// spill no more, lose no occupancy unless it spills less, and cost no more. Both occupancies must
-/// be for the same block size.
+/// spill no more and cost no more, and it may lose occupancy only in proportion to its cost. Where
+/// costs are not known, fewer spills excuse that loss. Both occupancies must be for one block size.
 Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After);
 
 } // namespace gridfold

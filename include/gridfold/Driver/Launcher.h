@@ -28,6 +28,7 @@ struct LauncherOptions {
   std::string Facts;
   bool Verbose = false;
   bool Strict = false;
+  double MinGain = DefaultMinGain;
 };
 
 /// Returns the compiler's exit status.

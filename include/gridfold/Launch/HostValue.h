@@ -24,6 +24,8 @@ struct HostValue {
     Binary,
     Cast,
     MinMax,
+    /// Its operand, which as an unsigned number must not be above Number.
+    AtMost,
     // Of a divisor d, with W for its width.
     /// l, the least with d <= 2^l.
     Log2,
@@ -47,6 +49,8 @@ struct HostValues {
   /// The number of the kernel's own parameters.
   uint64_t After = 0;
   std::vector<HostValue> List = {};
+  /// These are not passed. A launch takes the variant only if the host can compute them too.
+  std::vector<HostValue> Conditions = {};
 
   bool startsWith(const HostValues &Other) const;
 };
@@ -58,7 +62,14 @@ struct HostValueBuilder {
   llvm::function_ref<llvm::Value *(const HostValue &)> Leaf;
   llvm::function_ref<void(llvm::Value *)> Require;
 
-  llvm::Value *build(const HostValue &V) const;
+  /// Each is emitted once.
+  std::vector<std::pair<const HostValue *, llvm::Value *>> Built = {};
+
+  /// \p V must outlive the builder.
+  llvm::Value *build(const HostValue &V);
+
+private:
+  llvm::Value *emit(const HostValue &V);
 };
 
 GRIDFOLD_DECLARE_JSON(HostValue)

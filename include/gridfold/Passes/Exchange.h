@@ -37,6 +37,9 @@ struct ExchangeSettings {
   std::string FactsCopy = {};
   /// The trials stand in for a compile to SPIR-V.
   bool IsPortable = false;
+  double MinGain = DefaultMinGain;
+  /// See RestOfCompile.
+  bool FusesFreely = false;
 };
 
 class Exchange {

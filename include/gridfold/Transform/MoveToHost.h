@@ -7,15 +7,15 @@
 
 namespace gridfold {
 
-/// States that every launch of \p Kernel passes \p Values. With \p MayAskForMore, as in a trial,
-/// the kernel adds whatever else it could use.
-void offerHostValues(llvm::Function &Kernel, const HostValues &Values, bool MayAskForMore);
+/// States that every launch of \p Kernel comes with \p Values. With \p MayAskForMore, as in a
+/// trial, the kernel adds whatever else it could use.
+void offerHostValues(llvm::Function &Kernel, HostValues Values, bool MayAskForMore);
 
 /// Replaces \p Kernel by one that has a parameter for each value on offer, and uses them. Like
 /// narrowing, it belongs after LLVM's last simplification.
 bool moveToHost(llvm::Function &Kernel, const DeviceModule &M);
 
-/// The values that \p Kernel has parameters for.
+/// What \p Kernel was offered, and what it has asked for since.
 HostValues hostValuesOf(const llvm::Function &Kernel);
 
 } // namespace gridfold

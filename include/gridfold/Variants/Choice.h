@@ -40,11 +40,13 @@ Refusal whyNoStandIn(const KernelFigures &Original, const KernelFigures &Variant
 /// Why a kernel must be compiled as \p Stock, and not as \p Folded.
 Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, CalleeBudget Budget);
 
-/// Why \p Variant is no improvement on \p Rival.
-Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant);
+/// Why \p Variant is no improvement on \p Rival. It must spill less, allow more waves, or save
+/// \p MinGain percent of the cost.
+Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, double MinGain = 0);
 
 /// Why \p Variant is not kept beside \p Original, which is either \p Stock or its folded form.
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
-                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget);
+                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
+                   double MinGain = 0);
 
 } // namespace gridfold

@@ -22,6 +22,9 @@ struct DecisionInput {
   /// The variants will be built from another module, as SPIR-V, and so end before they are
   /// narrowed.
   bool IsPortable = false;
+  double MinGain = DefaultMinGain;
+  /// If the facts hold a recorded run: the launches that they give for this module.
+  const std::vector<LaunchSite> *Recorded = nullptr;
 };
 
 /// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.

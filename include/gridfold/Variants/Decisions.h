@@ -9,6 +9,9 @@
 
 namespace gridfold {
 
+/// The percentage of a kernel's cost that a variant must save to be worth its code.
+inline constexpr double DefaultMinGain = 3;
+
 struct VariantDecision {
   enum Kind : uint8_t {
     Declined,

@@ -28,6 +28,6 @@ struct MeasureRequest {
 llvm::Expected<std::vector<KernelFigures>>
 measureKernels(llvm::Module &M, llvm::CodeGenOptLevel Level,
                llvm::ArrayRef<MeasureRequest> Requests,
-               std::vector<RegisterCounts> *OfCallees = nullptr);
+               std::vector<RegisterCounts> *OfCallees = nullptr, bool FusesFreely = false);
 
 } // namespace gridfold

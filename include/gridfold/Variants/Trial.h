@@ -13,6 +13,8 @@ struct RestOfCompile {
   llvm::function_ref<void(llvm::Module &)> Optimize;
   llvm::CodeGenOptLevel Level;
   std::chrono::milliseconds Deadline;
+  /// The back end is told to fuse products with sums, whatever the IR allows.
+  bool FusesFreely = false;
 };
 
 /// Constants can make LLVM unroll a nest of loops into code that then takes minutes to optimise.

@@ -20,13 +20,17 @@ struct ExampleLaunch {
   Dim3<uint32_t> Groups;
   /// By parameter index. Any other integer parameter gets one fixed value.
   std::map<unsigned, uint64_t> Arguments;
+  std::map<unsigned, uint64_t> ShortArguments = {};
+  /// It has the ShortArguments, its other parameters are small, and so are its unknown trip counts.
+  bool IsShort = false;
 };
 
 /// An estimate for each loop of \p F, for the first work-item of \p Launch. A loop that depends on
-/// memory gets one fixed count, and one that the example does not reach gets 1.
-llvm::DenseMap<const llvm::Loop *, double> estimateTripCounts(llvm::Function &F,
-                                                              const llvm::LoopInfo &Loops,
-                                                              const DeviceModule &M,
-                                                              const ExampleLaunch &Launch);
+/// memory gets one fixed count, and one that the example does not reach gets 1. \p Unreached gets
+/// the blocks that it certainly does not reach.
+llvm::DenseMap<const llvm::Loop *, double>
+estimateTripCounts(llvm::Function &F, const llvm::LoopInfo &Loops, const DeviceModule &M,
+                   const ExampleLaunch &Launch,
+                   std::vector<const llvm::BasicBlock *> *Unreached = nullptr);
 
 } // namespace gridfold

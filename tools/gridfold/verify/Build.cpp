@@ -86,6 +86,7 @@ Error runCc(const LauncherOptions &Options, const CommandLine &Command, Workspac
     append_values(Run.Command, "--facts", Options.Facts);
   for (const std::string &Pattern : Options.Only)
     append_values(Run.Command, "--only", Pattern);
+  append_values(Run.Command, "--min-gain", std::to_string(Options.MinGain));
   for (const std::string &Pattern : Options.Skip)
     append_values(Run.Command, "--skip", Pattern);
   append_range(Run.Command, Command);
