@@ -264,6 +264,7 @@ private:
 
   Expected<std::vector<TrialResult>> measureVariants() {
     std::vector<MeasureRequest> Requests;
+    Requests.reserve(Open.size());
     for (const Candidate &C : Open)
       Requests.push_back({C.symbol(), C.Example});
     Trial Variants(M, Rest, Requests, [&](Module &Copy) {
