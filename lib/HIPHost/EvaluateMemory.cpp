@@ -7,6 +7,7 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -55,19 +56,26 @@ Constant *constantAt(Constant *Contents, int64_t Offset, unsigned Bytes, const D
                                    APInt(64, Offset, /*isSigned=*/true), DL);
 }
 
+/// Where the given bytes of \p Object lie in what \p Copy copies, if it writes them all.
+std::optional<int64_t> offsetIn(MemCpyInst &Copy, Value &Object, int64_t Offset, unsigned Bytes) {
+  int64_t Start = 0;
+  const auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
+  if (baseOf(Copy.getRawDest(), Start, Copy.getDataLayout()) != &Object || !Length ||
+      Offset < Start || Offset + Bytes > Start + Length->getSExtValue())
+    return std::nullopt;
+  return Offset - Start;
+}
+
 /// What \p Writer puts in the given bytes of \p Object, or null.
 Value *writtenBy(Instruction &Writer, Value &Object, int64_t Offset, unsigned Bytes) {
   const DataLayout &DL = Writer.getDataLayout();
   int64_t Start = 0;
   if (auto *Copy = dyn_cast<MemCpyInst>(&Writer)) {
-    int64_t From = 0;
-    auto *Source = dyn_cast<GlobalVariable>(baseOf(Copy->getRawSource(), From, DL));
-    const auto *Length = dyn_cast<ConstantInt>(Copy->getLength());
-    if (baseOf(Copy->getRawDest(), Start, DL) != &Object || !Source || !Source->isConstant() ||
-        !Source->hasDefinitiveInitializer() || !Length || Offset < Start ||
-        Offset + Bytes > Start + Length->getSExtValue())
+    auto *Source = dyn_cast<GlobalVariable>(baseOf(Copy->getRawSource(), Start, DL));
+    const std::optional<int64_t> Within = offsetIn(*Copy, Object, Offset, Bytes);
+    if (!Within || !Source || !Source->isConstant() || !Source->hasDefinitiveInitializer())
       return nullptr;
-    return constantAt(Source->getInitializer(), From + Offset - Start, Bytes, DL);
+    return constantAt(Source->getInitializer(), Start + *Within, Bytes, DL);
   }
   auto *Store = dyn_cast<StoreInst>(&Writer);
   if (!Store || baseOf(Store->getPointerOperand(), Start, DL) != &Object)
@@ -116,8 +124,22 @@ ValueAt Evaluator::contentsOf(ValueAt Pointer, int64_t Offset, unsigned Bytes, c
        ++Frame) {
     const DataLayout &DL = Pointer.At->getDataLayout();
     Value *Base = baseOf(Pointer.V, Offset, DL);
-    if (auto *Slot = dyn_cast<AllocaInst>(Base))
-      return lastStore(*Slot, Offset, Bytes, *Pointer.At);
+    if (auto *Slot = dyn_cast<AllocaInst>(Base)) {
+      const ValueAt Last = lastStore(*Slot, Offset, Bytes, *Pointer.At);
+      auto *Copy = Last.V ? nullptr : dyn_cast_or_null<MemCpyInst>(Last.At);
+      const std::optional<int64_t> Within =
+          Copy ? offsetIn(*Copy, *Slot, Offset, std::max(Bytes, 1U)) : std::nullopt;
+      if (!Within)
+        return Last;
+      Pointer = {Copy->getRawSource(), Copy};
+      Offset = *Within;
+      continue;
+    }
+    if (auto *Load = dyn_cast<LoadInst>(Base); Load && Depth < MaxFrames) {
+      const SaveAndRestore Deeper(Depth, Depth + 1);
+      Pointer = contentsOf({Load->getPointerOperand(), Load}, 0, DL.getPointerSize(), C);
+      continue;
+    }
     if (auto *G = dyn_cast<GlobalVariable>(Base);
         G && G->isConstant() && G->hasDefinitiveInitializer())
       return {constantAt(G->getInitializer(), Offset, Bytes, DL), Pointer.At};

@@ -53,10 +53,7 @@ SmallVector<Function *> defineForeignStubs(Module &M) {
   SmallVector<Function *> Stubs;
   IRBuilder<> B(M.getContext());
   PointerType *Pointer = B.getPtrTy();
-  auto *Signature = FunctionType::get(B.getInt32Ty(),
-                                      {Pointer, B.getInt64Ty(), B.getInt32Ty(), B.getInt64Ty(),
-                                       B.getInt32Ty(), Pointer, B.getInt64Ty(), Pointer},
-                                      false);
+  FunctionType *Signature = plainLaunchType(M.getContext());
   for (Function &Stub : M) {
     GlobalVariable *Handle = Stub.isDeclaration() && Stub.getName().contains(StubPrefix)
                                  ? M.getGlobalVariable(kernelOfStub(Stub.getName(), M))

@@ -9,8 +9,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr StringLiteral PerThreadLaunch = "hipLaunchKernel_spt";
-
 // __hipRegisterFunction(module, handle, name, name, ...)
 constexpr unsigned CallHandle = 1;
 constexpr unsigned CallName = 2;
@@ -22,20 +20,7 @@ unsigned handleField(const ConstantStruct &Entry) {
   return find_if(Fields, std::mem_fn(&Type::isPointerTy)) - Fields.begin();
 }
 
-bool hasLaunchSignature(const CallBase &Call) {
-  IRBuilder<> B(Call.getContext());
-  const std::array<Type *, 8> Expected{B.getPtrTy(),   B.getInt64Ty(), B.getInt32Ty(),
-                                       B.getInt64Ty(), B.getInt32Ty(), B.getPtrTy(),
-                                       B.getInt64Ty(), B.getPtrTy()};
-  return equal(Call.getFunctionType()->params(), Expected);
-}
-
 } // namespace
-
-std::array<Value *, 3> unpackSizes(IRBuilderBase &B, Value *XY, Value *Z) {
-  return {B.CreateTrunc(XY, B.getInt32Ty()), B.CreateTrunc(B.CreateLShr(XY, 32), B.getInt32Ty()),
-          Z};
-}
 
 SmallVector<CallBase *> callsOf(Function *F) {
   SmallVector<CallBase *> Calls;
@@ -48,17 +33,6 @@ SmallVector<CallBase *> callsOf(Function *F) {
   // The newest use comes first.
   std::ranges::reverse(Calls);
   return Calls;
-}
-
-SmallVector<CallBase *> launchCalls(Module &M) {
-  SmallVector<CallBase *> Calls = callsOf(M.getFunction(PlainLaunch));
-  Calls.append(callsOf(M.getFunction(PerThreadLaunch)));
-  erase_if(Calls, [](const CallBase *Call) { return !hasLaunchSignature(*Call); });
-  return Calls;
-}
-
-bool usesPerThreadStream(const CallBase &Launch) {
-  return Launch.getCalledFunction()->getName() == PerThreadLaunch;
 }
 
 MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {

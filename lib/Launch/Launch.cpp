@@ -24,7 +24,8 @@ std::optional<Launch> Launch::meet(const Launch &Other) const {
 }
 
 void Launch::sortArguments() {
-  sort(Arguments, [](const ArgumentFact &A, const ArgumentFact &B) { return A.Index < B.Index; });
+  sort(Arguments,
+       [](const ArgumentFact &A, const ArgumentFact &B) { return A.place() < B.place(); });
 }
 
 LaunchBounds Launch::bounds() const {
@@ -73,6 +74,9 @@ template <> struct JsonFields<LaunchSite> {
     Visit("launches", V.Launches);
     Visit("certain", V.IsCertain);
     Visit("count", V.Count);
+    Visit("dynamic_lds_bytes", V.DynamicLds);
+    Visit("guessed", V.IsGuessed);
+    Visit("obstacle", V.Obstacle);
   }
 };
 GRIDFOLD_DEFINE_JSON(LaunchSite)
@@ -82,6 +86,9 @@ template <> struct JsonFields<HostKernel> {
     Visit("name", V.Name);
     Visit("shared", V.Shared);
     Visit("configured", V.IsConfigured);
+    Visit("address_taken", V.IsAddressTaken);
+    Visit("cooperative", V.IsCooperative);
+    Visit("registered_by_link", V.IsRegisteredByLink);
   }
 };
 GRIDFOLD_DEFINE_JSON(HostKernel)
@@ -90,6 +97,7 @@ template <> struct JsonFields<LaunchManifest> {
   static void visit(auto &V, auto Visit) {
     Visit("kernels", V.Kernels);
     Visit("sites", V.Sites);
+    Visit("unread", V.Unread);
   }
 };
 GRIDFOLD_DEFINE_JSON(LaunchManifest)

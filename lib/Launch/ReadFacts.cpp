@@ -18,6 +18,7 @@ namespace {
 
 constexpr size_t MaxWarnings = 50;
 constexpr uint64_t MaxArgumentIndex = 4095;
+constexpr uint64_t MaxVariantNumber = 255;
 
 /// An object's members, for which there are few keys.
 struct Fields {
@@ -220,7 +221,8 @@ private:
   }
 
   void readKernel(JsonText V, const Twine &Where) {
-    const Fields Given = object(V, Where, {"name", "demangled", "uniform", "launches"});
+    const Fields Given =
+        object(V, Where, {"name", "demangled", "uniform", "launches", "slower_variants"});
     const std::string Name = Given["name"] ? Given["name"]->string().value_or("") : "";
     if (Name.empty())
       return fail(Where, "it needs a \"name\"");
@@ -233,7 +235,11 @@ private:
       if (const LaunchFact Fact = readLaunch(Launch, Place); KeepsKernels)
         Kernel.add(Fact);
     });
-    if (Kernel.Launches.empty())
+    list(Given["slower_variants"], Where + ".slower_variants",
+         [&](JsonText Slot, const Twine &Place) {
+           Kernel.Slower.insert(whole(Slot, 1, MaxVariantNumber, Place));
+         });
+    if (Kernel.Launches.empty() && Kernel.Slower.empty())
       warn(Where, [] { return "it has no \"launches\", so it says nothing"; });
   }
 

@@ -15,6 +15,8 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::AskedFor: return "it was asked to be";
   case Ground::Unoptimized: return "it is to be left alone";
   case Ground::NotLaunched: return "no launch of it was found in this file";
+  case Ground::OnlyAddressTaken: return "this file hands out its address, and no launch that could get it was found here";
+  case Ground::MeasuredSlower: return "`gridfold time` found it slower than the original";
   case Ground::LaunchesNotRead: return "the launches of this file are not read";
   case Ground::NotRecorded: return "it did not run in the recording";
   case Ground::NoneInObject: return "none was made when its file was compiled";
@@ -70,7 +72,7 @@ bool fromJSON(const json::Value &J, Refusal &V, json::Path P) {
   V = J.getAsString().value_or("").str();
   if (J.getAsString())
     return true;
-  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::CannotStart)
+  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::MeasuredSlower)
     return false;
   V = {V.Why, V.From, V.To};
   return true;

@@ -89,10 +89,13 @@ void KernelFacts::add(const LaunchFact &New) {
 
 void addSites(Facts &F, ArrayRef<LaunchSite> Sites) {
   for (const LaunchSite &Site : Sites)
-    for (const Launch &L : Site.Launches)
+    for (Launch L : Site.Launches) {
+      // The format has no place for fields.
+      erase_if(L.Arguments, [](const ArgumentFact &A) { return A.Field.has_value(); });
       if (L.bounds().tightened())
         F.Kernels.try_emplace(Site.Kernel, KernelFacts{{}, /*Uniform=*/true})
             .first->second.add({L, {}, Site.Count});
+    }
 }
 
 // A launch has one line, so that the file is easy to edit and to compare.
@@ -103,6 +106,8 @@ void printFacts(const Facts &F, raw_ostream &OS) {
     OS << Kernels << "\n    {\n      \"name\": " << json::Value(json::fixUTF8(Name));
     if (const std::string Readable = displayName(Name); Readable != Name)
       OS << ",\n      \"demangled\": " << json::Value(json::fixUTF8(Readable));
+    if (!Kernel.Slower.empty())
+      OS << ",\n      \"slower_variants\": " << json::Value(json::Array(Kernel.Slower));
     OS << ",\n      \"uniform\": " << json::Value(Kernel.Uniform) << ",\n      \"launches\": [";
     ListSeparator Launches(",");
     for (const LaunchFact &Fact : Kernel.Launches)

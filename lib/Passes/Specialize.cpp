@@ -7,12 +7,12 @@
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Exchange.h"
+#include "gridfold/Passes/LaunchFaults.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Variants/ApplyFacts.h"
 #include "gridfold/Variants/Decide.h"
 #include "gridfold/Variants/Dispatch.h"
 #include "gridfold/Variants/Variant.h"
-#include "gridfold/Variants/VariantPlan.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
@@ -25,18 +25,16 @@ namespace {
 /// Set for a device job that runs only for the sake of its decisions.
 constexpr StringLiteral DecideOnlyVariable = "GRIDFOLD_DECIDE_ONLY";
 
-std::vector<std::string> boundWarnings(Module &M, const LaunchManifest &Hints) {
-  const DeviceModule Device(M);
-  StringMap<LaunchBounds> Declared;
-  for (const Function *F : kernelsOf(M))
-    Declared[sourceName(F->getName())] = declaredBounds(*F, Device);
-  std::vector<std::string> Warnings;
-  for (const LaunchSite &Site : Hints.Sites)
-    if (const std::string What = describeViolation(Site, Declared.lookup(Site.Kernel));
-        !What.empty())
-      Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' is launched with {3} [gridfold]",
-                                 Site.File, Site.Line, functionName(Site.Kernel), What));
-  return Warnings;
+void warnOfLaunches(Module &M, const LaunchManifest &Hints, ModuleDecisions &Decided) {
+  StringMap<uint64_t> StaticLds;
+  for (const KernelDecision &Kernel : Decided.Kernels)
+    if (Kernel.After)
+      StaticLds[Kernel.Name] = Kernel.After->LdsBytes;
+  for (const auto &[Kernel, Fault] : findLaunchFaults(M, Hints.Sites, StaticLds)) {
+    const Frame &Place = Fault.Chain.front();
+    Decided.Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' {3} [gridfold]", Place.File,
+                                       Place.Line, Place.Function, Fault.Text));
+  }
 }
 
 ModuleDecisions decideIfPossible(Module &M, const RestOfCompile *Rest, const DecisionInput &Input) {
@@ -57,6 +55,7 @@ Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Excha
   std::vector<LaunchSite> Given;
   bool HasRecording = false;
   std::vector<std::string> Problems;
+  StringMap<std::set<uint64_t>> Slower;
   const std::string &FactsName = Files.settings().FactsName;
   if (Unit && !FactsName.empty()) {
     auto Known = readFacts(Files.settings().FactsCopy);
@@ -66,6 +65,7 @@ Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Excha
     HasRecording = any_of(make_second_range(Known->Kernels), [](const KernelFacts &Kernel) {
       return any_of(Kernel.Launches, [](const LaunchFact &L) { return L.Count != 0; });
     });
+    Slower = slowerVariants(*Known, M);
     for (LaunchSite &Site : Given)
       Site.File = FactsName;
     append_range(Hints.Sites, Given);
@@ -73,15 +73,16 @@ Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Excha
 
   if (Rest)
     Rest->FusesFreely = Files.settings().FusesFreely;
-  ModuleDecisions Decided =
-      decideIfPossible(M, Rest,
-                       {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
-                        Unit && Unit->Tag != 0, IsLink, Others, Files.settings().IsPortable,
-                        Files.settings().MinGain, HasRecording ? &Given : nullptr});
+  ModuleDecisions Decided = decideIfPossible(
+      M, Rest,
+      {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1), Unit && Unit->Tag != 0,
+       IsLink, Others, Files.settings().IsPortable, Files.settings().MinGain,
+       HasRecording ? &Given : nullptr,
+       [&](StringRef Kernel, uint64_t Slot) { return Slower.lookup(Kernel).contains(Slot); }});
   Decided.Source = M.getSourceFileName();
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);
-  Decided.Warnings = boundWarnings(M, Hints);
+  warnOfLaunches(M, Hints, Decided);
   for (const std::string &Problem : Problems)
     Decided.Warnings.push_back(("gridfold: warning: " + Twine(FactsName) + ": " + Problem).str());
   return Files.putDecisions(Decided);
@@ -184,8 +185,11 @@ void explainDevice(Module &M, const PipelineOptions &Options) {
   const DeviceModule Device(M, Options.Scope);
   remarkOnKernels(Device);
   withExchange(M, Options, [&](const Exchange &Files) {
-    return Files.settings().WantsNotes ? Files.putNotes(explainModule(Device, isKernel))
-                                       : Error::success();
+    if (!Files.settings().WantsNotes)
+      return Error(Error::success());
+    ModuleNotes Notes = explainModule(Device, isKernel);
+    addMemoryNotes(Device, Notes);
+    return Files.putNotes(Notes);
   });
 }
 

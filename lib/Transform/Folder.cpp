@@ -92,6 +92,8 @@ FoldResult foldFunction(Function &F, const LaunchBounds &Bounds, const DeviceMod
   else if (calls(F, isAbiPointer))
     Fold.values().learnLoads(F, PointerFlow(M, F));
 
+  foldFields(Fold);
+  Fold.cleanUp();
   // Each round that goes on has replaced a value that no rule makes again, so the loop ends.
   // Relations come first, since they are hard to see once their terms are constants.
   while (true) {

@@ -57,6 +57,7 @@ struct KnownOrder {
 // The rules, one family in each file.
 void foldGridArithmetic(Folder &Fold);
 void foldOrderings(Folder &Fold);
+void foldFields(Folder &Fold);
 void foldCoverage(Folder &Fold);
 void foldLoads(Folder &Fold);
 void foldIds(Folder &Fold);

@@ -2,11 +2,10 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Launch/GuardKind.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -29,18 +28,11 @@ uint64_t bitsOf(const Value &V) {
   return is_contained({8, 16, 32, 64}, Bits) ? Bits : 0;
 }
 
-/// A struct that is passed by value is a copy of the host's bytes, and cannot be written.
 std::optional<HostValue> fieldRead(const LoadInst &Load) {
-  const DataLayout &DL = Load.getDataLayout();
-  int64_t Offset = 0;
-  const auto *Whole =
-      dyn_cast<Argument>(GetPointerBaseWithConstantOffset(Load.getPointerOperand(), Offset, DL));
-  if (!Load.isSimple() || !Whole || !Whole->hasByRefAttr() || Offset < 0 ||
-      Whole->getType()->getPointerAddressSpace() != AMDGPUAS::CONSTANT_ADDRESS ||
-      Offset + bitsOf(Load) / 8 > DL.getTypeAllocSize(Whole->getParamByRefType()))
+  const std::optional<ArgumentFact> Read = fieldReadBy(Load);
+  if (!Read)
     return std::nullopt;
-  return HostValue{HostValue::Argument, bitsOf(Load), Whole->getArgNo(),
-                   static_cast<uint64_t>(Offset)};
+  return HostValue{HostValue::Argument, bitsOf(Load), Read->Index, Read->Field.value_or(0)};
 }
 
 /// With clusters, the runtime gives these fields another meaning.

@@ -50,7 +50,8 @@ static void addVariant(Function &Kernel, const VariantDecision &Variant, uint64_
   Function *Copy = createVariant(Kernel, IsDeferred ? Launch() : Variant.Guard,
                                  variantSuffix(UnitTag, Variant.Slot));
   offerHostValues(*Copy, Variant.Passed, /*MayAskForMore=*/false);
-  const VariantDecision ForLink{Variant.Slot, Variant.Status, Variant.Guard, Variant.Why, {}, {}};
+  VariantDecision ForLink{Variant.Slot, Variant.Status, Variant.Guard, Variant.Why, {}, {}};
+  ForLink.KeepsBlocks = Variant.KeepsBlocks;
   if (UnitTag != 0)
     Copy->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
   ++NumVariants;

@@ -143,6 +143,15 @@ std::vector<LaunchSite> hintsFrom(const Facts &F, Module &M, std::vector<std::st
   return Sites;
 }
 
+StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, Module &M) {
+  const FactsIndex Index = indexFor(F, M);
+  StringMap<std::set<uint64_t>> Slots;
+  for (const Function *Kernel : kernelsOf(M))
+    for (const KernelFacts *Entry : Index.of(Kernel->getName()))
+      Slots[sourceName(Kernel->getName())].insert(Entry->Slower.begin(), Entry->Slower.end());
+  return Slots;
+}
+
 Error promiseFacts(const Facts &F, Module &M, std::vector<std::string> &Warnings) {
   const FactsIndex Index = indexFor(F, M);
   append_range(Warnings, Index.unknownNames(/*IsPartial=*/false));

@@ -140,7 +140,7 @@ ApproximationSources findApproximationSources(const Function &Kernel) {
 
   SmallSetVector<const Value *, 32> Varying;
   for (const Instruction &I : instructions(Kernel))
-    if (LaunchValues::idOf(&I) || (I.mayReadFromMemory() && !Abi.addressOf(&I)))
+    if (LaunchValues::idOf(&I) || (I.mayReadFromMemory() && !Abi.addressOf(&I) && !fieldReadBy(I)))
       Varying.insert(&I);
   for (size_t Next = 0; Next < Varying.size(); ++Next)
     compat::insertAll(Varying, Varying[Next]->users());

@@ -94,7 +94,7 @@ private:
       return Ground::LaunchesNotRead;
     const HostKernel *Host = Hosts.lookup(Decision.Name);
     if (!Host || Decision.Sites.empty())
-      return Ground::NotLaunched;
+      return Host && Host->IsAddressTaken ? Ground::OnlyAddressTaken : Ground::NotLaunched;
     if (Kernel.hasFnAttribute(attr::Skip) || Kernel.hasOptNone())
       return Ground::Unoptimized;
     if (Input.Recorded && !Ran.contains(Decision.Name))
@@ -138,15 +138,20 @@ private:
         continue;
       // The plan does not depend on the processor, so that slots mean the same on all.
       for (Launch &Guard : planVariants(Kernel.Sites)) {
-        erase_if(Guard.Arguments, [&](const ArgumentFact &A) { return !fitsParameter(A, *F); });
+        fitToParameters(Guard, *F);
         Kernel.Variants.push_back({Kernel.Variants.size() + 1, {}, Guard, {}, {}, {}});
+        Kernel.Variants.back().KeepsBlocks = Hosts[Kernel.Name]->IsCooperative;
       }
+      if (Kernel.Variants.empty())
+        Kernel.WhyNoVariants = Ground::BreaksBounds;
       for (VariantDecision &Variant : Kernel.Variants) {
         if (Variant.Status == VariantDecision::Placeholder)
           continue;
         Variant.Status = VariantDecision::Declined;
         Variant.Why = {};
-        if (auto Bounds = declaredBounds(*F, Device).meet(Variant.Guard.bounds()).tightened())
+        if (Input.IsSlower && Input.IsSlower(Kernel.Name, Variant.Slot))
+          Variant.Why = Ground::MeasuredSlower;
+        else if (auto Bounds = declaredBounds(*F, Device).meet(Variant.Guard.bounds()).tightened())
           Open.push_back(
               {F, &Kernel, &Variant, ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)});
         else
@@ -196,14 +201,23 @@ private:
       Kernel.Before = Before.Figures;
       Kernel.After = Kernel.WhyLeftAlone.empty() ? After.Figures : Before.Figures;
       Kernel.UsesModuleState = Before.UsesModuleState;
-      Kernel.MayWait = Before.MayWait;
-      if (!Input.IsLink && !Kernel.Variants.empty() && Kernel.UsesModuleState &&
-          Hosts[Kernel.Name]->Shared == Sharing::Merged)
+      Kernel.MayWait =
+          Before.MayWait || any_of(Kernel.Variants, std::mem_fn(&VariantDecision::KeepsBlocks));
+      // Where the link picks one file's copy, with that file's variables, no guard sees which.
+      if (const HostKernel *Host = Hosts.lookup(Kernel.Name);
+          Host && !Kernel.Variants.empty() && Kernel.UsesModuleState &&
+          Host->Shared == Sharing::Merged && (Input.LinkFollows || Host->IsRegisteredByLink))
         Kernel.WhyNoVariants = Ground::SharedState;
     }
     for (const auto &[Index, C] : enumerate(Open)) {
       const size_t Request = Originals.size() + Index;
       C.Stock = Stock[Request];
+      C.Variant->KeepsBlocks = C.Stock.MayWait = C.Kernel->MayWait;
+      // SPIR-V passes structures in another way.
+      if (Input.IsPortable) {
+        C.Stock.Uses.Fields.clear();
+        erase_if(C.Stock.Uses.Sizes, [](const ArgumentFact &A) { return A.Field.has_value(); });
+      }
       C.ToBeat = (C.Kernel->WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
       chooseFirstGuard(C);
     }
@@ -223,7 +237,10 @@ private:
     erase_if(Variant.Guard.Arguments, [&](const ArgumentFact &A) {
       return !C.hasFixedGuard() &&
              ((A.isExact() && is_contained(C.Stock.ApproximatedArguments, A.Index)) ||
-              is_contained(C.Stock.Uses.Unused, A.Index));
+              is_contained(C.Stock.Uses.Unused, A.Index) ||
+              (A.Field && none_of(C.Stock.Uses.Fields, [&](const ArgumentFact &Read) {
+                 return A.holds(Read) || Read.holds(A);
+               })));
     });
     C.Plain = Variant.Guard;
     C.WithRanges = !C.hasFixedGuard();

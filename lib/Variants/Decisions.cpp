@@ -2,6 +2,7 @@
 
 #include "gridfold/Support/JsonFields.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
@@ -12,10 +13,18 @@ namespace gridfold {
 static bool reaches(const LaunchSite &Site, const Launch &Guard, ArrayRef<Route> Earlier) {
   return any_of(Site.Launches, [&](const Launch &L) {
     const std::optional<Launch> Passing = L.meet(Guard);
-    return Passing && none_of(Earlier, [&](const Route &R) {
-             return R.Kernel == Site.Kernel && Passing->meet(R.Guard) == Passing;
-           });
+    return Passing &&
+           none_of(Earlier, [&](const Route &R) { return Passing->meet(R.Guard) == Passing; });
   });
+}
+
+static bool hasRoomFor(const LaunchSite &Site, const Launch &Guard) {
+  const std::optional<LaunchBounds> Room = Guard.bounds().tightened();
+  return Room && all_of(Site.Launches, [&](const Launch &L) {
+           const std::optional<LaunchBounds> Wanted = L.bounds().tightened();
+           return !Wanted || (Wanted->Flat.Max <= Room->Flat.Max &&
+                              (Guard.MayUseDynamicLds || !L.MayUseDynamicLds));
+         });
 }
 
 std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
@@ -43,6 +52,7 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         T.Agreed.Guard = *Both;
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
         T.Agreed.ReachedFrom = Kernel.Sites;
+        T.Agreed.KeepsBlocks &= Variant.KeepsBlocks;
         T.Pays |= Variant.Status != VariantDecision::Placeholder;
         ++T.Holders;
       }
@@ -62,7 +72,12 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
   std::vector<Route> Reached;
   for (Route &R : Routes) {
     const bool AreSitesKnown = !R.ReachedFrom.empty();
-    erase_if(R.ReachedFrom, [&](const LaunchSite &S) { return !reaches(S, R.Guard, Reached); });
+    R.HasRoomForAll =
+        all_of(R.ReachedFrom, [&](const LaunchSite &S) { return hasRoomFor(S, R.Guard); });
+    const auto OfOthers =
+        find_if(reverse(Reached), [&](const Route &E) { return E.Kernel != R.Kernel; });
+    const auto Earlier = ArrayRef(Reached).take_back(OfOthers - Reached.rbegin());
+    erase_if(R.ReachedFrom, [&](const LaunchSite &S) { return !reaches(S, R.Guard, Earlier); });
     if (!AreSitesKnown || !R.ReachedFrom.empty())
       Reached.push_back(std::move(R));
   }
@@ -70,10 +85,12 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
 }
 
 ModuleDecisions withOnly(ArrayRef<Route> Routes, ModuleDecisions Module) {
+  DenseSet<std::pair<StringRef, uint64_t>> Routed;
+  for (const Route &R : Routes)
+    Routed.insert({R.Kernel, R.Slot});
   for (KernelDecision &Kernel : Module.Kernels) {
     for (VariantDecision &Variant : Kernel.Variants) {
-      if (any_of(Routes,
-                 [&](const Route &R) { return R.Slot == Variant.Slot && R.Kernel == Kernel.Name; }))
+      if (Routed.contains({Kernel.Name, Variant.Slot}))
         continue;
       if (Variant.Status == VariantDecision::Pays || Variant.Status == VariantDecision::Deferred)
         Variant.Why = Ground::Unreached;
@@ -93,6 +110,7 @@ template <> struct JsonFields<VariantDecision> {
     Visit("after", V.After);
     Visit("symbol", V.Symbol);
     Visit("passed", V.Passed);
+    Visit("keeps_blocks", V.KeepsBlocks);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)

@@ -3,18 +3,15 @@
 ///
 /// Soundness: the guard reads the very values that the runtime is about to be given, and tests
 /// everything that the variant assumes. Any other launch keeps the original's handle, and so does
-/// every launch that the program could tell apart: one that a graph captures, since the graph
-/// would show the handle and let its sizes be changed, and one whose original the runtime may take
-/// from another shared library.
+/// every launch that the program could tell apart: one in a graph whose nodes the program can see
+/// or change, and one whose original the runtime may take from another file, with other variables.
 
 #include "gridfold/Variants/Dispatch.h"
-#include "gridfold/HIPHost/HipRuntime.h"
-#include "gridfold/Launch/GuardKind.h"
+
+#include "ProcessTests.h"
 #include "gridfold/Launch/KernelNames.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/Statistic.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #define DEBUG_TYPE "gridfold-guards"
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
@@ -24,83 +21,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-/// The values of hipStreamLegacy and hipStreamPerThread. The null stream is below both.
-constexpr uint64_t LegacyStream = 1;
-constexpr uint64_t PerThreadStream = 2;
-
-CallInst *call(TestBuilder &B, StringRef Name, Type *Result, ArrayRef<Value *> Operands = {}) {
-  const auto Types = map_to_vector(Operands, std::mem_fn(&Value::getType));
-  return B.CreateCall(
-      B.function()->getParent()->getOrInsertFunction(Name, FunctionType::get(Result, Types, false)),
-      Operands);
-}
-
-Value *isDefaultStream(IRBuilderBase &B, Value *Stream) {
-  return B.CreateICmpULE(B.CreatePtrToInt(Stream, B.getInt64Ty()), B.getInt64(LegacyStream));
-}
-
-/// `bool(stream)`: true if a launch on the stream certainly runs now, and not in a graph.
-///
-/// It leaves no trace in the thread's last error. Up to HIP 6 every call replaces that error, as
-/// the launch is about to. From HIP 7 only a failure does, and it stays until it is fetched. The
-/// query fails only for a stream that is not valid, on which the launch then fails too.
-Function *buildRunsDirectly(Module &M) {
-  TestBuilder B(M, Type::getInt1Ty(M.getContext()), PointerType::getUnqual(M.getContext()),
-                "gridfold.runs_directly");
-  Type *Int = B.getInt32Ty();
-  Value *Stream = B.function()->getArg(0);
-  Value *Status = B.CreateAlloca(Int);
-  // The legacy default stream cannot be captured, and asking can fail while another stream is.
-  B.Otherwise = B.returning(B.getTrue());
-  B.require(B.CreateNot(isDefaultStream(B, Stream)));
-  Value *Pending = call(B, "hipPeekAtLastError", Int);
-  B.CreateStore(B.getInt32(0), Status);
-  B.Otherwise = B.newBlock();
-  B.require(B.CreateIsNull(call(B, "hipStreamIsCapturing", Int, {Stream, Status})));
-  B.CreateRet(B.CreateIsNull(B.CreateLoad(Int, Status)));
-
-  B.SetInsertPoint(B.Otherwise);
-  B.Otherwise = B.returning(B.getFalse());
-  B.require(B.CreateIsNull(Pending));
-  call(B, "hipGetLastError", Int);
-  B.CreateBr(B.Otherwise);
-  return B.function();
-}
-
-/// A flag that start-up sets if no other loaded object defines the kernel of \p Handle.
-///
-/// Objects that export the same kernel share the handle of the first in the search order, and the
-/// runtime runs the code of whichever registers it first. Neither need be ours, nor have been built
-/// with gridfold. One that is earlier in that order has taken the name from us, and `dlsym` finds
-/// one that is later. One that is loaded afterwards also registers afterwards.
-GlobalVariable *buildIsOnlyDefinition(GlobalVariable &Handle) {
-  Module &M = *Handle.getParent();
-  TestBuilder B(M, Type::getVoidTy(M.getContext()), {}, "gridfold.claim." + Handle.getName());
-  auto *Flag = new GlobalVariable(M, B.getInt1Ty(), /*isConstant=*/false,
-                                  GlobalValue::InternalLinkage, B.getFalse(), "gridfold.is_ours");
-  B.Otherwise = B.returning(nullptr);
-  B.require(B.CreateICmpEQ(
-      &Handle, GlobalAlias::create(GlobalValue::PrivateLinkage, "gridfold.own", &Handle)));
-  // An old C library has these two in libdl, which the program need not link.
-  auto Weak = [&](StringRef Name, ArrayRef<Type *> Parameters) {
-    if (!M.getNamedValue(Name))
-      Function::Create(FunctionType::get(B.getPtrTy(), Parameters, false),
-                       GlobalValue::ExternalWeakLinkage, Name, M);
-    B.require(B.CreateIsNotNull(M.getNamedValue(Name)));
-  };
-  Weak("dlsym", {B.getPtrTy(), B.getPtrTy()});
-  Weak("dlerror", {});
-  Value *RtldNext = B.CreateIntToPtr(Constant::getAllOnesValue(B.getInt64Ty()), B.getPtrTy());
-  B.require(B.CreateIsNull(
-      call(B, "dlsym", B.getPtrTy(), {RtldNext, B.CreateGlobalString(Handle.getName())})));
-  call(B, "dlerror", B.getPtrTy());
-  B.CreateStore(B.getTrue(), Flag);
-  B.CreateRetVoid();
-  constexpr int DefaultPriority = 65535;
-  appendToGlobalCtors(M, B.function(), DefaultPriority);
-  return Flag;
-}
 
 /// Where the host passes values, a launch has this on its stack, in words of 8 bytes: the address
 /// of the array of arguments, which the guard may replace, then a longer array, then the values.
@@ -143,46 +63,71 @@ void passValues(const HostValues &Passed, const HostLaunch &Actual, Value *Room,
   B.CreateStore(Longer, Room);
 }
 
-/// Takes hipLaunchKernel's operands, and returns the handle to launch. If it has Words, it takes
-/// their address in place of the arguments.
+/// Takes hipLaunchKernel's operands and a LaunchKind, and returns the handle to launch. If it has
+/// Words, it takes their address in place of the arguments.
 struct Pick {
   Function *Code = nullptr;
   uint64_t Words = 0;
+  /// The handle of each variant, and whether it can be launched with dynamic LDS.
+  SmallVector<std::pair<GlobalVariable *, bool>, 1> Variants = {};
+};
+
+/// What all the picks of a module share.
+struct Common {
+  Function *IsSwitchedOn;
+  Function *FateOf;
+  uint64_t UnitTag;
 };
 
 Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRef<Route> Routes,
-               FunctionType *LaunchType, Function *RunsDirectly, uint64_t UnitTag) {
+               const Common &Unit) {
   Module &M = *Original.getParent();
-  TestBuilder B(M, Original.getType(), LaunchType->params(), "gridfold.pick." + Original.getName());
+  SmallVector<Type *> Parameters(plainLaunchType(M.getContext())->params());
+  Parameters.push_back(Type::getInt8Ty(M.getContext()));
+  TestBuilder B(M, Original.getType(), Parameters, "gridfold.pick." + Original.getName());
   BasicBlock *KeepOriginal = B.Otherwise = B.returning(&Original);
-  // Other definitions of a template are the same code, and it has no variants if it has state.
+  B.require(B.CreateCall(Unit.IsSwitchedOn));
+  // Other definitions of a template are the same code, but each has its own file's variables.
   if (Original.hasExternalLinkage() && !Original.hasHiddenVisibility())
     B.require(B.CreateLoad(B.getInt1Ty(), buildIsOnlyDefinition(Original)));
+  else if (Original.isWeakForLinker() && Routes.front().UsesModuleState)
+    B.require(B.CreateLoad(B.getInt1Ty(), buildIsFirstRegistered(Original, Registered)));
+  auto Named = [&](auto Enumerator) { return B.getInt8(static_cast<uint8_t>(Enumerator)); };
+  Value *How = B.function()->getArg(Parameters.size() - 1);
+  B.require(B.CreateICmpNE(How, Named(LaunchKind::Unknown)));
 
   auto Operand = [&](LaunchOperand Which) { return B.function()->getArg(Which); };
-  uint64_t Words = 0;
+  Pick Result{B.function()};
   for (const Route &R : Routes)
-    Words = std::max(Words, wordsFor(R.Passed));
+    Result.Words = std::max(Result.Words, wordsFor(R.Passed));
   Value *Given = Operand(Arguments);
   const HostLaunch Actual{unpackSizes(B, Operand(BlockXY), Operand(BlockZ)),
                           unpackSizes(B, Operand(GridXY), Operand(GridZ)), Operand(SharedBytes),
-                          Words == 0 ? Given : B.CreateLoad(B.getPtrTy(), Given)};
+                          Result.Words == 0 ? Given : B.CreateLoad(B.getPtrTy(), Given)};
   for (const Route &R : Routes) {
-    const std::string Suffix = variantSuffix(UnitTag, R.Slot);
+    const std::string Suffix = variantSuffix(Unit.UnitTag, R.Slot);
     // Not constant, so that nothing merges it with another handle.
     auto *Variant = new GlobalVariable(M, Original.getValueType(), /*isConstant=*/false,
                                        GlobalValue::InternalLinkage, Original.getInitializer(),
                                        Original.getName() + Suffix);
     registerLike(Registered, *Variant, (Registered.DeviceName + Suffix).str());
+    Result.Variants.emplace_back(Variant, R.Guard.MayUseDynamicLds);
     B.Otherwise = B.newBlock();
+    if (!R.KeepsBlocks)
+      B.require(B.CreateICmpNE(How, Named(LaunchKind::Cooperative)));
     for (auto Kind : GuardKinds)
       Kind().test(R.Guard, Actual, B);
     passValues(R.Passed, Actual, Given, B);
-    B.CreateRet(B.CreateSelect(B.CreateCall(RunsDirectly, Operand(Stream)), Variant, &Original));
+    // An update brings its own kernel, but newer runtimes test its sizes against the node's old
+    // one.
+    Value *IsSafe =
+        B.CreateICmpULE(B.CreateCall(Unit.FateOf, {How, Operand(Stream)}),
+                        Named(R.HasRoomForAll ? GraphUse::Updates : GraphUse::Launches));
+    B.CreateRet(B.CreateSelect(IsSafe, Variant, &Original));
     B.SetInsertPoint(B.Otherwise);
   }
   B.CreateBr(KeepOriginal);
-  return {B.function(), Words};
+  return Result;
 }
 
 using Picks = SmallMapVector<Value *, Pick, 4>;
@@ -225,29 +170,71 @@ void keepOwnCopy(Function &Guarded) {
   }
 }
 
-void guard(CallBase &Launch, const Pick &With) {
-  // Such a call ends this frame first.
-  if (With.Words != 0 && Launch.isMustTailCall())
-    return;
-  IRBuilder<> B(&Launch);
-  SmallVector<Value *> Operands(Launch.args());
-  if (usesPerThreadStream(Launch))
-    Operands[Stream] = B.CreateSelect(isDefaultStream(B, Operands[Stream]),
-                                      B.CreateIntToPtr(B.getInt64(PerThreadStream), B.getPtrTy()),
-                                      Operands[Stream]);
+void guard(CallBase &Call, LaunchCall &Launch, const Pick &With) {
+  IRBuilder<> B(&Call);
+  auto Operands = Launch.Operands;
+  Operands.push_back(Launch.Kind);
+  if (usesPerThreadStream(Call))
+    Operands[Stream] = perThreadStream(B, Operands[Stream]);
   if (With.Words != 0) {
-    BasicBlock &Entry = Launch.getFunction()->getEntryBlock();
+    BasicBlock &Entry = Call.getFunction()->getEntryBlock();
     Value *Room =
         IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(ArrayType::get(B.getInt64Ty(), With.Words));
     B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
-    if (auto *Call = dyn_cast<CallInst>(&Launch); Call && Call->isTailCall())
-      Call->setTailCall(false);
   }
-  Launch.setArgOperand(Handle, B.CreateCall(With.Code, Operands));
-  if (With.Words != 0)
-    Launch.setArgOperand(Arguments, B.CreateLoad(B.getPtrTy(), Operands[Arguments]));
-  keepOwnCopy(*Launch.getFunction());
+  // It may now be given the address of something in this frame.
+  if (auto *Plain = dyn_cast<CallInst>(&Call); Plain && Plain->isTailCall())
+    Plain->setTailCall(false);
+  Value *Picked = B.CreateCall(With.Code, Operands);
+  Launch.redirect(Picked, With.Words == 0 ? Operands[Arguments]
+                                          : B.CreateLoad(B.getPtrTy(), Operands[Arguments]));
+  keepOwnCopy(*Call.getFunction());
   ++NumGuarded;
+}
+
+/// Has \p Call, which gives a kernel a setting, first give it to the kernel's variants.
+///
+/// Soundness: each such call fails only if the program's own then fails in the same way. The one
+/// test that depends on the kernel is of dynamic against static LDS, and a variant that can get
+/// dynamic LDS has the static LDS of its original.
+void forwardSetting(CallBase &Call, const Picks &Candidates) {
+  constexpr unsigned MaxDynamicLdsAttribute = 8;
+  TestBuilder B(*Call.getModule(), Type::getVoidTy(Call.getContext()),
+                Call.getFunctionType()->params(), "gridfold.forward");
+  SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
+  for (const auto &[Original, Each] : Candidates) {
+    for (const auto &[Variant, MayUseDynamicLds] : Each.Variants) {
+      B.Otherwise = B.newBlock();
+      B.require(B.CreateICmpEQ(B.function()->getArg(0), Original));
+      if (!MayUseDynamicLds && Operands.size() == 3)
+        B.require(B.CreateICmpNE(Operands[1],
+                                 ConstantInt::get(Operands[1]->getType(), MaxDynamicLdsAttribute)));
+      Operands.front() = Variant;
+      B.CreateCall(Call.getCalledFunction(), Operands);
+      B.CreateBr(B.Otherwise);
+      B.SetInsertPoint(B.Otherwise);
+    }
+  }
+  B.CreateRetVoid();
+  IRBuilder<>(&Call).CreateCall(B.function(), SmallVector<Value *>(Call.args()));
+  keepOwnCopy(*Call.getFunction());
+}
+
+void forwardSettings(Module &M, const Picks &All, const Picks &Escaping) {
+  for (StringRef Name :
+       {"hipFuncSetAttribute", "hipFuncSetCacheConfig", "hipFuncSetSharedMemConfig"}) {
+    for (CallBase *Call : callsOf(M.getFunction(Name))) {
+      if (Call->arg_size() < 2 || !Call->getArgOperand(0)->getType()->isPointerTy() ||
+          !Call->getArgOperand(1)->getType()->isIntegerTy())
+        continue;
+      Picks Named;
+      if (const auto *Own = All.find(Call->getArgOperand(0)); Own != All.end())
+        Named.insert(*Own);
+      if (const Picks &Candidates = isa<Constant>(Call->getArgOperand(0)) ? Named : Escaping;
+          !Candidates.empty())
+        forwardSetting(*Call, Candidates);
+    }
+  }
 }
 
 } // namespace
@@ -261,7 +248,7 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
     ByKernel[R.Kernel].push_back(R);
 
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
-  Function *RunsDirectly = buildRunsDirectly(M);
+  const Common Unit{buildIsSwitchedOn(M), buildFateOf(M), UnitTag};
   Picks All;
   Picks Escaping;
   for (auto &[Original, Registered] : registeredKernels(M)) {
@@ -272,20 +259,24 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
     const bool Escapes = count_if(Original->users(), [&](const User *U) {
                            return !IsLaunch.contains(U);
                          }) > 1; // One use registers it.
-    All[Original] = buildPick(*Original, Registered, Own->second,
-                              Launches.front()->getFunctionType(), RunsDirectly, UnitTag);
+    All[Original] = buildPick(*Original, Registered, Own->second, Unit);
     if (Escapes)
       Escaping[Original] = All[Original];
   }
 
   Pick PickAny;
-  for (CallBase *Launch : Launches) {
-    Value *Launched = Launch->getArgOperand(Handle);
+  for (CallBase *Call : Launches) {
+    // Such a call ends this frame first.
+    if (Call->isMustTailCall())
+      continue;
+    LaunchCall Launch(*Call, /*IsExecuted=*/true);
+    Value *Launched = Launch.Operands[Handle];
     if (All.contains(Launched))
-      guard(*Launch, All[Launched]);
+      guard(*Call, Launch, All[Launched]);
     else if (!isa<Constant>(Launched) && !Escaping.empty())
-      guard(*Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping));
+      guard(*Call, Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping));
   }
+  forwardSettings(M, All, Escaping);
   return true;
 }
 

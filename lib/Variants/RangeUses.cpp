@@ -1,6 +1,7 @@
 #include "gridfold/Variants/RangeUses.h"
 
 #include "gridfold/Analysis/LaunchValues.h"
+#include "gridfold/Launch/GuardKind.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -22,7 +23,7 @@ bool passesValueOn(const Instruction &I) {
 
 /// A size, a pitch or an offset reaches an address, a division or a test against an index. A seed
 /// or a mask is mixed bit by bit, and may have any value.
-bool looksLikeSize(const Argument &A) {
+bool looksLikeSize(const Value &A) {
   if (any_of(A.users(), [](const User *U) {
         return cast<Instruction>(U)->isBitwiseLogicOp() && !isa<Constant>(U->getOperand(1));
       }))
@@ -43,6 +44,16 @@ bool looksLikeSize(const Argument &A) {
   return false;
 }
 
+/// A structure also holds the origins of arrays, which are added and are often negative.
+bool scalesOrLimits(const Value &Field) {
+  return any_of(Field.users(), [](const User *U) {
+    const auto &I = *cast<Instruction>(U);
+    return isa<CastInst, FreezeInst>(I)
+               ? scalesOrLimits(I)
+               : I.isIntDivRem() || I.getOpcode() == Instruction::Mul || isa<ICmpInst>(I);
+  });
+}
+
 } // namespace
 
 RangeUses findRangeUses(const Function &Kernel) {
@@ -54,7 +65,12 @@ RangeUses findRangeUses(const Function &Kernel) {
       Uses.Sizes.push_back({A.getArgNo(), A.getType()->getIntegerBitWidth() / 8});
   }
   for (const Instruction &I : instructions(Kernel)) {
-    if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
+    if (const std::optional<ArgumentFact> Read = fieldReadBy(I)) {
+      Uses.Fields.push_back(*Read);
+      if ((I.getType()->isIntegerTy(32) || I.getType()->isIntegerTy(64)) && looksLikeSize(I) &&
+          scalesOrLimits(I))
+        Uses.Sizes.push_back(*Read);
+    } else if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
       Uses.Dimensions = std::max<uint64_t>(Uses.Dimensions, Id->Dim + 1);
     else if (isa<CallBase>(I) && !isa<IntrinsicInst>(I))
       Uses.Dimensions = NumDims;

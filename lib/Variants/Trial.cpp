@@ -37,6 +37,7 @@ template <> struct JsonFields<TrialResult> {
     Visit("sizes", V.Uses.Sizes);
     Visit("unused", V.Uses.Unused);
     Visit("dimensions", V.Uses.Dimensions);
+    Visit("fields", V.Uses.Fields);
     Visit("passed", V.Passed);
   }
 };

@@ -2,6 +2,7 @@
 
 #include "gridfold/Analysis/LaunchValues.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Launch/GuardKind.h"
 #include "gridfold/Transform/MoveToHost.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -66,7 +67,7 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
-      : F(F), Loops(Loops), IsShort(Launch.IsShort),
+      : F(F), Loops(Loops), IsShort(Launch.IsShort), Fields(Launch.Fields),
         Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
     Abi.learnLoads(F, PointerFlow(M, F));
     const auto &Arguments = IsShort ? Launch.ShortArguments : Launch.Arguments;
@@ -164,6 +165,9 @@ private:
     }
     if (match(&I, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()) || isa<FreezeInst>(I))
       return Operand(I.getOperand(0));
+    if (const std::optional<ArgumentFact> Read = fieldReadBy(I))
+      if (const std::optional<APInt> Bits = bitsRead(*Read, Fields))
+        return ConstantInt::get(I.getContext(), Bits->trunc(I.getType()->getIntegerBitWidth()));
     if (isa<PHINode, LoadInst>(I))
       return nullptr;
     SmallVector<Constant *, 4> Operands;
@@ -241,6 +245,7 @@ private:
   Function &F;
   const LoopInfo &Loops;
   bool IsShort;
+  ArrayRef<ArgumentFact> Fields;
   LaunchValues Abi;
   Values Known;
   DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> LiveEdges;
@@ -255,6 +260,10 @@ ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<Argumen
                                Bounds.Shape[0].Max);
   Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
   for (const ArgumentFact &Fact : Facts) {
+    if (Fact.Field) {
+      Launch.Fields.push_back(Fact);
+      continue;
+    }
     auto Near = [&](uint64_t Usual) {
       return std::clamp(
           Fact.Covered == Coverage::None ? Usual : uint64_t{Launch.Shape[0]} * Launch.Groups[0],

@@ -123,6 +123,14 @@ bool usesModuleState(const Function &Kernel) {
   });
 }
 
+uint64_t declaredLds(const Function &Kernel) {
+  uint64_t Bytes = 0;
+  for (const Constant *C : reachableConstants(Kernel))
+    if (const auto *G = dyn_cast<GlobalVariable>(C); G && isLds(*G))
+      Bytes += Kernel.getDataLayout().getTypeAllocSize(G->getValueType());
+  return Bytes;
+}
+
 void assumeLaunches(Function &Kernel, const LaunchBounds &Bounds,
                     ArrayRef<ArgumentFact> Arguments) {
   assume(Kernel, Bounds, {{}, {}, Arguments});

@@ -70,8 +70,11 @@ std::string violationOf(const Launch &L, const LaunchBounds &Declared) {
 } // namespace
 
 static std::vector<Launch> planUncounted(ArrayRef<Launch> Launches, size_t Room) {
-  const SmallVector<Launch, 0> Valid(make_filter_range(
-      Launches, [](const Launch &L) { return L.bounds().tightened().has_value(); }));
+  const SmallVector<Launch, 0> Valid(make_filter_range(Launches, [](const Launch &L) {
+    return L.bounds().tightened() && all_of(seq(NumDims), [&](unsigned D) {
+             return uint64_t{L.Grid[D].Min} * L.Block[D].Min <= MaxU32;
+           });
+  }));
   std::vector<Group> Groups = groupBy(Valid, blockAndConstants);
   if (Groups.size() > MaxVariantsByArguments)
     Groups = groupBy(Valid, [](const Launch &L) { return L.Block; });
@@ -180,10 +183,11 @@ Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {
     if (Guard.Grid[D].Max == MaxU32 && Guard.Grid[D].Min <= usualGroups(Guard, D))
       Guard.Grid[D] = {std::max(Guard.Grid[D].Min, 1U), usualGroups(Guard, D)};
   for (const ArgumentFact &Size : Uses.Sizes) {
-    const auto Known =
-        find_if(Guard.Arguments, [&](const ArgumentFact &A) { return A.Index == Size.Index; });
+    const auto Known = find_if(Guard.Arguments, [&](const ArgumentFact &A) {
+      return A.place() == Size.place() || A.holds(Size);
+    });
     if (Known == Guard.Arguments.end())
-      Guard.Arguments.push_back({Size.Index, Size.Bytes, 0, UsualSize});
+      Guard.Arguments.push_back({Size.Index, Size.Bytes, 0, UsualSize, Coverage::None, Size.Field});
     // Host code that shows only a sign or a type has said nothing about how large a value is.
     else if (Known->Min <= UsualSize &&
              (Known->Covered != Coverage::None ||

@@ -14,6 +14,14 @@ struct dim3 {
   constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
 };
 using hipStream_t = struct ihipStream_t *;
+struct hipKernelNodeParams {
+  dim3 blockDim;
+  void **extra;
+  const void *func;
+  dim3 gridDim;
+  void **kernelParams;
+  unsigned sharedMemBytes;
+};
 
 extern "C" {
 int __hipPushCallConfiguration(dim3 Grid, dim3 Block, size_t Shared = 0, hipStream_t = nullptr);

@@ -17,10 +17,6 @@ extern "C" __global__ void second(int *p) { p[globalId()] = 2; }
 extern "C" __global__ void indifferent(int *p) { *p = 3; }
 
 NOINLINE void submit(const void *kernel, unsigned threads, void **arguments) {
-  // WHY:      first on gfx90a: variant for block 256 x 1 x 1
-  // WHY-NEXT: first on gfx90a: reached from {{.*}}reach.hip:[[# @LINE + 3]]{{$}}
-  // JSON: first output []
-  // JSON: first.gridfold.1 output {{\[}}[[# @LINE + 1]]]
   hipLaunchKernel(kernel, dim3(4), dim3(threads), arguments, 0, nullptr);
 }
 
@@ -30,6 +26,10 @@ volatile unsigned threads = 128;
 int main() {
   int *p = nullptr;
   void *arguments[] = {&p};
+  // WHY:      first on gfx90a: variant for block 256 x 1 x 1
+  // WHY-NEXT: first on gfx90a: reached from {{.*}}reach.hip:[[# @LINE + 4]]{{$}}
+  // JSON: first output []
+  // JSON: first.gridfold.1 output {{\[}}[[# @LINE + 2]]]
   // CHECK: launch first.gridfold.1 module
   submit((const void *)first, 256, arguments);
   // CHECK-NEXT: launch second.gridfold.1 module

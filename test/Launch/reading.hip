@@ -53,7 +53,7 @@ void direct(int *p) {
 int Setting = 320;
 void global(int *p) { k<7><<<1, Setting>>>(p, unknown()); }
 
-// CHECK-NEXT: reading.hip:[[#@LINE+2]]: k<8>: block 48 x
+// CHECK-NEXT: reading.hip:[[#@LINE+4]]: k<8>: block 48 x
 template <typename Kernel> NOINLINE void launch(Kernel kernel, int *p) {
   kernel<<<1, 48>>>(p, unknown());
 }

@@ -66,24 +66,11 @@ const KernelFigures &DeviceUnit::figuresOf(StringRef Kernel, bool OfStock) const
 
 LaunchError refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel) {
   const Processor Gpu = Processor::of(Kernel);
-  if (is_contained(Launch.Grid, 0U))
-    return {hipErrorInvalidValue, "the grid is empty"};
-  if (is_contained(Launch.Block, 0U))
-    return {hipErrorInvalidConfiguration, "the block is empty"};
-  for (unsigned D = 0; D < NumDims; ++D) {
-    if (const uint64_t Threads = uint64_t{Launch.Grid[D]} * Launch.Block[D]; Threads > MaxU32)
-      return {hipErrorInvalidConfiguration,
-              formatv("the grid has {0} threads in {1}, and the limit is {2}", Threads, "xyz"[D],
-                      MaxU32)};
-    if (Gpu.Major == 12 && D != 0 && Launch.Grid[D] > 65536)
-      return {hipErrorInvalidConfiguration,
-              formatv("the grid has {0} blocks in {1}, and the limit is 65536", Launch.Grid[D],
-                      "xyz"[D])};
-  }
-  if (Gpu.IsKnown && SaturatingAdd<uint64_t>(Kernel.LdsBytes, Launch.SharedBytes) > Gpu.MaxGroupLds)
-    return {hipErrorInvalidValue, formatv("{0} bytes of static and {1} of dynamic LDS are more "
-                                          "than the {2} that a block can have",
-                                          Kernel.LdsBytes, Launch.SharedBytes, Gpu.MaxGroupLds)};
+  if (std::string Why = Gpu.whyRefused(Launch.Grid, Launch.Block); !Why.empty())
+    return {is_contained(Launch.Grid, 0U) ? hipErrorInvalidValue : hipErrorInvalidConfiguration,
+            Why};
+  if (std::string Why = Gpu.whyNoRoom(Kernel.LdsBytes, Launch.SharedBytes); !Why.empty())
+    return {hipErrorInvalidValue, Why};
   if (const uint64_t Threads = volume(Launch.Block); Threads > Kernel.MaxBlockSize)
     return {Threads > MaxFlatSize ? hipErrorInvalidConfiguration : hipErrorLaunchFailure,
             formatv("the block has {0} threads, and the kernel allows {1}", Threads,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,4 +33,27 @@ struct hipLaunchConfig_t {
   size_t SharedBytes;
   hipStream_t Stream;
 };
+
+struct hipKernelNodeParams {
+  dim3 Block;
+  void **Extra;
+  const void *Handle;
+  dim3 Grid;
+  void **Arguments;
+  unsigned SharedBytes;
+};
 // NOLINTEND(readability-identifier-naming)
+
+namespace gridfold {
+
+/// The values of hipStreamLegacy, which a null stream means too, and of hipStreamPerThread.
+inline constexpr uintptr_t Legacy = 1, PerThread = 2;
+
+inline bool isLegacy(hipStream_t Stream) { return reinterpret_cast<uintptr_t>(Stream) <= Legacy; }
+
+/// The stream that an entry point which ends in `_spt` means.
+inline hipStream_t perThread(hipStream_t Stream) {
+  return isLegacy(Stream) ? std::bit_cast<hipStream_t>(PerThread) : Stream;
+}
+
+} // namespace gridfold

@@ -58,6 +58,12 @@ void __hipRegisterFunction(DeviceUnit *Unit, const void *Handle, const char *Nam
   runtime()->Kernels.emplace(Handle, Symbol{Name, Unit});
 }
 
+const char *hipKernelNameRefByPtr(const void *Handle) {
+  const auto State = runtime();
+  const auto Found = State->Kernels.find(Handle);
+  return Found == State->Kernels.end() ? nullptr : Found->second.Name.c_str();
+}
+
 void __hipRegisterVar(DeviceUnit *Unit, const void *Shadow, const char *Name, const char *, int,
                       size_t Size) {
   runtime()->Variables.emplace(Shadow, Symbol{Name, Unit, Size});

@@ -60,8 +60,6 @@ inline hipError_t require(bool Condition, hipError_t Otherwise = hipErrorInvalid
 }
 
 bool isStream(hipStream_t Stream);
-/// The stream that an entry point which ends in `_spt` means.
-hipStream_t perThread(hipStream_t Stream);
 
 /// Stores a result through a pointer that the caller may have left null.
 template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {

@@ -7,15 +7,6 @@ using namespace gridfold;
 
 using Event = std::chrono::steady_clock::time_point;
 
-/// The values of hipStreamLegacy, which a null stream means too, and of hipStreamPerThread.
-constexpr uintptr_t Legacy = 1, PerThread = 2;
-
-static bool isLegacy(hipStream_t Stream) { return reinterpret_cast<uintptr_t>(Stream) <= Legacy; }
-
-hipStream_t gridfold::perThread(hipStream_t Stream) {
-  return isLegacy(Stream) ? llvm::bit_cast<hipStream_t>(PerThread) : Stream;
-}
-
 bool gridfold::isStream(hipStream_t Stream) {
   return reinterpret_cast<uintptr_t>(Stream) <= PerThread || runtime()->Streams.contains(Stream);
 }

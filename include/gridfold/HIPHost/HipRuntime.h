@@ -24,9 +24,44 @@ std::array<llvm::Value *, 3> unpackSizes(llvm::IRBuilderBase &B, llvm::Value *XY
 
 inline constexpr llvm::StringLiteral PlainLaunch = "hipLaunchKernel";
 
-/// The calls of hipLaunchKernel, and of its form for per-thread default streams.
+/// What a launch asks of its kernel, besides its operands.
+enum class LaunchKind : uint8_t {
+  Ordinary,
+  /// All of its blocks must be resident at once.
+  Cooperative,
+  /// It becomes a node of a graph.
+  Node,
+  /// It has attributes, such as a cluster size, that may change what the kernel sees.
+  Unknown,
+};
+
+/// The calls that launch a registered kernel, or add it to a graph.
 llvm::SmallVector<llvm::CallBase *> launchCalls(llvm::Module &M);
 bool usesPerThreadStream(const llvm::CallBase &Launch);
+
+/// hipLaunchKernel's.
+llvm::FunctionType *plainLaunchType(llvm::LLVMContext &Context);
+
+/// One of the launchCalls, as if it were a call of hipLaunchKernel.
+class LaunchCall {
+public:
+  /// Loads what the call passes in a structure. The runtime allows that to be null, and then only
+  /// \p IsExecuted keeps the loads safe.
+  LaunchCall(llvm::CallBase &Call, bool IsExecuted);
+
+  /// Makes the call pass these in place of its own. The program's structures are not written.
+  void redirect(llvm::Value *NewHandle, llvm::Value *NewArguments);
+
+  /// By LaunchOperand.
+  llvm::SmallVector<llvm::Value *, 9> Operands;
+  /// A LaunchKind.
+  llvm::Value *Kind;
+
+private:
+  llvm::CallBase &Call;
+  llvm::Value *Structure = nullptr;
+};
+
 llvm::SmallVector<llvm::CallBase *> callsOf(llvm::Function *F);
 
 struct Registration {

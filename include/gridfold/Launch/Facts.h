@@ -1,5 +1,5 @@
 /// \file
-/// The facts file, which `record` and `survey` write, `cc` and `opt` read, and people type.
+/// The facts file, which `record`, `time` and `survey` write, `cc` and `opt` read, and people type.
 /// docs/facts.md describes it.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <map>
+#include <set>
 
 namespace gridfold {
 
@@ -36,6 +37,8 @@ struct LaunchFact {
 struct KernelFacts {
   std::vector<LaunchFact> Launches = {};
   bool Uniform = false;
+  /// The numbers of the variants that were timed, and lost to the original.
+  std::set<uint64_t> Slower = {};
 
   /// Adds up the counts of equal launches. Past a limit, the rarest are widened into one another.
   void add(const LaunchFact &New);

@@ -90,5 +90,14 @@ inline constexpr std::array GuardKinds{blockGuard, gridGuard, threadsGuard, dyna
 
 /// True if the host's bytes for \p Fact are exactly what the kernel gets as that parameter.
 bool fitsParameter(const ArgumentFact &Fact, const llvm::Function &Kernel);
+/// Leaves only the arguments that fit.
+void fitToParameters(Launch &Guard, const llvm::Function &Kernel);
+
+/// If \p V loads from a structure that its kernel takes by value: the place and the bytes.
+std::optional<ArgumentFact> fieldReadBy(const llvm::Value &V);
+/// What such a load gives, if one of \p Facts settles it.
+std::optional<llvm::APInt> bitsRead(const ArgumentFact &Read, llvm::ArrayRef<ArgumentFact> Facts);
+/// The facts about fields that a variant assumes.
+std::vector<ArgumentFact> promisedFields(const llvm::Function &Kernel);
 
 } // namespace gridfold

@@ -28,14 +28,23 @@ Coverage coverageNamed(llvm::StringRef Name);
 /// On a kernel's parameter: its coverageName.
 inline constexpr llvm::StringLiteral CoveredAttr = "gridfold-grid";
 
-/// A scalar argument whose bits, as an unsigned number, lie between Min and Max.
+/// A scalar argument, or a field of one, whose bits, as an unsigned number, lie between Min and
+/// Max.
 struct ArgumentFact {
   uint64_t Index = 0;
   uint64_t Bytes = 0;
   uint64_t Min = 0;
   uint64_t Max = 0;
   Coverage Covered = Coverage::None;
+  /// For a structure that is passed by value: the offset of the bytes in it.
+  std::optional<uint64_t> Field = {};
 
+  auto place() const { return std::pair(Index, Field); }
+  /// True if \p Other's bytes are among these.
+  bool holds(const ArgumentFact &Other) const {
+    return Index == Other.Index && Field && Other.Field && *Field <= *Other.Field &&
+           *Other.Field + Other.Bytes <= *Field + Bytes;
+  }
   bool isExact() const { return Min == Max; }
   bool operator==(const ArgumentFact &) const = default;
 };
@@ -44,7 +53,7 @@ struct ArgumentFact {
 struct Launch {
   Dim3<Interval> Block;
   Dim3<Interval> Grid;
-  /// In order of index.
+  /// In order of place.
   std::vector<ArgumentFact> Arguments;
   bool MayUseDynamicLds = true;
   /// In a block, whatever its shape.
@@ -75,9 +84,17 @@ struct LaunchSite {
   bool IsCertain = true;
   /// How often a run made them; 0 if they were not counted.
   uint64_t Count = 0;
+  /// Each of them asks for at least this many bytes.
+  uint64_t DynamicLds = 0;
+  /// The kernel is chosen when the program runs, and this is one that it may be.
+  bool IsGuessed = false;
+  /// Why this file's compile can give the site no variant, as far as the host code shows.
+  std::string Obstacle = {};
 
   bool operator==(const LaunchSite &) const = default;
 };
+
+inline constexpr llvm::StringLiteral DefinedElsewhere = "its kernel is defined in another file";
 
 /// Who else may define a kernel. The runtime keeps the first registration, so with several
 /// definitions the original runs in one module, which need not be the one that holds a variant.
@@ -95,14 +112,21 @@ enum class Sharing : uint8_t {
 struct HostKernel {
   std::string Name;
   Sharing Shared = Sharing::Private;
-  /// The host code may call hipFuncSetAttribute or the like on it.
+  /// It has settings that would not reach a variant. Those of HIP's own functions all do.
   bool IsConfigured = false;
+  bool IsAddressTaken = false;
+  /// Some launch needs all of its blocks to be resident at once.
+  bool IsCooperative = false;
+  /// The link adds the code that registers it.
+  bool IsRegisteredByLink = false;
 };
 
 /// What one translation unit's host code says. Other code may launch the same kernels otherwise.
 struct LaunchManifest {
   std::vector<HostKernel> Kernels;
   std::vector<LaunchSite> Sites;
+  /// The places whose kernel is not known.
+  std::vector<LaunchSite> Unread = {};
 };
 
 GRIDFOLD_DECLARE_JSON(Interval)

@@ -46,6 +46,9 @@ enum class Ground : uint8_t {
   LdsBesideDynamic,
   CalleeRegisters,
   CannotStart,
+  // Clients hold the numbers of those above, so further grounds of any kind go here.
+  OnlyAddressTaken,
+  MeasuredSlower,
 };
 
 /// Programs decide by the ground, which is also all that processes hand each other. The string is

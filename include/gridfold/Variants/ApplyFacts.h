@@ -17,4 +17,7 @@ std::vector<LaunchSite> hintsFrom(const Facts &F, llvm::Module &M,
 /// they contradict the kernel's own bounds or parameters.
 llvm::Error promiseFacts(const Facts &F, llvm::Module &M, std::vector<std::string> &Warnings);
 
+/// By sourceName, the numbers of the variants that \p F says were slower than their originals.
+llvm::StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, llvm::Module &M);
+
 } // namespace gridfold

@@ -25,6 +25,8 @@ struct DecisionInput {
   double MinGain = DefaultMinGain;
   /// If the facts hold a recorded run: the launches that they give for this module.
   const std::vector<LaunchSite> *Recorded = nullptr;
+  /// Whether a kernel's variant of this number was timed, and lost.
+  llvm::function_ref<bool(llvm::StringRef Kernel, uint64_t Slot)> IsSlower = {};
 };
 
 /// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.

@@ -34,6 +34,8 @@ struct VariantDecision {
   /// At a link, the kernel that an object file holds for it.
   std::string Symbol = {};
   HostValues Passed = {};
+  /// It must let as many blocks be resident as its original does, whatever its code shows.
+  bool KeepsBlocks = false;
 };
 
 struct KernelDecision {
@@ -80,6 +82,10 @@ struct Route {
   std::vector<LaunchSite> ReachedFrom = {};
   /// It starts with what each architecture takes.
   HostValues Passed = {};
+  /// On every architecture, as many of its blocks can be resident as of the original's.
+  bool KeepsBlocks = true;
+  /// The runtime would accept for it the block and the LDS of every known launch of the kernel.
+  bool HasRoomForAll = false;
 };
 
 /// The variants that every architecture holds, at least one gains from, and some launch reaches.

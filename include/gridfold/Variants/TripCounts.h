@@ -23,6 +23,8 @@ struct ExampleLaunch {
   std::map<unsigned, uint64_t> ShortArguments = {};
   /// It has the ShortArguments, its other parameters are small, and so are its unknown trip counts.
   bool IsShort = false;
+  /// A field that none of these settles is unknown, like any other value in memory.
+  std::vector<ArgumentFact> Fields = {};
 };
 
 /// An estimate for each loop of \p F, for the first work-item of \p Launch. A loop that depends on

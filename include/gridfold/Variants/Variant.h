@@ -16,6 +16,9 @@ llvm::SmallVector<const llvm::Function *> functionsBelow(const llvm::Function &K
 /// those.
 bool usesModuleState(const llvm::Function &Kernel);
 
+/// The bytes of all the LDS variables that \p Kernel can name.
+uint64_t declaredLds(const llvm::Function &Kernel);
+
 /// Makes \p Kernel promise that every launch satisfies the bounds, which must be tightened, and the
 /// facts.
 void assumeLaunches(llvm::Function &Kernel, const LaunchBounds &Bounds,

@@ -15,11 +15,13 @@ std::vector<Launch> planVariants(llvm::ArrayRef<LaunchSite> Sites);
 
 /// What a kernel does with its launch.
 struct RangeUses {
-  /// The integer arguments that are used as sizes or offsets, by index and width alone.
+  /// The integer arguments and fields that are used as sizes or offsets, by place and width alone.
   std::vector<ArgumentFact> Sizes;
   std::vector<uint64_t> Unused;
   /// It reads no id of a higher dimension.
   uint64_t Dimensions = 1;
+  /// What it loads from the structures among its arguments.
+  std::vector<ArgumentFact> Fields = {};
 };
 
 /// \p Guard, narrowed where it is silent to what nearly every launch satisfies.

@@ -1,9 +1,11 @@
 /// \file
-/// The bits of scalar arguments, and how they relate to the grid.
+/// The bits of scalar arguments and of the fields of structures, and how they relate to the grid.
 
 #include "gridfold/Launch/GuardKind.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ConstantRange.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -11,27 +13,45 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
+constexpr StringLiteral FieldsAttr = "gridfold-fields";
+
+/// 0 unless \p Parameter is a copy of the host's bytes that the kernel cannot write.
+uint64_t structureBytes(const Argument &Parameter) {
+  return Parameter.hasByRefAttr() &&
+                 Parameter.getType()->getPointerAddressSpace() == AMDGPUAS::CONSTANT_ADDRESS
+             ? Parameter.getParent()
+                   ->getDataLayout()
+                   .getTypeAllocSize(Parameter.getParamByRefType())
+                   .getFixedValue()
+             : 0;
+}
+
 struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
   using FieldGuard::FieldGuard;
 
   void join(Launch &Into, const Launch &Other) const override {
     for (const ArgumentFact &A : std::exchange(Into.Arguments, {}))
       for (const ArgumentFact &B : Other.Arguments)
-        if (A.Index == B.Index && A.Bytes == B.Bytes)
+        if (A.place() == B.place() && A.Bytes == B.Bytes)
           Into.Arguments.push_back({A.Index, A.Bytes, std::min(A.Min, B.Min),
-                                    std::max(A.Max, B.Max), std::min(A.Covered, B.Covered)});
+                                    std::max(A.Max, B.Max), std::min(A.Covered, B.Covered),
+                                    A.Field});
   }
 
   bool meet(Launch &Into, const Launch &Other) const override {
     for (const ArgumentFact &B : Other.Arguments) {
-      const auto A =
-          find_if(Into.Arguments, [&](const ArgumentFact &Own) { return Own.Index == B.Index; });
+      const auto A = find_if(Into.Arguments,
+                             [&](const ArgumentFact &Own) { return Own.place() == B.place(); });
       if (A == Into.Arguments.end()) {
         Into.Arguments.push_back(B);
         continue;
       }
-      *A = {A->Index, A->Bytes, std::max(A->Min, B.Min), std::min(A->Max, B.Max),
-            std::max(A->Covered, B.Covered)};
+      *A = {A->Index,
+            A->Bytes,
+            std::max(A->Min, B.Min),
+            std::min(A->Max, B.Max),
+            std::max(A->Covered, B.Covered),
+            A->Field};
       if (A->Bytes != B.Bytes || A->Min > A->Max)
         return false;
     }
@@ -42,7 +62,9 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
   void describe(const Launch &Guard, std::vector<std::string> &Phrases) const override {
     for (const ArgumentFact &A : Guard.Arguments) {
       if (A.Min != 0 || A.Max != maxUIntN(std::clamp<uint64_t>(A.Bytes, 1, 8) * 8))
-        Phrases.push_back(formatv("argument {0} = {1}", A.Index, describeValues(A.Min, A.Max)));
+        Phrases.push_back(formatv("argument {0}{1} = {2}", A.Index,
+                                  A.Field ? " at byte " + std::to_string(*A.Field) : "",
+                                  describeValues(A.Min, A.Max)));
       if (A.Covered != Coverage::None)
         Phrases.push_back(formatv("the grid {0} argument {1}", coverageName(A.Covered), A.Index));
     }
@@ -54,6 +76,8 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
     for (const ArgumentFact &A : Guard.Arguments) {
       Value *Address =
           B.CreateLoad(B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), Actual.Arguments, A.Index));
+      if (A.Field)
+        Address = B.CreatePtrAdd(Address, B.getInt64(*A.Field));
       // An argument that the program never set must not make the branch undefined.
       Value *Bits =
           B.CreateFreeze(B.CreateAlignedLoad(B.getIntNTy(A.Bytes * 8), Address, Align(1)));
@@ -66,9 +90,15 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
   }
 
   void assume(const Launch &Guard, Function &Kernel) const override {
-    for (const ArgumentFact &Fact : Guard.Arguments)
-      if (fitsParameter(Fact, Kernel))
+    json::Array Fields;
+    for (const ArgumentFact &Fact : Guard.Arguments) {
+      if (fitsParameter(Fact, Kernel) && Fact.Field)
+        Fields.push_back(Fact);
+      else if (fitsParameter(Fact, Kernel))
         assumeOne(Fact, *Kernel.getArg(Fact.Index));
+    }
+    if (!Fields.empty())
+      Kernel.addFnAttr(FieldsAttr, formatv("{0}", json::Value(std::move(Fields))).str());
   }
 
   static void assumeOne(const ArgumentFact &Fact, Argument &Parameter) {
@@ -95,12 +125,53 @@ const GuardKind &argumentsGuard() { return Arguments; }
 bool fitsParameter(const ArgumentFact &Fact, const Function &Kernel) {
   if (Fact.Index >= Kernel.arg_size())
     return false;
+  if (Fact.Field)
+    return Fact.Covered == Coverage::None &&
+           *Fact.Field + Fact.Bytes <= structureBytes(*Kernel.getArg(Fact.Index));
   Type *T = Kernel.getArg(Fact.Index)->getType();
   // Between two floating-point values' bits lie values that have nothing to do with either.
   if (!T->isIntegerTy() && !(T->isFloatingPointTy() && Fact.isExact()))
     return false;
   return Kernel.getDataLayout().getTypeStoreSize(T) == Fact.Bytes &&
          isUIntN(T->getPrimitiveSizeInBits(), Fact.Max);
+}
+
+void fitToParameters(Launch &Guard, const Function &Kernel) {
+  // The host passes a small structure as a number, and the device one with a single field.
+  for (ArgumentFact &A : Guard.Arguments)
+    if (A.isExact() && A.Field.value_or(0) == 0 && !fitsParameter(A, Kernel))
+      A.Field = A.Field ? std::nullopt : std::optional<uint64_t>(0);
+  erase_if(Guard.Arguments, [&](const ArgumentFact &A) { return !fitsParameter(A, Kernel); });
+}
+
+std::optional<ArgumentFact> fieldReadBy(const Value &V) {
+  const auto *Load = dyn_cast<LoadInst>(&V);
+  if (!Load || !Load->isSimple())
+    return std::nullopt;
+  const DataLayout &DL = Load->getDataLayout();
+  int64_t Offset = 0;
+  const auto *Whole =
+      dyn_cast<Argument>(GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Offset, DL));
+  const uint64_t Bytes = DL.getTypeStoreSize(Load->getType());
+  if (!Whole || Offset < 0 || Offset + Bytes > structureBytes(*Whole))
+    return std::nullopt;
+  return ArgumentFact{Whole->getArgNo(), Bytes, 0, 0, Coverage::None, Offset};
+}
+
+std::optional<APInt> bitsRead(const ArgumentFact &Read, ArrayRef<ArgumentFact> Facts) {
+  for (const ArgumentFact &Fact : Facts)
+    if (Fact.isExact() && Fact.holds(Read))
+      return APInt(64, Fact.Min)
+          .extractBits(Read.Bytes * 8, (Read.Field.value_or(0) - Fact.Field.value_or(0)) * 8);
+  return std::nullopt;
+}
+
+std::vector<ArgumentFact> promisedFields(const Function &Kernel) {
+  if (!Kernel.hasFnAttribute(FieldsAttr))
+    return {};
+  const StringRef Text = Kernel.getFnAttribute(FieldsAttr).getValueAsString();
+  return expectedToOptional(json::parse<std::vector<ArgumentFact>>(Text))
+      .value_or(std::vector<ArgumentFact>());
 }
 
 StringRef coverageName(Coverage C) {
@@ -132,8 +203,19 @@ template <> struct JsonFields<ArgumentFact> {
     Visit("min", V.Min);
     Visit("max", V.Max);
     Visit("grid", V.Covered);
+    Visit("offset", V.Field);
   }
 };
-GRIDFOLD_DEFINE_JSON(ArgumentFact)
+
+json::Value toJSON(const ArgumentFact &V) {
+  json::Object Object = fieldsToJSON(V);
+  if (!V.Field)
+    Object.erase("offset");
+  return Object;
+}
+
+bool fromJSON(const json::Value &J, ArgumentFact &V, json::Path P) {
+  return fieldsFromJSON(J, V, P);
+}
 
 } // namespace gridfold
