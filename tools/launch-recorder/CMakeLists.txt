@@ -1,4 +1,4 @@
-add_library(GridFoldRecorder SHARED Count.cpp Interpose.cpp)
+add_library(GridFoldRecorder SHARED Count.cpp Interpose.cpp Loader.cpp Stopwatch.cpp)
 target_include_directories(GridFoldRecorder PRIVATE ..)
 target_link_libraries(GridFoldRecorder PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(GridFoldRecorder PROPERTIES CXX_VISIBILITY_PRESET hidden)

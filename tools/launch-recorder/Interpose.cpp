@@ -1,17 +1,15 @@
 /// \file
-/// The library that `gridfold record` preloads. It stands in front of HIP's registration and launch
-/// functions, and needs neither LLVM nor HIP's library. Its symbols have no version, so they
-/// satisfy references to any.
-#include "Table.h"
-#include "hip-stand-in/HipAbi.h"
+/// The library that `gridfold record` and `gridfold time` preload. It stands in front of HIP's
+/// registration and launch functions, and needs neither LLVM nor HIP's library. Its symbols have no
+/// version, so they satisfy references to any.
+#include "Loader.h"
+#include "Stopwatch.h"
 
 #include <algorithm>
-#include <climits>
 #include <csignal>
 #include <cstdlib>
-#include <dlfcn.h>
+#include <cstring>
 #include <fcntl.h>
-#include <link.h>
 #include <mutex>
 #include <string>
 #include <sys/mman.h>
@@ -26,6 +24,8 @@ namespace {
 struct Registered {
   std::string Name;
   std::string Path;
+  /// Its own handle, unless it is a variant.
+  const void *Original = nullptr;
   bool WasLookedUp = false;
   Kernel *Slot = nullptr;
 };
@@ -46,6 +46,8 @@ Table *mapTable() {
 struct Process {
   std::mutex Lock;
   std::unordered_map<const void *, Registered> Kernels;
+  /// The latest registration of each name. A variant follows its original, in the same module.
+  std::unordered_map<std::string, const void *> Handles;
   Table *Shared = mapTable();
 };
 
@@ -57,25 +59,6 @@ Process &process() {
     return new Process;
   }();
   return *Only;
-}
-
-std::string fileOf(const void *Address) {
-  Dl_info Unused;
-  link_map *Object = nullptr;
-  if (dladdr1(Address, &Unused, reinterpret_cast<void **>(&Object), RTLD_DL_LINKMAP) == 0)
-    return "";
-  std::array<char, PATH_MAX> Path{};
-  return realpath(Object->l_name[0] == '\0' ? "/proc/self/exe" : Object->l_name, Path.data())
-             ? Path.data()
-             : "";
-}
-
-/// HIP is not in the global scope if it came in with a library that was opened locally.
-template <typename Function> Function *next(Function *, const char *Name, const void *InCaller) {
-  void *Found = dlsym(RTLD_NEXT, Name);
-  if (void *Caller = Found ? nullptr : dlopen(fileOf(InCaller).c_str(), RTLD_LAZY | RTLD_NOLOAD))
-    Found = dlsym(Caller, Name);
-  return reinterpret_cast<Function *>(Found);
 }
 
 Kernel *findSlot(Table &T, const Registered &R) {
@@ -107,7 +90,7 @@ Kernel *slotOf(const void *Handle) {
   Registered &R = Found->second;
   if (!std::exchange(R.WasLookedUp, true)) {
     R.Slot = findSlot(*P.Shared, R);
-    while (R.Slot && !R.Slot->IsDescribed) {
+    while (P.Shared->Wanted == Mode::Record && R.Slot && !R.Slot->IsDescribed) {
       if (P.Shared->Owner == 0 || (kill(P.Shared->Owner, 0) != 0 && errno == ESRCH))
         R.Slot = nullptr;
       usleep(100);
@@ -118,19 +101,50 @@ Kernel *slotOf(const void *Handle) {
   return R.Slot;
 }
 
-/// Counts the launch if the runtime took it.
-hipError_t note(hipError_t Status, const void *Handle, const hipLaunchConfig_t &L,
-                void **Arguments) {
+void addKernel(const void *Handle, const std::string &Name, std::string Path) {
+  Process &P = process();
+  const std::lock_guard Held(P.Lock);
+  const void *&Original = P.Handles[Name.substr(0, Name.find(VariantInfix))];
+  if (!Original || Name.find(VariantInfix) == std::string::npos)
+    Original = Handle;
+  P.Kernels.insert_or_assign(Handle, Registered{Name, std::move(Path), Original});
+}
+
+Mode mode() { return process().Shared ? process().Shared->Wanted : Mode::Record; }
+
+/// An original reads only its own arguments, so it can stand in for any launch of its variant.
+const void *kernelToRun(const void *Handle) {
+  Process &P = process();
+  const std::lock_guard Held(P.Lock);
+  const auto Found = P.Kernels.find(Handle);
+  return mode() == Mode::TimeOriginals && Found != P.Kernels.end() ? Found->second.Original
+                                                                   : Handle;
+}
+
+/// Has \p Launch, which calls \p Next, start a handle. It is counted if the runtime takes it.
+template <typename Function>
+hipError_t observe(Function *Next, const void *Handle, const hipLaunchConfig_t &L, void **Arguments,
+                   auto Launch) {
+  if (!Next)
+    return hipErrorNotInitialized;
+  if (Kernel *K = mode() == Mode::Record ? nullptr : slotOf(Handle)) {
+    const void *ToRun = kernelToRun(Handle);
+    return timeLaunch(*K, Handle == GraphName ? nullptr : ToRun, L.Stream,
+                      reinterpret_cast<const void *>(Next), [&] { return Launch(ToRun); });
+  }
+  const hipError_t Status = Launch(Handle);
   const int Errno = errno;
-  if (Kernel *K = Status == hipSuccess ? slotOf(Handle) : nullptr;
+  if (Kernel *K = Status == hipSuccess && mode() == Mode::Record ? slotOf(Handle) : nullptr;
       K && (Arguments || K->NumScalars == 0)) {
-    Values Launch;
-    std::ranges::copy(L.Grid, std::ranges::copy(L.Block, Launch.begin()).out);
-    count(*K, Launch, Arguments, L.SharedBytes != 0);
+    Values Sizes;
+    std::ranges::copy(L.Grid, std::ranges::copy(L.Block, Sizes.begin()).out);
+    count(*K, Sizes, Arguments, L.SharedBytes != 0);
   }
   errno = Errno;
   return Status;
 }
+
+hipStream_t asItIs(hipStream_t Stream) { return Stream; }
 
 } // namespace
 
@@ -142,45 +156,76 @@ void __hipRegisterFunction(void **Modules, const void *Handle, char *DeviceFunct
                            const char *DeviceName, unsigned ThreadLimit, void *ThreadId,
                            void *BlockId, dim3 *Block, dim3 *Grid, int *WaveSize) {
   // The name is in the library that holds the code object, even where the handle is another's.
-  static auto *const Next = next(__hipRegisterFunction, "__hipRegisterFunction", DeviceName);
-  Registered New{DeviceName, fileOf(DeviceName)};
-  {
-    const std::lock_guard Held(process().Lock);
-    process().Kernels.insert_or_assign(Handle, std::move(New));
-  }
+  static auto *const Next =
+      next<decltype(__hipRegisterFunction)>("__hipRegisterFunction", DeviceName);
+  addKernel(Handle, DeviceName, fileOf(DeviceName));
   if (Next)
     Next(Modules, Handle, DeviceFunction, DeviceName, ThreadLimit, ThreadId, BlockId, Block, Grid,
          WaveSize);
 }
 
-/// Calls the runtime's function of this \p Name.
-#define GRIDFOLD_PASS_ON(Name, ...)                                                                \
-  static auto *const Next = next(Name, #Name, __builtin_return_address(0));                        \
-  const hipError_t Status = Next ? Next(__VA_ARGS__) : hipErrorNotInitialized
+/// Declares `Next`, the runtime's function of this \p Name.
+#define GRIDFOLD_FIND(Name)                                                                        \
+  static auto *const Next = next<decltype(Name)>(#Name, __builtin_return_address(0))
 
-#define GRIDFOLD_LAUNCH(Name, Size)                                                                \
+#define GRIDFOLD_LAUNCH(Name, Size, Meaning)                                                       \
   hipError_t Name(const void *Handle, dim3 Grid, dim3 Block, void **Arguments, Size SharedBytes,   \
                   hipStream_t Stream) {                                                            \
-    GRIDFOLD_PASS_ON(Name, Handle, Grid, Block, Arguments, SharedBytes, Stream);                   \
-    return note(Status, Handle, {Grid, Block, SharedBytes, Stream}, Arguments);                    \
+    GRIDFOLD_FIND(Name);                                                                           \
+    return observe(Next, Handle, {Grid, Block, SharedBytes, Meaning(Stream)}, Arguments,           \
+                   [&](const void *ToRun) {                                                        \
+                     return Next(ToRun, Grid, Block, Arguments, SharedBytes, Stream);              \
+                   });                                                                             \
   }
-GRIDFOLD_LAUNCH(hipLaunchKernel, size_t)
-GRIDFOLD_LAUNCH(hipLaunchKernel_spt, size_t)
-GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel, unsigned)
-GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel_spt, unsigned)
+GRIDFOLD_LAUNCH(hipLaunchKernel, size_t, asItIs)
+GRIDFOLD_LAUNCH(hipLaunchKernel_spt, size_t, gridfold::perThread)
+GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel, unsigned, asItIs)
+GRIDFOLD_LAUNCH(hipLaunchCooperativeKernel_spt, unsigned, gridfold::perThread)
 
 hipError_t hipExtLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,
                               size_t SharedBytes, hipStream_t Stream, void *Start, void *Stop,
                               int Flags) {
-  GRIDFOLD_PASS_ON(hipExtLaunchKernel, Handle, Grid, Block, Arguments, SharedBytes, Stream, Start,
-                   Stop, Flags);
-  return note(Status, Handle, {Grid, Block, SharedBytes, Stream}, Arguments);
+  GRIDFOLD_FIND(hipExtLaunchKernel);
+  return observe(
+      Next, Handle, {Grid, Block, SharedBytes, Stream}, Arguments, [&](const void *ToRun) {
+        return Next(ToRun, Grid, Block, Arguments, SharedBytes, Stream, Start, Stop, Flags);
+      });
 }
 
 hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Launch, const void *Handle,
                               void **Arguments) {
-  GRIDFOLD_PASS_ON(hipLaunchKernelExC, Launch, Handle, Arguments);
-  return Launch ? note(Status, Handle, *Launch, Arguments) : Status;
+  GRIDFOLD_FIND(hipLaunchKernelExC);
+  return observe(Next, Handle, Launch ? *Launch : hipLaunchConfig_t{}, Arguments,
+                 [&](const void *ToRun) { return Next(Launch, ToRun, Arguments); });
+}
+
+hipError_t hipGraphAddKernelNode(void *Node, void *Graph, void *Dependencies, size_t Count,
+                                 const hipKernelNodeParams *Given) {
+  GRIDFOLD_FIND(hipGraphAddKernelNode);
+  hipKernelNodeParams Copy = Given ? *Given : hipKernelNodeParams{};
+  const hipLaunchConfig_t Launch{Copy.Grid, Copy.Block, Copy.SharedBytes, &NoStream};
+  return observe(Next, Copy.Handle, Launch, Copy.Arguments, [&](const void *ToRun) {
+    Copy.Handle = ToRun;
+    return Next(Node, Graph, Dependencies, Count, Given ? &Copy : nullptr);
+  });
+}
+
+#define GRIDFOLD_GRAPH_LAUNCH(Name, Meaning)                                                       \
+  hipError_t Name(void *Graph, hipStream_t Stream) {                                               \
+    GRIDFOLD_FIND(Name);                                                                           \
+    [[maybe_unused]] static const bool IsAdded =                                                   \
+        mode() != Mode::Record && (addKernel(GraphName, GraphName, ""), true);                     \
+    return observe(Next, GraphName, {{}, {}, 0, Meaning(Stream)}, nullptr,                         \
+                   [&](const void *) { return Next(Graph, Stream); });                             \
+  }
+GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch, asItIs)
+GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch_spt, gridfold::perThread)
+
+/// It destroys the events.
+hipError_t hipDeviceReset() {
+  GRIDFOLD_FIND(hipDeviceReset);
+  finishTiming();
+  return Next ? Next() : hipErrorNotInitialized;
 }
 }
 #pragma GCC visibility pop

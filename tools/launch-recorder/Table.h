@@ -1,6 +1,6 @@
 /// \file
-/// The memory that `gridfold record` shares with every process of the program. Its size is fixed,
-/// and what a process has counted stays there however that process ends.
+/// The memory that `gridfold record` or `gridfold time` shares with every process of the program.
+/// Its size is fixed, and what a process has counted stays there however that process ends.
 #pragma once
 
 #include <array>
@@ -22,6 +22,18 @@ inline constexpr unsigned MaxPath = 4096;
 /// range for each block shape, and the last range takes any further shapes too.
 inline constexpr unsigned ExactCases = 8;
 inline constexpr unsigned MaxCases = 24;
+
+enum class Mode : uint8_t {
+  Record,
+  TimeVariants,
+  /// Each launch of a variant runs the original, and its time is still kept under the variant.
+  TimeOriginals,
+};
+
+/// What the name of a variant has after that of its original.
+inline constexpr const char *VariantInfix = ".gridfold.";
+/// The name under which whole graphs are timed.
+inline constexpr const char *GraphName = "hipGraphLaunch";
 
 /// It passes to the next process if its owner dies.
 struct SharedMutex {
@@ -70,6 +82,8 @@ struct Kernel {
   uint32_t Addresses;
   uint32_t NumExact;
   uint32_t NumRanges;
+  /// When timing. A launch that goes into a graph is counted, but has no time of its own.
+  std::atomic<uint64_t> Launches, Timed, Nanoseconds;
   std::array<Case, MaxCases> Cases;
   std::array<char, MaxName> Name;
   std::array<char, MaxPath> Path;
@@ -79,6 +93,7 @@ struct Table {
   SharedMutex Lock;
   /// The process that describes kernels.
   int Owner;
+  Mode Wanted;
   std::atomic<uint32_t> NumKernels;
   /// Launches for which there was no room.
   std::atomic<uint64_t> Lost;

@@ -1,6 +1,5 @@
 #include "Record.h"
 
-#include "Recording.h"
 #include "gridfold/Support/ChildProcess.h"
 #include "gridfold/Support/Error.h"
 
@@ -44,12 +43,35 @@ std::string preloadName(const std::string &Library) {
              : Recording::pathOf(open(Library.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-/// The program keeps the terminal. When it is interrupted, what it has launched is still saved.
-int runRecorded(const RecordOptions &Options, Recording &Table) {
+} // namespace
+
+Error checkBeforeRun(const RecordOptions &Options) {
+  if (!sys::fs::exists(Options.Recorder))
+    return fileError(Options.Recorder, "missing; install gridfold again");
+  if (Options.Output.empty())
+    return Error::success();
+  const bool IsStream = Options.Output == "-" || (sys::fs::exists(Options.Output) &&
+                                                  !sys::fs::is_regular_file(Options.Output));
+  if (sys::fs::is_directory(Options.Output) ||
+      (!IsStream && !sys::fs::can_write(directoryOf(Options.Output))))
+    return fileError(Options.Output, "cannot write there");
+  return earlierFacts(Options).takeError();
+}
+
+// Runs that end together, such as the ranks of one job, take turns.
+Expected<Facts> claimOutput(const RecordOptions &Options) {
+  flock(open(directoryOf(Options.Output).c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX);
+  return earlierFacts(Options);
+}
+
+int runRecorded(const RecordOptions &Options, Recording &Table, bool OutputToErrors) {
   const std::optional<std::string> Others = sys::Process::GetEnv("LD_PRELOAD");
   const std::string Preload = (Others ? *Others + ":" : "") + preloadName(Options.Recorder);
   const ProgramRun Run{Options.Command,
-                       {{"LD_PRELOAD", Preload}, {recording::TableVariable, Table.path()}}};
+                       {{"LD_PRELOAD", Preload}, {recording::TableVariable, Table.path()}},
+                       "",
+                       "",
+                       OutputToErrors};
   ChildProcess Child([&] { return becomeProgram(Run); });
   Program = Child.id();
   for (int Signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
@@ -67,29 +89,18 @@ int runRecorded(const RecordOptions &Options, Recording &Table) {
   return Status;
 }
 
-} // namespace
-
+// When the program is interrupted, what it has launched is still saved.
 Expected<int> runRecord(const RecordOptions &Options) {
-  if (Options.Command.empty())
+  if (Options.Command.empty() || Options.Output.empty())
     return makeError("usage: gridfold record -o FILE -- PROGRAM ARGS...");
-  if (!sys::fs::exists(Options.Recorder))
-    return fileError(Options.Recorder, "missing; install gridfold again");
-  // A long run must not be lost for a reason that is known now.
-  if (Error E = earlierFacts(Options).takeError())
+  if (Error E = checkBeforeRun(Options))
     return E;
-  const std::string Directory = directoryOf(Options.Output);
-  const bool IsStream = Options.Output == "-" || (sys::fs::exists(Options.Output) &&
-                                                  !sys::fs::is_regular_file(Options.Output));
-  if (sys::fs::is_directory(Options.Output) || (!IsStream && !sys::fs::can_write(Directory)))
-    return fileError(Options.Output, "cannot write there");
   auto Table = Recording::create();
   if (!Table)
     return Table.takeError();
   const int Status = runRecorded(Options, **Table);
 
-  // Runs that end together, such as the ranks of one job, take turns. The lock ends with us.
-  flock(open(Directory.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX);
-  auto Merged = earlierFacts(Options);
+  auto Merged = claimOutput(Options);
   if (!Merged)
     return Merged.takeError();
   const uint64_t Launches = (*Table)->addTo(*Merged);

@@ -34,7 +34,7 @@ static Launch launchOf(const Kernel &K, const Case &C) {
   return L;
 }
 
-Expected<std::unique_ptr<Recording>> Recording::create() {
+Expected<std::unique_ptr<Recording>> Recording::create(Mode Wanted) {
   // Pages are taken only as they are touched.
   const int FD = memfd_create("gridfold-recording", MFD_CLOEXEC);
   void *Memory = FD < 0 || ftruncate(FD, sizeof(Table)) != 0
@@ -45,6 +45,7 @@ Expected<std::unique_ptr<Recording>> Recording::create() {
   Table &Shared = *static_cast<Table *>(Memory);
   Shared.Lock.initialize();
   Shared.Owner = getpid();
+  Shared.Wanted = Wanted;
   return std::unique_ptr<Recording>(new Recording(FD, Shared));
 }
 
@@ -57,7 +58,7 @@ Recording::~Recording() {
 std::string Recording::pathOf(int FD) { return formatv("/proc/{0}/fd/{1}", getpid(), FD); }
 
 void Recording::describeNewKernels() {
-  for (; Described < Shared.NumKernels; ++Described) {
+  for (; Shared.Wanted == Mode::Record && Described < Shared.NumKernels; ++Described) {
     Kernel &K = Shared.Kernels[Described];
     const auto [File, IsNew] = ByFile.try_emplace(K.Path.data());
     // Without a code object, as with SPIR-V, the sizes are still worth having.

@@ -10,7 +10,8 @@ namespace gridfold {
 
 class Recording {
 public:
-  static llvm::Expected<std::unique_ptr<Recording>> create();
+  static llvm::Expected<std::unique_ptr<Recording>>
+  create(recording::Mode Wanted = recording::Mode::Record);
   Recording(const Recording &) = delete;
   Recording &operator=(const Recording &) = delete;
   ~Recording();
@@ -23,6 +24,9 @@ public:
   void describeNewKernels();
   /// Returns the number of launches.
   uint64_t addTo(Facts &F);
+  llvm::ArrayRef<recording::Kernel> kernels() const {
+    return llvm::ArrayRef(Shared.Kernels).take_front(Shared.NumKernels);
+  }
   uint64_t lostLaunches() const { return Shared.Lost; }
 
 private:
