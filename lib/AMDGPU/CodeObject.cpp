@@ -238,8 +238,7 @@ Expected<ScalarArguments> readScalarArguments(StringRef Path) {
 KernelFigures atBlockSize(KernelFigures K, uint64_t BlockSize) {
   const Processor Cpu = Processor::of(K);
   K.BlockSize = BlockSize;
-  K.Occupancy = Cpu.occupancy(
-      {saturate32(K.Vgprs), saturate32(K.Sgprs), saturate32(K.LdsBytes), saturate32(BlockSize)});
+  K.Occupancy = Cpu.occupancy(ResourceUse::of(K));
   return K;
 }
 

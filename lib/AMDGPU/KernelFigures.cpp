@@ -1,5 +1,6 @@
 #include "gridfold/AMDGPU/KernelFigures.h"
 
+#include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Support/JsonFields.h"
 
 using namespace llvm;
@@ -36,6 +37,7 @@ template <> struct JsonFields<KernelFigures> {
 
 json::Value toJSON(const KernelFigures &K) {
   json::Object Object = fieldsToJSON(K);
+  Object["occupancy_limit"] = Processor::of(K).occupancyLimit(ResourceUse::of(K));
   if (K.WeightedInstructions == 0)
     for (StringRef Name : {"weighted_instructions", "cost", "short_cost"})
       Object.erase(Name);

@@ -4,6 +4,7 @@
 #include "gridfold/Compat/LLVM.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -49,6 +50,9 @@ Processor Processor::get(StringRef Name, StringRef Features) {
       P.LdsBytes = Size;
 
   P.MaxGroupLds = P.LdsBytes;
+  // A register field holds a wave's scratch, in units of 256 bytes from gfx11 and of 1024 before.
+  const uint32_t FieldBits = P.Major >= 12 ? 18 : P.Major == 11 ? 15 : 13;
+  P.MaxScratch = (P.Major >= 11 ? 256 : KiB) * ((1U << FieldBits) - 1) / P.WaveSize;
   if (Has("1024-addressable-vgprs"))
     P.MaxVgprs = P.WaveSize == 32 ? 1024 : 512;
   if (P.SharesAgprFile) {
@@ -107,6 +111,43 @@ uint32_t Processor::occupancy(const ResourceUse &Use) const {
   if (Use.LdsBytes != 0)
     Groups = std::min(Groups, LdsBytes / Use.LdsBytes);
   return std::min(ByRegisters, divideCeil(Groups * WavesPerGroup, EusPerCu));
+}
+
+StringRef Processor::occupancyLimit(const ResourceUse &Use) const {
+  const uint32_t Waves = occupancy(Use);
+  if (Waves == MaxWavesPerEu)
+    return "hardware";
+  // Where several allow no more, the first is named.
+  if (occupancy({0, 0, 0, Use.BlockSize}) == Waves)
+    return "block size";
+  if (occupancy({Use.Vgprs, 0, 0, Use.BlockSize}) == Waves)
+    return "VGPRs";
+  return occupancy({0, 0, Use.LdsBytes, Use.BlockSize}) == Waves ? "LDS" : "SGPRs";
+}
+
+std::string Processor::whyRefused(const Dim3<uint32_t> &Grid, const Dim3<uint32_t> &Block) const {
+  constexpr uint32_t MaxGfx12Groups = 65536;
+  if (is_contained(Grid, 0U))
+    return "the grid is empty";
+  if (is_contained(Block, 0U))
+    return "the block is empty";
+  for (unsigned D = 0; D < NumDims; ++D) {
+    if (const uint64_t Threads = uint64_t{Grid[D]} * Block[D]; Threads > MaxU32)
+      return formatv("the grid has {0} threads in {1}, and the limit is {2}", Threads, "xyz"[D],
+                     MaxU32);
+    if (Major == 12 && D != 0 && Grid[D] > MaxGfx12Groups)
+      return formatv("the grid has {0} blocks in {1}, and the limit is {2}", Grid[D], "xyz"[D],
+                     MaxGfx12Groups);
+  }
+  return "";
+}
+
+std::string Processor::whyNoRoom(uint64_t StaticLds, uint64_t DynamicLds) const {
+  if (!IsKnown || SaturatingAdd(StaticLds, DynamicLds) <= MaxGroupLds)
+    return "";
+  return formatv(
+      "{0} bytes of static and {1} of dynamic LDS are more than the {2} that a block can have",
+      StaticLds, DynamicLds, MaxGroupLds);
 }
 
 } // namespace gridfold

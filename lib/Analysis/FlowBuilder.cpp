@@ -216,8 +216,8 @@ void FlowBuilder::flowInto(const Use &U) {
     const TypeSize Size = I.getDataLayout().getTypeStoreSize(I.getType());
     return read(I, Set, Size.isFixed() ? std::optional(Size.getFixedValue()) : std::nullopt);
   }
-  // A comparison gives no way to make the pointer again.
-  if (!isa<ICmpInst>(I))
+  // A comparison gives no way to make the pointer again, and a store to poison is undefined.
+  if (!isa<ICmpInst>(I) && !isa_and_nonnull<PoisonValue>(getLoadStorePointerOperand(&I)))
     escape(Set, &I);
 }
 
@@ -274,9 +274,15 @@ void FlowBuilder::connect(const CallBase &Call, const Function *Callee) {
   }
   if (Call.getType()->isPointerTy())
     add(&Call, PointsTo::foreign());
-  // Called with the wrong signature, it gets arguments that we have not followed.
-  if (FollowsCalls && Callee && !Callee->isDeclaration())
-    escape(objectId(TrackedObject::Function, Callee), &Call);
+  if (!FollowsCalls || !Callee || Callee->isDeclaration())
+    return;
+  // Called with the wrong signature, it gets arguments that we have not followed. It still has no
+  // other caller than this one, unless it returns a pointer to where we cannot follow.
+  if (!M.hasExactBody(*Callee) || Callee->getReturnType()->isPointerTy())
+    return escape(objectId(TrackedObject::Function, Callee), &Call);
+  for (const Argument &Parameter : Callee->args())
+    if (Parameter.getType()->isPointerTy())
+      add(&Parameter, PointsTo::foreign());
 }
 
 void FlowBuilder::passArgument(const CallBase &Call, const Use &U, const Function *Callee) {

@@ -1,6 +1,7 @@
 #include "Chains.h"
 
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/SourcePath.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstrTypes.h"
@@ -28,7 +29,7 @@ void addFrames(const Instruction &I, std::vector<Frame> &Chain) {
     const StringRef Name = !At->getInlinedAt()               ? I.getFunction()->getName()
                            : Scope->getLinkageName().empty() ? Scope->getName()
                                                              : Scope->getLinkageName();
-    Inward.push_back(makeFrame(Name, At->getFilename(), At->getLine(), At->getColumn()));
+    Inward.push_back(makeFrame(Name, sourcePath(*At->getScope()), At->getLine(), At->getColumn()));
   }
   if (Inward.empty())
     Inward.push_back(frameOf(*I.getFunction()));
@@ -39,7 +40,7 @@ void addFrames(const Instruction &I, std::vector<Frame> &Chain) {
 
 Frame frameOf(const Function &F) {
   const DISubprogram *Scope = F.getSubprogram();
-  return makeFrame(F.getName(), Scope ? Scope->getFilename() : "", Scope ? Scope->getLine() : 0, 0);
+  return makeFrame(F.getName(), Scope ? sourcePath(*Scope) : "", Scope ? Scope->getLine() : 0, 0);
 }
 
 std::vector<Frame> chainOf(ArrayRef<const CallBase *> Calls, const Function &Last,

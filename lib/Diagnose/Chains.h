@@ -4,12 +4,9 @@
 
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Analysis/Reason.h"
-#include "gridfold/Diagnose/Notes.h"
+#include "gridfold/Diagnose/Diagnose.h"
 
 namespace gridfold {
-
-/// Where \p F is defined.
-Frame frameOf(const llvm::Function &F);
 
 /// The frames of each call, in order, and then those of \p At or else of \p Last.
 std::vector<Frame> chainOf(llvm::ArrayRef<const llvm::CallBase *> Calls, const llvm::Function &Last,

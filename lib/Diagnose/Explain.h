@@ -1,5 +1,5 @@
 /// \file
-/// The two halves of an explanation.
+/// The parts of an explanation.
 #pragma once
 
 #include "gridfold/Analysis/BoundsAnalysis.h"
@@ -13,6 +13,11 @@ std::optional<Note> explainNeed(const llvm::Function &F, Input I, const NeedsAna
 std::optional<Note> explainAgprs(const llvm::Function &F, const NeedsAnalysis &Needed);
 /// What is known of the needs of \p F, but cannot be said to this LLVM's back end.
 std::vector<Note> explainOmissions(const llvm::Function &F, const NeedsAnalysis &Needed);
+
+/// The first recursion, call through a pointer or array of variable size below \p Kernel. \p Fixed
+/// collects the functions that have none, and saves looking at them again.
+std::optional<Note> explainStack(const llvm::Function &Kernel,
+                                 llvm::DenseSet<const llvm::Function *> &Fixed);
 
 /// The facts of \p F, and those of them that its callees lose.
 std::vector<Note> explainBounds(const llvm::Function &F, const CallGraph &Calls,

@@ -166,7 +166,7 @@ private:
     if (Error E =
             joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
       return E;
-    Expected<BuildReport> Report = collectReport(*Files);
+    Expected<BuildReport> Report = collectReport(*Files, !Options.Report.empty());
     Error Fault = Report ? checkOutput(P, *Report) : Report.takeError();
     const auto HasKernels = [&](const SourceUnit &Unit) {
       const auto Launches = expectedToOptional(Files->launches(Unit.Source));

@@ -27,21 +27,27 @@ Error runTrialJobs(ArrayRef<CommandLine> Jobs, const LauncherOptions &Options, c
   return Error::success();
 }
 
-Expected<BuildReport> collectReport(const Exchange &Files) {
+Expected<BuildReport> collectReport(const Exchange &Files, bool WantsEverySite) {
   auto All = Files.decisions("");
   if (!All)
     return All.takeError();
   BuildReport Report;
   if (Error E = Files.notes().moveInto(Report.Notes))
     return E;
+  // A source without kernels has no decisions, but may have launches.
+  for (const UnitSettings &Unit : Files.settings().Units) {
+    if (All->empty() && !WantsEverySite)
+      break;
+    if (auto Launches = expectedToOptional(Files.launches(Unit.Source))) {
+      append_range(Report.Sites, Launches->Sites);
+      append_range(Report.Unread, Launches->Unread);
+    }
+  }
   for (ModuleDecisions &Module : *All) {
     if (!Module.Failure.empty())
       return makeError("a trial compile failed: " + StringRef(Module.Failure).split('\n').first);
     if (Report.Sources.empty() || Report.Sources.back().front().Source != Module.Source) {
       Report.Sources.emplace_back();
-      if (Files.unit(Module.Source))
-        if (auto Launches = expectedToOptional(Files.launches(Module.Source)))
-          append_range(Report.Sites, Launches->Sites);
       append_range(Report.Sites, Module.GivenSites);
     }
     Report.Sources.back().push_back(std::move(Module));
@@ -83,7 +89,7 @@ Expected<BuildReport> runTrials(const LauncherOptions &Options, TrialDepth Depth
         isSpirvFrontEnd(Job))
       if (Error E = runTrialJobs(Job, Options, P, *Files, **Space))
         return E;
-  return collectReport(*Files);
+  return collectReport(*Files, /*WantsEverySite=*/true);
 }
 
 } // namespace gridfold

@@ -10,6 +10,7 @@ llvm::Error runTrialJobs(llvm::ArrayRef<CommandLine> Jobs, const LauncherOptions
                          const Plan &P, const Exchange &Files, Workspace &Space);
 
 /// All that the jobs have left in \p Files.
-llvm::Expected<BuildReport> collectReport(const Exchange &Files);
+/// A compile that a cache has answered need not wait for its launches to be read.
+llvm::Expected<BuildReport> collectReport(const Exchange &Files, bool WantsEverySite);
 
 } // namespace gridfold

@@ -18,14 +18,7 @@ struct BuildEntry {
   std::vector<LaunchSite> ReachedFrom = {};
 
   /// Only for what is in the output, and has been measured.
-  std::optional<ComparedKernel> row() const {
-    if (!Variant)
-      return Kernel->After ? std::optional(compareKernel(Kernel->Before, Kernel->After))
-                           : std::nullopt;
-    if (!Guard || Variant->Status != VariantDecision::Pays)
-      return std::nullopt;
-    return compareKernel(Variant->Before, Variant->After);
-  }
+  std::optional<ComparedKernel> row() const;
   bool isDeferred() const { return Guard && Variant->Status == VariantDecision::Deferred; }
   Refusal whyDeclined() const {
     const bool WasWanted =

@@ -62,8 +62,6 @@ Report explanationOf(const BuildReport &Build) {
       Row.Processor = E.Module->Processor;
       Row.Input = E.Module->Source;
       Row.Sites = Sites.lookup(E.Kernel->Name);
-      if (Row.After)
-        append_range(Row.Notes, explainFigures(*Row.After));
       Result.Rows.push_back(std::move(Row));
     }
     addDecisions(E, Result.Rows[Original]);
@@ -82,6 +80,7 @@ Report explanationOf(const BuildReport &Build) {
     });
     Result.add(Module, Module.Source);
   }
+  Result.addFigureNotes(/*HasReadIR=*/true);
   // Where launches take a variant, they no longer pay for what only the original needs.
   for (ReportRow &Row : Result.Rows)
     if (any_of(Row.Notes, [](const Note &N) { return N.Name == VariantKept; }))

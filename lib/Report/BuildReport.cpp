@@ -2,6 +2,7 @@
 
 #include "BuildEntries.h"
 
+#include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
 
@@ -17,8 +18,12 @@ namespace {
 
 /// The first variant whose guard holds all of \p L, or else the original.
 BuildEntry &taken(MutableArrayRef<BuildEntry> OfKernel, const Launch &L) {
-  auto *Found =
-      find_if(OfKernel, [&](const BuildEntry &E) { return E.Guard && E.Guard->meet(L) == L; });
+  auto *Found = find_if(OfKernel, [&](const BuildEntry &E) {
+    // A recording has no fields, so they are taken to pass.
+    Launch Recordable = E.Guard.value_or(Launch());
+    erase_if(Recordable.Arguments, [](const ArgumentFact &A) { return A.Field.has_value(); });
+    return E.Guard && Recordable.meet(L) == L;
+  });
   return Found == OfKernel.end() ? OfKernel.front() : *Found;
 }
 
@@ -28,6 +33,22 @@ Comparison rowsOf(ArrayRef<BuildEntry> Entries) {
     if (std::optional<ComparedKernel> Row = E.row())
       Rows.push_back(std::move(*Row));
   return Rows;
+}
+
+/// \p Entries start with a kernel. Empty if it has a variant.
+std::string whyNoVariants(ArrayRef<BuildEntry> Entries) {
+  const auto Variants =
+      Entries.drop_front().take_while([](const BuildEntry &E) { return E.Variant; });
+  if (Variants.empty())
+    return Entries.front().Kernel->WhyNoVariants;
+  SmallVector<std::string> Reasons;
+  for (const BuildEntry &E : Variants) {
+    if (E.row() || E.isDeferred())
+      return "";
+    if (!is_contained(Reasons, E.whyDeclined()))
+      Reasons.push_back(E.whyDeclined());
+  }
+  return "every variant was declined: " + join(Reasons, "; ");
 }
 
 json::Array placesOf(ArrayRef<LaunchSite> Sites) {
@@ -40,6 +61,19 @@ json::Array placesOf(ArrayRef<LaunchSite> Sites) {
 }
 
 } // namespace
+
+std::optional<ComparedKernel> BuildEntry::row() const {
+  if (Variant ? !Guard || Variant->Status != VariantDecision::Pays : !Kernel->After)
+    return std::nullopt;
+  ComparedKernel Row = Variant ? compareKernel(Variant->Before, Variant->After)
+                               : compareKernel(Kernel->Before, Kernel->After);
+  // The verdict is for a typical launch, but every command shows occupancy at the largest block.
+  const uint64_t Largest = Row.latest().MaxBlockSize;
+  for (std::optional<KernelFigures> *Side : {&Row.Before, &Row.After})
+    if (*Side)
+      *Side = atBlockSize(**Side, Largest);
+  return Row;
+}
 
 std::string BuildEntry::describeSites() const {
   SmallVector<std::string> Places;
@@ -69,8 +103,10 @@ json::Value toJSON(const BuildReport &Report) {
       }
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
         Object["why_left_alone"] = std::string(E.Kernel->WhyLeftAlone);
-      if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
-        Object["why_no_variants"] = std::string(E.Kernel->WhyNoVariants);
+      if (std::string Why =
+              E.Variant ? "" : whyNoVariants(ArrayRef(Entries).drop_front(&E - Entries.data()));
+          !Why.empty())
+        Object["why_no_variants"] = std::move(Why);
       Kernels.push_back(std::move(Object));
     } else if (E.isDeferred()) {
       Deferred.push_back(json::Object{{"kernel", E.Kernel->Name},
@@ -84,11 +120,9 @@ json::Value toJSON(const BuildReport &Report) {
                                       {"why", std::string(E.whyDeclined())}});
     }
   }
-  json::Object Result{{"kernels", std::move(Kernels)},
-                      {"declined", std::move(Declined)},
-                      {"deferred", std::move(Deferred)},
-                      {"sites", Report.Sites},
-                      {"summary", summaryJSON(rowsOf(Entries))}};
+  json::Object Result{{"kernels", std::move(Kernels)},   {"declined", std::move(Declined)},
+                      {"deferred", std::move(Deferred)}, {"sites", Report.Sites},
+                      {"unread_sites", Report.Unread},   {"summary", summaryJSON(rowsOf(Entries))}};
   if (!Report.WhyPlain.empty())
     Result["why_plain"] = Report.WhyPlain;
   return Result;

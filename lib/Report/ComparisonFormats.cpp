@@ -1,10 +1,13 @@
 /// \file
 /// A comparison as text and as JSON.
 
+#include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Report/Comparison.h"
+#include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -59,14 +62,7 @@ std::string cell(const ComparedKernel &Row, const Column &C) {
   return utostr(C.Get(*Row.Before)) + " > " + Latest;
 }
 
-/// The name without its return type and parameters, cut to fit a table.
-std::string shortName(const KernelFigures &K) {
-  constexpr size_t MaxLength = 44;
-  const std::string Full = functionName(K.Name);
-  StringRef Name = Full;
-  Name.consume_front("(anonymous namespace)::");
-  std::string Text =
-      Name.size() <= MaxLength ? Name.str() : json::fixUTF8(Name.take_front(MaxLength - 3)) + "...";
+std::string labelOf(const KernelFigures &K, std::string Text) {
   if (isVariantName(K.Name))
     Text += K.RequiredShape.empty()
                 ? std::string(" [variant]")
@@ -88,7 +84,8 @@ std::string notes(const ComparedKernel &Row) {
   for (const std::string &Service : Row.latest().Services)
     Notes.push_back((Row.Before && !is_contained(Row.Before->Services, Service) ? "+" : "") +
                     Service);
-  return join(Notes, ", ");
+  const StringRef Limit = Processor::of(Row.latest()).occupancyLimit(ResourceUse::of(Row.latest()));
+  return join(Notes, ", ") + (Limit == "hardware" ? "" : "; occupancy limited by " + Limit.str());
 }
 
 } // namespace
@@ -122,29 +119,21 @@ json::Object comparisonJSON(const Comparison &Rows) {
 void printComparison(const Comparison &Rows, raw_ostream &OS) {
   const bool ShowProcessor =
       !all_equal(map_range(Rows, [](const ComparedKernel &Row) { return Row.latest().Processor; }));
+  const StringMap<std::string> Names = shortNames(
+      map_to_vector(Rows, [](const ComparedKernel &Row) { return StringRef(Row.latest().Name); }));
   std::vector<SmallVector<std::string>> Table{{"kernel"}};
   for (const Column &C : Columns)
     Table.back().push_back(C.Title.str());
   Table.back().push_back("verdict, services");
   for (const ComparedKernel &Row : Rows) {
     Table.push_back({(ShowProcessor ? displayName(Row.latest().Processor) + " " : "") +
-                     shortName(Row.latest())});
+                     labelOf(Row.latest(), Names.lookup(sourceName(Row.latest().Name)))});
     for (const Column &C : Columns)
       Table.back().push_back(cell(Row, C));
     Table.back().push_back(notes(Row));
   }
 
-  SmallVector<size_t> Widths(Columns.size() + 1);
-  for (const auto &Line : Table)
-    for (auto [Width, Text] : zip(Widths, Line))
-      Width = std::max(Width, Text.size());
-  for (const auto &Line : Table) {
-    OS << left_justify(Line.front(), Widths.front());
-    for (size_t I = 1; I < Widths.size(); ++I)
-      OS << "  " << right_justify(Line[I], Widths[I]);
-    OS << "  " << Line.back() << '\n';
-  }
-
+  printTable(Table, OS);
   printSummary(Rows, OS);
 }
 

@@ -2,6 +2,7 @@
 /// A report as text.
 #include "gridfold/Report/Report.h"
 
+#include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -65,6 +66,7 @@ void printDetailsInBrief(const ReportRow &Row, raw_ostream &OS) {
       ByTopic[N.Topic].insert(N.Topic == "fact" ? StringRef(N.Text).rsplit(": ").first : N.Name);
   for (auto [Topic, Label] : {std::pair{"need", "also needs"},
                               {"freed", "freed by gridfold"},
+                              {"scratch", "in HIP's own code"},
                               {"fact", "known"},
                               {"unknown", "unknown"}})
     if (ByTopic.contains(Topic))
@@ -84,8 +86,10 @@ void printExplanation(const Report &R, bool ShowsAll, raw_ostream &OS) {
     OS << (NamesInputs ? " in " + printable(Row.Input) : "")
        << (Row.Processor.empty() ? "" : " on " + printable(Row.Processor));
     if (const std::optional<KernelFigures> &K = Row.After)
-      OS << formatv(": {0} instructions, {1} VGPRs, {2} spills, occupancy {3}", K->Instructions,
-                    K->Vgprs, K->spills(), K->Occupancy);
+      OS << formatv(": {0} instructions, {1} VGPRs, {2} spills, occupancy {3} (blocks of {4}, "
+                    "limited by {5})",
+                    K->Instructions, K->Vgprs, K->spills(), K->Occupancy, K->BlockSize,
+                    Processor::of(*K).occupancyLimit(ResourceUse::of(*K)));
     OS << '\n';
     for (const Note &N : Row.Notes) {
       if (N.Level == Severity::Detail && !ShowsAll)

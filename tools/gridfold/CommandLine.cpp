@@ -6,6 +6,7 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "record/Record.h"
+#include "record/Time.h"
 #include "verify/Verify.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -88,6 +89,11 @@ void addOutputs(CLI::App &Command, OutputOptions &Output) {
   Command.add_option("--html", Output.Html, "Also write a page to this file");
 }
 
+CLI::Option *addProject(CLI::App &Command, std::string &Database, unsigned &Jobs) {
+  Command.add_option("-j,--jobs", Jobs, "Files at a time; by default one for each core");
+  return Command.add_option("-p", Database, "compile_commands.json, or its directory");
+}
+
 void addCc(Parser &P) {
   auto [Command, Options] =
       P.add(P.App, "cc", "Run a compiler with gridfold: gridfold cc [OPTIONS] COMPILER ARGS...",
@@ -134,10 +140,9 @@ void addVerify(Parser &P) {
 void addSurvey(Parser &P) {
   auto [Command, Options] =
       P.add(P.App, "survey", "Say what a whole project would gain", runSurvey);
-  Command.add_option("-p", Options.Database, "compile_commands.json, or its directory")->required();
+  addProject(Command, Options.Database, Options.Jobs)->required();
   Command.add_option("--facts-out", Options.FactsOut,
                      "Write the launches of every file to this facts file");
-  Command.add_option("-j,--jobs", Options.Jobs, "Files at a time; by default one for each core");
   addBuildOptions(Command, Options.Build);
   addOutputs(Command, Options.Output);
 }
@@ -153,6 +158,21 @@ void addRecord(Parser &P) {
   Command.add_flag("--replace", Options.Replace, "Drop the launches that the file has");
   Options.Command = P.takeCommand(Command);
   Options.Recorder = Installation::own().Recorder;
+}
+
+void addTime(Parser &P) {
+  auto [Command, Options] = P.add(P.App, "time",
+                                  "Time each kernel on your GPU, with and without variants: "
+                                  "gridfold time [-o FILE] -- PROGRAM ARGS...",
+                                  runTime);
+  Command.add_option("-o,--output", Options.Run.Output,
+                     "The facts file in which to note the variants that lost");
+  Command.add_option("--runs", Options.Runs, "How often to run the program in each way")
+      ->check(CLI::Range(3, 1000))
+      ->capture_default_str();
+  addOutputs(Command, Options.Output);
+  Options.Run.Command = P.takeCommand(Command);
+  Options.Run.Recorder = Installation::own().Recorder;
 }
 
 void addModuleOptions(CLI::App &Command, OptArguments &Options) {
@@ -215,7 +235,7 @@ void addCompare(Parser &P) {
 }
 
 void addInspectOptions(CLI::App &Command, InspectArguments &Options) {
-  Command.add_option("IN", Options.Inputs, "The files; - is standard input")->required();
+  Command.add_option("IN", Options.Inputs, "The files; - is standard input");
   addList(Command, "--kernel", Options.Kernels, "Only the functions that match this glob");
   Command.add_option("--mcpu", Options.Import.Cpu,
                      "Processor for code that names none, such as gfx90a");
@@ -228,13 +248,16 @@ void addExplain(Parser &P) {
       P.add(P.App, "explain", "Say what each kernel needs and why, from IR, SPIR-V or cc's reports",
             runExplain);
   addInspectOptions(Command, Options);
+  Command.get_option("IN")->required();
   Command.add_flag("--all", Options.All, "Give every input and fact, with its whole chain");
 }
 
 void addCheck(Parser &P) {
   auto [Command, Options] = P.add(
       P.App, "check",
-      "Find false attributes and kernels that cannot launch, in IR, SPIR-V or binaries", runCheck);
+      "Find false attributes and kernels that cannot launch, in IR, SPIR-V, binaries or a project",
+      runCheck);
+  addProject(Command, Options.Database, Options.Jobs);
   addInspectOptions(Command, Options);
   addList(Command, "--deny", Options.Deny, "Make this finding an error")->delimiter(',');
   addList(Command, "--allow", Options.Allow, "Leave out this finding")->delimiter(',');
@@ -271,7 +294,7 @@ llvm::Expected<int> gridfold::runCommandLine(std::vector<std::string> Words) try
                          "gridfold " GRIDFOLD_VERSION " (LLVM " LLVM_VERSION_STRING ")");
   P.App.require_subcommand(0, 1);
   for (auto *Add : {addCc, addVerify, addExplain, addCheck, addCompare, addSurvey, addRecord,
-                    addOpt, addSpirv, addDoctor, addManuals})
+                    addTime, addOpt, addSpirv, addDoctor, addManuals})
     Add(P);
   try {
     P.App.parse(std::vector(P.Words.rbegin(), P.Words.rend()));

@@ -48,6 +48,9 @@ struct InspectArguments {
   OutputOptions Output;
   bool All = false;
   std::string Sarif;
+  /// As in SurveyOptions.
+  std::string Database;
+  unsigned Jobs = 0;
 };
 
 llvm::Expected<int> runExplain(const InspectArguments &Options);

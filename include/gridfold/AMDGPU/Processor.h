@@ -30,6 +30,11 @@ struct ResourceUse {
   uint32_t LdsBytes = 0;
   /// Work-items in a work-group.
   uint32_t BlockSize = 1;
+
+  static ResourceUse of(const KernelFigures &K) {
+    return {saturate32(K.Vgprs), saturate32(K.Sgprs), saturate32(K.LdsBytes),
+            saturate32(K.BlockSize)};
+  }
 };
 
 struct Processor {
@@ -62,6 +67,8 @@ struct Processor {
   /// have.
   uint32_t MaxVgprs = 256;
   uint32_t MaxGroupLds = 0;
+  /// The bytes of scratch that the hardware can give one work-item.
+  uint32_t MaxScratch = 0;
 
   /// The waves that each execution unit must hold for one block to start.
   uint32_t minWavesPerEu(uint32_t BlockSize) const;
@@ -70,6 +77,12 @@ struct Processor {
 
   /// Waves per execution unit that can be resident; 0 if not even one work-group fits.
   uint32_t occupancy(const ResourceUse &Use) const;
+  /// What keeps that from being higher: "VGPRs", "SGPRs", "LDS", "block size" or "hardware".
+  llvm::StringRef occupancyLimit(const ResourceUse &Use) const;
+
+  /// Why the runtime refuses a launch with these sizes, whatever the kernel; empty if it does not.
+  std::string whyRefused(const Dim3<uint32_t> &Grid, const Dim3<uint32_t> &Block) const;
+  std::string whyNoRoom(uint64_t StaticLds, uint64_t DynamicLds) const;
 };
 
 } // namespace gridfold

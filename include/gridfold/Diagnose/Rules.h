@@ -59,6 +59,28 @@ inline constexpr Rule LdsOverLimit{"lds-over-limit", Severity::Error,
 inline constexpr Rule DefaultBoundSpills{
     "default-bound-spills", Severity::Warning, "Spills under the default bound of 1024 threads",
     "build with `gridfold cc`, or state the real block size with __launch_bounds__"};
+inline constexpr Rule BoundSpills{
+    "bound-spills", Severity::Warning, "Spills under the kernel's own launch bounds",
+    "ask for fewer waves or a smaller block in __launch_bounds__, or keep fewer values live"};
+inline constexpr Rule FrameTooLarge{"frame-too-large", Severity::Error,
+                                    "More local variables than a thread can have scratch for",
+                                    "move the large arrays to global memory"};
+inline constexpr Rule DynamicStack{
+    "dynamic-stack", Severity::Warning, "A stack whose size is not known",
+    "raise the limit before the launch with hipDeviceSetLimit(hipLimitStackSize, BYTES), or give "
+    "the kernel a fixed stack with loops, direct calls and arrays of constant size"};
+inline constexpr llvm::StringLiteral DefaultStack =
+    "the runtime's default of 1024 bytes for each thread applies, and a deeper stack corrupts "
+    "memory";
+inline constexpr Rule LaunchOverBound{"launch-over-bound", Severity::Error,
+                                      "A launch that breaks the kernel's bounds",
+                                      "change the launch, or the kernel's __launch_bounds__"};
+inline constexpr Rule ImpossibleGrid{
+    "impossible-grid", Severity::Error, "A block or a grid that is empty or too large",
+    "skip a launch that has no work, and split a large one or give each thread several elements"};
+inline constexpr Rule LaunchLdsOverLimit{
+    "launch-lds-over-limit", Severity::Error, "A launch whose static and dynamic LDS do not fit",
+    "ask for less dynamic shared memory, or shrink the __shared__ arrays"};
 inline constexpr Rule Hostcall{
     "hostcall", Severity::Warning, "A kernel that needs the hostcall buffer",
     "build with -DNDEBUG or trap in place of assert; use -mprintf-kind=buffered for printf; "
@@ -68,10 +90,11 @@ inline constexpr Rule NotMeasured{
     "give --mcpu if it names no processor, or check the compiled code object"};
 
 inline constexpr std::array All{
-    &FalseAttribute, &MalformedBound,      &InvalidBound,  &ConflictingBounds,
-    &CalleeBound,    &WavesDropped,        &WavesNoEffect, &ClustersUnsupported,
-    &OpenMPTeams,    &RegistersOverBudget, &LdsOverLimit,  &DefaultBoundSpills,
-    &Hostcall,       &NotMeasured};
+    &FalseAttribute, &MalformedBound,      &InvalidBound,   &ConflictingBounds,
+    &CalleeBound,    &WavesDropped,        &WavesNoEffect,  &ClustersUnsupported,
+    &OpenMPTeams,    &RegistersOverBudget, &LdsOverLimit,   &DefaultBoundSpills,
+    &Hostcall,       &NotMeasured,         &BoundSpills,    &FrameTooLarge,
+    &DynamicStack,   &LaunchOverBound,     &ImpossibleGrid, &LaunchLdsOverLimit};
 
 } // namespace rules
 

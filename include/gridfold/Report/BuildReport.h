@@ -17,6 +17,8 @@ struct BuildReport {
   std::vector<std::vector<ModuleDecisions>> Sources = {};
   /// About the kernels as they are in the output.
   std::vector<ModuleNotes> Notes = {};
+  /// See LaunchManifest.
+  std::vector<LaunchSite> Unread = {};
 };
 
 /// The form in which one process hands it to another.
@@ -26,6 +28,7 @@ template <> struct JsonFields<BuildReport> {
     Visit("sites", V.Sites);
     Visit("sources", V.Sources);
     Visit("notes", V.Notes);
+    Visit("unread", V.Unread);
   }
 };
 

@@ -33,6 +33,9 @@ struct Report {
   /// Adds the notes to the rows of their functions, or to new rows.
   void add(const ModuleNotes &Module, llvm::StringRef Input);
   void append(Report Other);
+  /// Adds the findings in each row's figures, and drops the notes that those contradict. Where
+  /// \p HasReadIR, the findings that the IR shows better are left out.
+  void addFigureNotes(bool HasReadIR);
   /// It is an error if the filter leaves nothing.
   llvm::Error keepOnly(const KernelFilter &Filter);
   /// Puts the gravest and dearest notes first, and their rows too.

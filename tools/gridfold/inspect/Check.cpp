@@ -6,7 +6,6 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"
-#include "gridfold/Support/RunPasses.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -28,52 +27,65 @@ Error checkRuleNames(ArrayRef<std::string> Names) {
   return Error::success();
 }
 
-void addFigures(ReportRow &Row, const KernelFigures &K, bool IsFromIR) {
-  Row.After = K;
-  append_range(Row.Notes, IsFromIR ? explainFigures(K) : checkFigures(K));
-}
+} // namespace
 
-void checkIR(Module &M, StringRef Input, Report &Into) {
+Report checkIR(Module &M, StringRef Input) {
+  const DeviceModule Device(M);
+  ModuleNotes Notes = checkModule(Device);
+  addMemoryNotes(Device, Notes);
   Report Own;
-  Own.add(checkModule(DeviceModule(M)), Input);
-  // Any optimised build runs this pass, and it decides how callees split their registers.
-  auto Figures = compileForFigures(
-      M, [&](TargetMachine &Machine) { runPipeline("amdgpu-attributor", M, &Machine); });
-  if (Figures) {
+  Own.add(Notes, Input);
+  if (auto Figures = compileForFigures(M)) {
     StringMap<const KernelFigures *> ByName;
     for (const KernelFigures &K : *Figures)
       ByName[K.Name] = &K;
     for (ReportRow &Row : Own.Rows)
       if (const KernelFigures *K = ByName.lookup(Row.Name))
-        addFigures(Row, *K, /*IsFromIR=*/true);
+        Row.After = *K;
   } else {
     Own.Rows.front().Notes.push_back(rules::NotMeasured.finding(
         "the module's registers and LDS are not checked: " + toString(Figures.takeError())));
   }
-  Into.append(std::move(Own));
+  Own.addFigureNotes(/*HasReadIR=*/true);
+  findBoundsWithoutSpills(M, Own);
+  for (ReportRow &Row : Own.Rows) {
+    erase_if(Row.Notes, [](const Note &N) { return N.Topic == ScratchTopic; });
+    for (Note &N : Row.Notes)
+      if (N.Chain.empty() && Notes.HasLines)
+        N.Chain = {frameOf(*M.getFunction(Row.Name))};
+  }
+  return Own;
 }
-
-} // namespace
 
 Expected<int> runCheck(const InspectArguments &Options) {
   auto Filter = KernelFilter::create(Options.Kernels, {});
   if (Error E = joinErrors(Filter.takeError(),
                            joinErrors(checkRuleNames(Options.Deny), checkRuleNames(Options.Allow))))
     return E;
+  if (Options.Inputs.empty() && Options.Database.empty())
+    return makeError("give the files to check, or -p and a compile_commands.json");
   Report Result{"check"};
+  if (!Options.Database.empty()) {
+    auto Whole = checkProject(Options);
+    if (!Whole)
+      return Whole.takeError();
+    Result.append(std::move(*Whole));
+  }
   for (const std::string &Path : Options.Inputs) {
     const StringRef Name = inputName(Path);
     auto File = readFile(Path);
     if (!File)
       return File.takeError();
     auto OnModule = [&](Module &M) {
-      checkIR(M, Name, Result);
+      Result.append(checkIR(M, Name));
       return Error::success();
     };
     auto OnCodeObject = [&](const std::vector<KernelFigures> &Kernels) {
+      Report Own;
       for (const KernelFigures &K : Kernels)
-        addFigures(Result.Rows.emplace_back(ReportRow{K.Name, K.Processor, Name.str()}), K,
-                   /*IsFromIR=*/false);
+        Own.Rows.push_back({K.Name, K.Processor, Name.str(), std::nullopt, K});
+      Own.addFigureNotes(/*HasReadIR=*/false);
+      Result.append(std::move(Own));
       return Error::success();
     };
     if (Error E = visitDeviceCode(std::move(*File), Options, {OnModule, OnCodeObject}))

@@ -1,15 +1,20 @@
 #include "Inputs.h"
 
+#include "gridfold/AMDGPU/Inputs.h"
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Passes/Optimize.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"
+#include "gridfold/Variants/Decide.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -17,15 +22,47 @@ namespace gridfold {
 
 namespace {
 
+bool needs(const FunctionNotes &F, StringRef Name) {
+  return any_of(F.Notes, [&](const Note &N) { return N.Name == Name; });
+}
+
 /// What the IR asks for and gridfold's folds take away.
 void addFreed(const ModuleNotes &Before, ModuleNotes &After) {
-  for (auto [Old, New] : zip_equal(Before.Functions, After.Functions))
-    for (const Note &Need : Old.Notes)
-      if (Need.Topic == "need" &&
-          none_of(New.Notes, [&](const Note &N) { return N.Name == Need.Name; }))
-        New.Notes.push_back({"freed", Need.Name, Severity::Detail,
-                             "gridfold folds away every use; without it, the kernel " + Need.Text,
-                             "", Need.Chain});
+  for (auto [Old, New] : zip_equal(Before.Functions, After.Functions)) {
+    for (const Note &Need : Old.Notes) {
+      if (Need.Topic != "need" || needs(New, Need.Name))
+        continue;
+      const bool MayHaveMoved = Need.Name == inputName(Input::DispatchPtr) &&
+                                needs(New, inputName(Input::ImplicitArgPtr));
+      New.Notes.push_back(
+          {"freed", Need.Name, Severity::Detail,
+           (MayHaveMoved
+                ? "gridfold reads from the hidden arguments the sizes that it does not know"
+                : "gridfold folds away every use") +
+               ("; without it, the kernel " + Need.Text),
+           "", Need.Chain});
+    }
+  }
+}
+
+/// Marks the kernels that a build would leave alone after its trials, and says why.
+StringMap<std::string> leaveAlone(Module &M) {
+  const DeviceModule Device(M);
+  if (any_of(kernelsOf(M), [&](const Function *F) { return !Device.processor(*F).IsKnown; }) ||
+      !foldModule(*CloneModule(M), LinkScope::Open))
+    return {};
+  PipelineOptions Options;
+  Options.RunTrials = false;
+  auto Optimize = [&](Module &Copy) { optimizeModule(Copy, /*Level=*/3, Options); };
+  ModuleDecisions Decided =
+      decide(M, {Optimize, CodeGenOptLevel::Aggressive, Options.TrialDeadline}, {});
+  if (!Decided.Failure.empty())
+    return {};
+  applyDecisions(M, Decided, /*UnitTag=*/0);
+  StringMap<std::string> Reasons;
+  for (const KernelDecision &Kernel : Decided.Kernels)
+    Reasons[Kernel.Name] = Kernel.WhyLeftAlone;
+  return Reasons;
 }
 
 Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
@@ -33,11 +70,18 @@ Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
   M.getContext().setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
   validateModule(M);
   const ModuleNotes Before = explainModule(DeviceModule(M), Wanted);
-  auto Stock = compileForFigures(M, [](TargetMachine &) {});
+  auto Stock = compileForFigures(M);
+  const StringMap<std::string> LeftAlone = leaveAlone(M);
   foldModule(M, LinkScope::Open);
   ModuleNotes After = explainModule(DeviceModule(M), Wanted);
   addFreed(Before, After);
-  auto Folded = compileForFigures(M, [&](TargetMachine &) { annotateModule(M, LinkScope::Open); });
+  addMemoryNotes(DeviceModule(M), After);
+  for (FunctionNotes &F : After.Functions)
+    if (const std::string Why = LeftAlone.lookup(sourceName(F.Symbol)); !Why.empty())
+      F.Notes.push_back(
+          {"variant", "left-alone", Severity::Note,
+           "gridfold's rewrites are declined, and it is compiled as without them: " + Why});
+  auto Folded = compileForFigures(M, [&] { annotateModule(M, LinkScope::Open); });
 
   Report Result;
   erase_if(Findings.Functions, [&](const FunctionNotes &F) {
@@ -62,8 +106,9 @@ Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
       continue;
     Row->Before = Pair.Before;
     Row->After = Pair.After;
-    append_range(Row->Notes, explainFigures(*Pair.After));
   }
+  Result.addFigureNotes(/*HasReadIR=*/true);
+  findBoundsWithoutSpills(M, Result);
   return Result;
 }
 

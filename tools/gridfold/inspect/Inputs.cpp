@@ -3,10 +3,12 @@
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Isolated.h"
+#include "gridfold/Support/RunPasses.h"
 #include "gridfold/Variants/Measure.h"
 
 #include "llvm/BinaryFormat/Magic.h"
@@ -23,7 +25,8 @@ namespace {
 /// A kernel that exceeds a limit still gets its figures, which is how it is reported.
 struct BackEndErrors : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    if (Info.getSeverity() == DS_Error && Info.getKind() != DK_ResourceLimit && First.empty()) {
+    if (Info.getSeverity() == DS_Error && Info.getKind() != DK_ResourceLimit &&
+        Info.getKind() != DK_StackSize && First.empty()) {
       raw_string_ostream OS(First);
       DiagnosticPrinterRawOStream Printer(OS);
       Info.print(Printer);
@@ -71,13 +74,15 @@ Error visitDeviceCode(std::unique_ptr<MemoryBuffer> File, const InspectArguments
   return joinErrors(std::move(InModule), E ? fileError(Name, std::move(E)) : Error::success());
 }
 
-Expected<std::vector<KernelFigures>>
-compileForFigures(Module &M, function_ref<void(TargetMachine &)> Prepare) {
+Expected<std::vector<KernelFigures>> compileForFigures(Module &M, function_ref<void()> Prepare) {
   const SmallVector<Function *> Kernels = kernelsOf(M);
   if (Kernels.empty())
     return std::vector<KernelFigures>();
   if (!DeviceModule(M).processor(*Kernels.front()).IsKnown)
     return makeError("it names no processor");
+  if (compat::tripleOf(M).getOS() != Triple::AMDHSA)
+    return makeError("its target is '" + compat::tripleOf(M).str() +
+                     "', and gridfold reads figures only from the code objects of " + HsaTriple);
   IsolatedTask Task([&]() -> Expected<std::string> {
     auto Handler = std::make_unique<BackEndErrors>();
     const std::string &Complaint = Handler->First;
@@ -85,7 +90,9 @@ compileForFigures(Module &M, function_ref<void(TargetMachine &)> Prepare) {
     validateModule(M);
     const auto Machine = createTargetMachine(
         M, Kernels.front()->hasOptNone() ? CodeGenOptLevel::None : CodeGenOptLevel::Aggressive);
-    Prepare(*Machine);
+    Prepare();
+    // Any optimised build runs this pass, and it decides how callees split their registers.
+    runPipeline("amdgpu-attributor", M, Machine.get());
     auto Figures = compileKernels(M, *Machine);
     if (!Complaint.empty())
       return joinErrors(makeError(Complaint), Figures.takeError());

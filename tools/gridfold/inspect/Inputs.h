@@ -5,7 +5,6 @@
 #include "Commands.h"
 
 #include "llvm/IR/Module.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace gridfold {
 
@@ -20,6 +19,13 @@ llvm::Error visitDeviceCode(std::unique_ptr<llvm::MemoryBuffer> File,
 
 /// The figures of \p M's kernels, after \p Prepare has edited a copy of it.
 llvm::Expected<std::vector<KernelFigures>>
-compileForFigures(llvm::Module &M, llvm::function_ref<void(llvm::TargetMachine &)> Prepare);
+compileForFigures(llvm::Module &M, llvm::function_ref<void()> Prepare = [] {});
+
+/// Adds to each finding of spills the tightest bound under which that kernel of \p M has none.
+void findBoundsWithoutSpills(llvm::Module &M, Report &Findings);
+
+Report checkIR(llvm::Module &M, llvm::StringRef Input);
+/// The kernels and the launches of each command in the database of \p Options.
+llvm::Expected<Report> checkProject(const InspectArguments &Options);
 
 } // namespace gridfold

@@ -1,0 +1,17 @@
+/// \file
+/// Tables of kernels, as text.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace gridfold {
+
+/// By sourceName, a name for each of \p Symbols that suits a table. A long one loses parts, but not
+/// those in which it differs from another. Overloads keep their parameters.
+llvm::StringMap<std::string> shortNames(llvm::ArrayRef<llvm::StringRef> Symbols);
+
+/// Each line has a name, then figures, and then free text.
+void printTable(llvm::ArrayRef<llvm::SmallVector<std::string>> Lines, llvm::raw_ostream &OS);
+
+} // namespace gridfold

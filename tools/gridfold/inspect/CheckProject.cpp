@@ -1,0 +1,123 @@
+/// \file
+/// `gridfold check -p`: each command's device code as its compiler builds it, and its launches.
+#include "Inputs.h"
+
+#include "Project.h"
+#include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Passes/LaunchFaults.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+void addLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, Report &Into) {
+  StringMap<ReportRow *> Rows;
+  StringMap<uint64_t> StaticLds;
+  for (ReportRow &Row : Into.Rows) {
+    Rows[sourceName(Row.Name)] = &Row;
+    if (Row.After)
+      StaticLds[sourceName(Row.Name)] = Row.After->LdsBytes;
+  }
+  for (auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds)) {
+    Fault.Text = "it " + Fault.Text;
+    Rows[Kernel]->Notes.push_back(std::move(Fault));
+  }
+}
+
+/// Null for a command without device code.
+Expected<json::Value> checkCommand(const CompileCommand &C) {
+  LauncherOptions Options;
+  Options.Command = C.Words;
+  auto Host = runTrials(Options, TrialDepth::Launches);
+  const std::string HostFailure = Host ? "" : toString(Host.takeError());
+  if (Host && !Host->WhyPlain.empty())
+    return nullptr;
+  auto Space = Workspace::create();
+  if (!Space)
+    return Space.takeError();
+  Report Result;
+  const std::string Bitcode = (*Space)->path("device.bc");
+  for (const CommandLine &Job : askDriver(C.Words, **Space).Jobs) {
+    if (isSpirvFrontEnd(Job))
+      return makeError("SPIR-V names no GPU; check its object with --mcpu");
+    if (!isAmdgcnFrontEnd(Job) || is_contained(Job, "-E"))
+      continue;
+    const ProgramRun Run{
+        withFlags(asBitcodeJob(Job, Bitcode), {"-debug-info-kind=line-tables-only"}),
+        {},
+        "/dev/null",
+        (*Space)->path("stderr")};
+    if ((*Space)->run(Run) != 0)
+      return makeError(firstError(contentsOrEmpty(Run.Errors)).value_or("the compiler failed"));
+    LLVMContext Context;
+    auto M = readDeviceModule(Bitcode, "", Context);
+    if (!M)
+      return M.takeError();
+    Report Own = checkIR(**M, absolutePath(C, C.File));
+    if (HostFailure.empty())
+      addLaunchFaults(**M, Host->Sites, Own);
+    Result.append(std::move(Own));
+  }
+  // The device's compile says best what is wrong with a source.
+  if (!HostFailure.empty())
+    return makeError(HostFailure);
+  for (ReportRow &Row : Result.Rows)
+    for (Note &N : Row.Notes)
+      for (Frame &Step : N.Chain)
+        Step.File = Step.File.empty() ? "" : absolutePath(C, Step.File);
+  return toJSON(Result);
+}
+
+/// A kernel in a header is compiled by every file that uses it.
+void dropRepeats(Report &R) {
+  StringSet<> Seen;
+  for (ReportRow &Row : R.Rows)
+    erase_if(Row.Notes, [&](const Note &N) {
+      const Frame Place = N.Chain.empty() ? Frame{"", Row.Input} : N.Chain.front();
+      return !Seen.insert(formatv("{0} {1} {2} {3} {4}", Row.Name, Row.Processor, Place.File,
+                                  Place.Line, N.Text)
+                              .str())
+                  .second;
+    });
+}
+
+} // namespace
+
+Expected<Report> checkProject(const InspectArguments &Options) {
+  auto Whole = Project::open(Options.Database, Options.Jobs);
+  if (!Whole)
+    return Whole.takeError();
+  Report Result;
+  size_t Checked = 0;
+  std::vector<std::string> Failures;
+  const std::vector<Project::Reply> Replies = Whole->forEach("Checking", checkCommand);
+  for (const auto &[C, Reply] : zip_equal(Whole->Commands, Replies)) {
+    Report Own;
+    json::Path::Root Problem;
+    Checked += fromJSON(Reply.Value, Own, Problem) ? 1 : 0;
+    if (!Reply.Failure.empty()) {
+      Failures.push_back(printable(C.File + ": " + Reply.Failure));
+      Own.Rows.push_back({C.File, "", absolutePath(C, C.File)});
+      Own.Rows.back().Notes.push_back(
+          rules::NotMeasured.finding("the file is not checked: " + Reply.Failure));
+      Own.Rows.back().Notes.back().Remedy =
+          "make its command compile, with every generated header in place";
+    }
+    Result.append(std::move(Own));
+  }
+  if (Checked == 0 && !Failures.empty())
+    return makeError("no file could be checked; " + Failures.front());
+  dropRepeats(Result);
+  Result.Remarks = {formatv("Files: {0} checked, {1} without AMD GPU code, {2} failed.", Checked,
+                            Replies.size() - Checked - Failures.size(), Failures.size())};
+  return Result;
+}
+
+} // namespace gridfold
