@@ -82,14 +82,41 @@ Variable examine(const AllocaInst &Slot) {
   return V;
 }
 
+std::string nameOf(const Argument &Parameter) {
+  if (const DISubprogram *Source = Parameter.getParent()->getSubprogram())
+    for (const auto *Node : Source->getRetainedNodes())
+      if (const auto *Local = dyn_cast<DILocalVariable>(Node);
+          Local && Local->getArg() == Parameter.getArgNo() + 1)
+        return Local->getName().str();
+  return "";
+}
+
+/// Roughly as the source spells it.
+std::string spelling(Type *T) {
+  std::string Extents;
+  for (; T->isArrayTy(); T = T->getArrayElementType())
+    Extents += formatv("[{0}]", T->getArrayNumElements());
+  std::string Text;
+  if (const auto *Record = dyn_cast<StructType>(T); Record && Record->hasName())
+    Text = Record->getName().split('.').second.split('.').first;
+  else if (T->isIntegerTy())
+    Text = formatv("int{0}_t", T->getIntegerBitWidth());
+  else
+    raw_string_ostream(Text) << *T;
+  return printable(Text + Extents);
+}
+
 Note noteOn(const AllocaInst &Slot, uint64_t Bytes, bool IsInLds) {
   const Variable V = examine(Slot);
-  const std::string Name =
-      V.Name.empty() || V.Name == "coerce" ? "" : " '" + printable(V.Name) + "'";
+  std::string Name = V.Name == "coerce" ? "" : V.Name;
+  if (Name.empty() && V.Copied)
+    Name = nameOf(*V.Copied);
   const std::string What =
-      V.Copied       ? formatv("its copy of argument {0}{1}", V.Copied->getArgNo(), Name).str()
-      : Name.empty() ? "a variable"
-                     : "the variable" + Name;
+      (V.Copied ? formatv("its copy of argument {0}", V.Copied->getArgNo()).str()
+                : "the variable") +
+      (Name.empty() ? " of type " + spelling(V.Copied ? V.Copied->getParamByRefType()
+                                                      : Slot.getAllocatedType())
+                    : " '" + printable(Name) + "'");
   std::vector<Frame> Chain = chainOf({}, *Slot.getFunction(), V.Keeper);
   const Frame &Last = Chain.back();
   const std::string Place =

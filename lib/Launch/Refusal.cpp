@@ -27,7 +27,7 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::NoTrialProcessor: return "it uses built-ins that the processor of the trials lacks";
   case Ground::NoTrialLibraries: return "trials for SPIR-V need the device libraries";
   case Ground::MayWaitAnywhere: return "the GPU is not known" + WhileWaiting;
-  case Ground::BreaksBounds: return "such a launch breaks the kernel's bounds";
+  case Ground::BreaksBounds: return "such a launch is impossible, or breaks the kernel's bounds";
   case Ground::SameGuard: return "another variant has the same guard";
   case Ground::Unreached: return "no launch can take it";
   case Ground::NoGain: return "it costs no less";

@@ -2,7 +2,8 @@
 /// Soundness, by induction over the operands: each rule bounds the mathematical result by its
 /// operands' bounds, and the host checks that every such bound is below 2^31. So nothing wraps in
 /// 32 bits or more, and the kernel computes the mathematical result. The host's own sums and
-/// products, of two numbers below 2^31, cannot wrap in 64 bits.
+/// products, of two numbers below 2^31, cannot wrap in 64 bits. A frozen poison may be any value,
+/// so also the one that the instructions below it compute, and that is within the bound.
 ///
 /// A bound that is far too large would send launches to the original for no reason. So there is no
 /// rule for a difference of two indices, or for anything else in which large terms may cancel.

@@ -87,7 +87,7 @@ inline constexpr Rule Hostcall{
     "avoid malloc on the device; and optimise, since -O0 keeps every service"};
 inline constexpr Rule NotMeasured{
     "not-measured", Severity::Warning, "IR whose registers and LDS could not be checked",
-    "give --mcpu if it names no processor, or check the compiled code object"};
+    "give --mcpu if it names no processor, and compile for the target amdgcn-amd-amdhsa"};
 
 inline constexpr std::array All{
     &FalseAttribute, &MalformedBound,      &InvalidBound,   &ConflictingBounds,
