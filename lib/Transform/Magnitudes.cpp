@@ -122,6 +122,9 @@ private:
         return combined(Instruction::Add, Operand(0), Operand(1));
       return nonNegative(combined(Instruction::Add, Operand(0), Operand(1)));
     case Instruction::And:
+      // The host has the value itself, where the rule might give only the mask.
+      if (Uniform.contains(I) && N.rangeAt(I, At).isAllNonNegative())
+        return std::nullopt;
       return ofChoice(CmpInst::ICMP_ULT, Operand(0), Operand(1));
     case Instruction::Sub:
       return ofDifference(*I, At);

@@ -12,16 +12,16 @@ struct Cell {
 };
 
 template <int Form> constexpr int index(int thread, int a, int b) {
-  const int n = thread * a;
+  const int n = thread * a, x = thread * (a & 0xffffff), y = thread * (b & 0xffffff);
   switch (Form) {
   case 0: return n / b;
   case 1: return n % b;
   case 2: return unsigned(n) / b;
   case 3: return unsigned(n) % b;
   case 4: return n >> (b & 3);
-  case 5: return (thread & 62) * a;
-  case 6: return (thread | 64) * a;
-  default: return (thread ^ 100) * a;
+  case 5: return x & y;
+  case 6: return x | y;
+  default: return x ^ y;
   }
 }
 
@@ -32,7 +32,7 @@ template <int Form> __global__ void store(Cell *p, int a, int b, unsigned first)
 
 template <int... Forms> void run(Cell *p) {
   const volatile int operands[][2]{{3, 2},        {660000, 77},         {1065221, 1},  {1065221, 1 << 27},
-                                   {1, 1 << 26},  {1 << 24, 0x3ffffffc}, {-1065221, 4}, {1065221, -1}};
+                                   {1, 9 << 23},  {1 << 24, 0x3ffffffc}, {-1065221, 4}, {1065221, -1}};
   const volatile unsigned last = 63;
   for (volatile int i = 0; i < 8; i = i + 1) {
     const int a = operands[i][0], b = operands[i][1];
