@@ -27,7 +27,7 @@ template <int Form> constexpr int index(int thread, int a, int b) {
 
 template <int Form> __global__ void store(Cell *p, int a, int b, unsigned first) {
   if (threadX() >= first)
-    p[index<Form>(threadX(), a, b)].Value = globalId();
+    p[index<Form>(threadX(), a, b)].Value += 1 + globalId();
 }
 
 template <int... Forms> void run(Cell *p) {

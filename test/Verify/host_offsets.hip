@@ -19,7 +19,7 @@ struct Cell {
 // CHECK: same {{ *}}forward: 4 of 4 launches compared, 2 took a variant
 __global__ void forward(Cell *p, int pitch, unsigned first) {
   if (threadX() >= first)
-    p[int(threadX()) * pitch].Value = globalId();
+    p[int(threadX()) * pitch].Value += 1 + globalId();
 }
 
 // The host allows for (63 + 63) * pitch cells either way, which passes 2 GiB above 266,305.
@@ -27,7 +27,7 @@ __global__ void forward(Cell *p, int pitch, unsigned first) {
 // CHECK: same {{ *}}backward: 4 of 4 launches compared, 2 took a variant
 __global__ void backward(Cell *p, int pitch, unsigned end) {
   if (threadX() < end)
-    p[(int(threadX()) - 63) * pitch].Value = globalId();
+    p[(int(threadX()) - 63) * pitch].Value += 1 + globalId();
 }
 
 // BUILT: strided on gfx90a: offsets that the host checks: 1
@@ -36,17 +36,17 @@ __global__ void strided(Cell *p, int n, int step, int first) {
 #pragma clang loop vectorize(disable) interleave(disable)
   for (int i = threadX(); i < n; i += step)
     if (i >= first)
-      p[i].Value = globalId();
+      p[i].Value += 1 + globalId();
 }
 
 // The host cannot bound what comes from memory, nor an index that only memory stops.
 // CHECK: same {{ *}}loaded: 1 of 1 launches compared, 1 took a variant
-__global__ void loaded(Cell *p, const int *rows) { p[rows[threadX()]].Value = globalId(); }
+__global__ void loaded(Cell *p, const int *rows) { p[rows[threadX()]].Value += 1 + globalId(); }
 // CHECK: same {{ *}}unlimited: 1 of 1 launches compared
 __global__ void unlimited(Cell *p, int step, const volatile int *end) {
   for (int i = threadX(); i < *end; i += step)
     if (i + step >= *end)
-      p[i].Value = globalId();
+      p[i].Value += 1 + globalId();
 }
 
 int main() {
