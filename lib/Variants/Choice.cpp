@@ -76,6 +76,13 @@ Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, doub
   return {};
 }
 
+bool mayGainWithFewerFacts(const Refusal &Why) {
+  // If all the facts together leave the cost about as it was, there is little in them to gain.
+  if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost}, Why.Why))
+    return Why.To - Why.From > Why.From / 10;
+  return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
+}
+
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
                    const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
                    double MinGain) {

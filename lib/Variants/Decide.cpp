@@ -180,12 +180,11 @@ private:
       for (Function *F : kernelsOf(Copy))
         F->addFnAttr(attr::Skip);
     });
-    Trial FoldedTrial(M, Rest, Requests, DropVariants);
     std::vector<TrialResult> Stock;
     std::vector<TrialResult> Folded;
     if (Error E = StockTrial.results().moveInto(Stock))
       return E;
-    if (Error E = FoldedTrial.results().moveInto(Folded))
+    if (Error E = Trial(M, Rest, Requests, DropVariants, Stock).results().moveInto(Folded))
       return E;
 
     RegisterCounts Most{};
@@ -315,7 +314,7 @@ private:
     // At a link the code is there already, whether it is used or not.
     const double MinGain = C.hasFixedGuard() ? 0 : Input.MinGain * static_cast<double>(Rank);
     Refusal Why = whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, MinGain);
-    const bool GotWorse = !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
+    const bool GotWorse = mayGainWithFewerFacts(Why);
     if (Why.empty() && !C.hasFixedGuard() &&
         any_of(C.Kernel->Variants, [&](const VariantDecision &Other) {
           return Other.Status == VariantDecision::Pays && Other.Guard == Guard;

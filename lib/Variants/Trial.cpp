@@ -1,6 +1,8 @@
 #include "gridfold/Variants/Trial.h"
 
+#include "Digest.h"
 #include "Waiting.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Variants/Approximations.h"
@@ -15,6 +17,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 #define DEBUG_TYPE "gridfold-variants"
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
@@ -39,6 +42,7 @@ template <> struct JsonFields<TrialResult> {
     Visit("dimensions", V.Uses.Dimensions);
     Visit("fields", V.Uses.Fields);
     Visit("passed", V.Passed);
+    Visit("digest", V.Digest);
   }
 };
 GRIDFOLD_DEFINE_JSON(TrialResult)
@@ -76,32 +80,61 @@ TrialResult inspect(const Function &Kernel) {
   return Result;
 }
 
+StringMap<std::string> digestsOf(Module &M) {
+  ModuleSlotTracker Slots(&M, /*ShouldInitializeAllMetadata=*/false);
+  StringMap<std::string> Digests;
+  for (const Function *Kernel : kernelsOf(M))
+    if (Kernel->use_empty() && !isVariantName(Kernel->getName()))
+      Digests[Kernel->getName()] = digestOf(*Kernel, Slots);
+  return Digests;
+}
+
 /// Ruins \p M and its context.
 Expected<std::string> run(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requests,
-                          function_ref<void(Module &)> Prepare) {
+                          function_ref<void(Module &)> Prepare, ArrayRef<TrialResult> Earlier) {
   std::string Message;
   M.getContext().setDiagnosticHandler(std::make_unique<FirstError>(Message));
   M.getContext().setLLVMRemarkStreamer(nullptr);
   Prepare(M);
-  const ConstantApproximations Constants = constantApproximations(M, Rest.Optimize);
+  const std::unique_ptr<Module> Unoptimized = CloneModule(M);
   Rest.Optimize(M);
+
+  const StringMap<std::string> Digests = digestsOf(M);
   std::vector<TrialResult> Results(Requests.size());
-  for (auto [Request, Result] : zip_equal(Requests, Results)) {
+  std::vector<MeasureRequest> New;
+  std::vector<TrialResult *> NewResults;
+  for (auto [Index, Request, Result] : enumerate(Requests, Results)) {
+    if (Earlier.empty() || Earlier[Index].Digest.empty() ||
+        Earlier[Index].Digest != Digests.lookup(Request.Kernel)) {
+      New.push_back(Request);
+      NewResults.push_back(&Result);
+      continue;
+    }
+    Result = Earlier[Index];
+    for (Module *Each : {&M, Unoptimized.get()})
+      if (Function *Kernel = Each->getFunction(Request.Kernel); Kernel && Kernel->use_empty())
+        Kernel->eraseFromParent();
+  }
+
+  const ConstantApproximations Constants = constantApproximations(*Unoptimized, Rest.Optimize);
+  for (auto [Request, Result] : zip_equal(New, NewResults)) {
     if (const Function *Kernel = M.getFunction(Request.Kernel))
-      Result = inspect(*Kernel);
-    Result.ConstantApproximations = Constants.lookup(Request.Kernel);
+      *Result = inspect(*Kernel);
+    Result->Digest = Digests.lookup(Request.Kernel);
+    Result->ConstantApproximations = Constants.lookup(Request.Kernel);
   }
   std::vector<RegisterCounts> OfCallees;
-  auto Figures = measureKernels(M, Rest.Level, Requests, &OfCallees, Rest.FusesFreely);
+  auto Figures = New.empty() ? std::vector<KernelFigures>()
+                             : measureKernels(M, Rest.Level, New, &OfCallees, Rest.FusesFreely);
   if (!Message.empty())
     return joinErrors(makeError(StringRef(Message).trim()), Figures.takeError());
   if (!Figures)
     return Figures.takeError();
-  for (auto [Result, Measured, Registers] : zip_equal(Results, *Figures, OfCallees)) {
-    Result.Figures = Measured;
-    Result.CalleeRegisters = Registers;
+  for (auto [Result, Measured, Registers] : zip_equal(NewResults, *Figures, OfCallees)) {
+    Result->Figures = Measured;
+    Result->CalleeRegisters = Registers;
     // It recurses, or runs code that was not looked at.
-    Result.MayWait |= Measured.HasDynamicStack;
+    Result->MayWait |= Measured.HasDynamicStack;
   }
   return formatv("{0}", json::Value(Results)).str();
 }
@@ -123,10 +156,10 @@ bool abandonIfOversized(Function &F) {
 }
 
 Trial::Trial(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requests,
-             function_ref<void(Module &)> Prepare) {
+             function_ref<void(Module &)> Prepare, ArrayRef<TrialResult> Earlier) {
   ++NumTrials;
   if (canForkSafely()) {
-    Task.emplace([&] { return run(M, Rest, Requests, Prepare); }, Rest.Deadline);
+    Task.emplace([&] { return run(M, Rest, Requests, Prepare, Earlier); }, Rest.Deadline);
     return;
   }
   SmallString<0> Bitcode;
@@ -134,8 +167,8 @@ Trial::Trial(Module &M, const RestOfCompile &Rest, ArrayRef<MeasureRequest> Requ
   WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
   LLVMContext Context;
   auto Copy = parseBitcodeFile({Bitcode, M.getModuleIdentifier()}, Context);
-  Failure =
-      toString(Copy ? run(**Copy, Rest, Requests, Prepare).moveInto(Reply) : Copy.takeError());
+  Failure = toString(Copy ? run(**Copy, Rest, Requests, Prepare, Earlier).moveInto(Reply)
+                          : Copy.takeError());
 }
 
 Expected<std::vector<TrialResult>> Trial::results() {

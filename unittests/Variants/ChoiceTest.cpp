@@ -29,6 +29,14 @@ Ground choose(const TrialResult &Stock, const TrialResult &Variant, bool Dynamic
 
 constexpr Ground Kept = Ground::Stated;
 
+TEST(Choice, RetriesOnlyWhereAFactMayHaveHurt) {
+  EXPECT_FALSE(mayGainWithFewerFacts({Ground::SmallGain, 100, 99}));
+  EXPECT_FALSE(mayGainWithFewerFacts({Ground::WeightedInstructions, 100, 110}));
+  EXPECT_TRUE(mayGainWithFewerFacts({Ground::WeightedInstructions, 100, 111}));
+  EXPECT_TRUE(mayGainWithFewerFacts({Ground::VgprSpills, 100, 101}));
+  EXPECT_TRUE(mayGainWithFewerFacts(Ground::Approximation));
+}
+
 TEST(Choice, KeepsOnlyAGain) {
   EXPECT_EQ(choose(result(100), result(90)), Kept);
   EXPECT_EQ(choose(result(100), result(100)), Ground::NoGain);

@@ -26,6 +26,8 @@ struct TrialResult {
   std::vector<uint64_t> ApproximatedArguments = {};
   RangeUses Uses = {};
   HostValues Passed = {};
+  /// Two versions with the same digest, if it is not empty, compile alike.
+  std::string Digest = {};
 };
 
 /// The back end charges a kernel that has an indirect call with the registers of the largest
@@ -43,6 +45,9 @@ Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, Calle
 /// Why \p Variant is no improvement on \p Rival. It must spill less, allow more waves, or save
 /// \p MinGain percent of the cost.
 Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, double MinGain = 0);
+
+/// Whether a variant that was declined for this reason is worth another trial with a weaker guard.
+bool mayGainWithFewerFacts(const Refusal &Why);
 
 /// Why \p Variant is not kept beside \p Original, which is either \p Stock or its folded form.
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,

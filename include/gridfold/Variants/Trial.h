@@ -26,9 +26,10 @@ bool abandonIfOversized(llvm::Function &F);
 /// such as a linker, cannot safely fork; there the trial runs to its end in this one.
 class Trial {
 public:
-  /// Starts at once. \p Prepare edits the copy of \p M.
+  /// Starts at once. \p Prepare edits the copy of \p M. Given the \p Earlier results of the same
+  /// requests, it generates no code for a kernel that is optimised into what it was then.
   Trial(llvm::Module &M, const RestOfCompile &Rest, llvm::ArrayRef<MeasureRequest> Requests,
-        llvm::function_ref<void(llvm::Module &)> Prepare);
+        llvm::function_ref<void(llvm::Module &)> Prepare, llvm::ArrayRef<TrialResult> Earlier = {});
 
   /// One for each request, in order.
   llvm::Expected<std::vector<TrialResult>> results();
