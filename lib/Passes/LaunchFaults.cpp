@@ -27,25 +27,26 @@ std::optional<Note> faultOf(const LaunchSite &Site, const Function &Kernel, cons
     return Cpu.whyRefused(smallest(L.Grid), smallest(L.Block));
   };
   if (const std::string What = describeViolation(Site, declaredBounds(Kernel, M)); !What.empty())
-    return rules::LaunchOverBound.finding("is launched with " + What, Place);
+    return rules::LaunchOverBound.finding("it is launched with " + What, Place);
   if (none_of(Site.Launches, [&](const Launch &L) { return WhyRefused(L).empty(); }))
-    return rules::ImpossibleGrid.finding("cannot be launched: " + WhyRefused(Site.Launches.front()),
-                                         Place);
+    return rules::ImpossibleGrid.finding(
+        "it cannot be launched: " + WhyRefused(Site.Launches.front()), Place);
   if (const std::string Why = Cpu.whyNoRoom(StaticLds, Site.DynamicLds);
       !Why.empty() && Site.DynamicLds != 0)
-    return rules::LaunchLdsOverLimit.finding("cannot be launched: " + Why, Place);
+    return rules::LaunchLdsOverLimit.finding("it cannot be launched: " + Why, Place);
   return std::nullopt;
 }
 
 } // namespace
 
-std::vector<std::pair<std::string, Note>> findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites,
-                                                           const StringMap<uint64_t> &StaticLds) {
+std::vector<std::pair<const Function *, Note>>
+findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, const StringMap<uint64_t> &StaticLds) {
   const DeviceModule Device(M);
   StringMap<const Function *> Kernels;
   for (const Function *F : kernelsOf(M))
-    Kernels[sourceName(F->getName())] = F;
-  std::vector<std::pair<std::string, Note>> Faults;
+    if (!isVariantName(F->getName()))
+      Kernels[sourceName(F->getName())] = F;
+  std::vector<std::pair<const Function *, Note>> Faults;
   for (const LaunchSite &Site : Sites) {
     const Function *Kernel = Kernels.lookup(Site.Kernel);
     if (!Kernel || !Site.IsCertain || Site.Launches.empty())
@@ -55,7 +56,7 @@ std::vector<std::pair<std::string, Note>> findLaunchFaults(Module &M, ArrayRef<L
                                ? declaredLds(*Kernel)
                                : StaticLds.lookup(Site.Kernel);
     if (std::optional<Note> Fault = faultOf(Site, *Kernel, Device, Bytes))
-      Faults.emplace_back(Site.Kernel, std::move(*Fault));
+      Faults.emplace_back(Kernel, std::move(*Fault));
   }
   return Faults;
 }

@@ -25,15 +25,35 @@ namespace {
 /// Set for a device job that runs only for the sake of its decisions.
 constexpr StringLiteral DecideOnlyVariable = "GRIDFOLD_DECIDE_ONLY";
 
-void warnOfLaunches(Module &M, const LaunchManifest &Hints, ModuleDecisions &Decided) {
+auto faultsOf(Module &M, const LaunchManifest &Hints, const ModuleDecisions &Decided) {
   StringMap<uint64_t> StaticLds;
   for (const KernelDecision &Kernel : Decided.Kernels)
     if (Kernel.After)
       StaticLds[Kernel.Name] = Kernel.After->LdsBytes;
-  for (const auto &[Kernel, Fault] : findLaunchFaults(M, Hints.Sites, StaticLds)) {
+  return findLaunchFaults(M, Hints.Sites, StaticLds);
+}
+
+Error noteLaunchFaults(Module &M, const Exchange &Files, ModuleNotes &Notes) {
+  const UnitSettings *Unit = Files.unit(M.getSourceFileName());
+  if (!Unit)
+    return Error::success();
+  auto Hints = Files.launches(Unit->Source);
+  auto All = Files.decisions(Unit->Source);
+  if (Error E = joinErrors(Hints.takeError(), All.takeError()))
+    return E;
+  for (const ModuleDecisions &Decided : *All)
+    if (Decided.Processor == targetOf(M))
+      for (auto &[Kernel, Fault] : faultsOf(M, *Hints, Decided))
+        Notes.Functions.push_back({Kernel->getName().str(), {std::move(Fault)}});
+  return Error::success();
+}
+
+void warnOfLaunches(Module &M, const LaunchManifest &Hints, ModuleDecisions &Decided) {
+  for (const auto &[Kernel, Fault] : faultsOf(M, Hints, Decided)) {
     const Frame &Place = Fault.Chain.front();
     Decided.Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' {3} [gridfold]", Place.File,
-                                       Place.Line, Place.Function, Fault.Text));
+                                       Place.Line, Place.Function,
+                                       StringRef(Fault.Text).split(' ').second));
   }
 }
 
@@ -189,6 +209,8 @@ void explainDevice(Module &M, const PipelineOptions &Options) {
       return Error(Error::success());
     ModuleNotes Notes = explainModule(Device, isKernel);
     addMemoryNotes(Device, Notes);
+    if (Error E = noteLaunchFaults(M, Files, Notes))
+      return E;
     return Files.putNotes(Notes);
   });
 }

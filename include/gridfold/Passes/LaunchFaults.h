@@ -8,9 +8,9 @@
 
 namespace gridfold {
 
-/// By sourceName, a finding for each site of which every launch certainly fails. Its text goes on
-/// from the kernel's name. \p StaticLds has the bytes of the kernels that were measured.
-std::vector<std::pair<std::string, Note>>
+/// With its kernel, a finding for each site of which every launch certainly fails. Its text starts
+/// with "it". \p StaticLds has the bytes of the kernels that were measured.
+std::vector<std::pair<const llvm::Function *, Note>>
 findLaunchFaults(llvm::Module &M, llvm::ArrayRef<LaunchSite> Sites,
                  const llvm::StringMap<uint64_t> &StaticLds);
 

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -70,9 +71,14 @@ Expected<int> runCheck(const InspectArguments &Options) {
     if (!Whole)
       return Whole.takeError();
     Result.append(std::move(*Whole));
+  } else {
+    Result.Remarks = {"Launches are checked only with -p, which reads the host code."};
   }
   for (const std::string &Path : Options.Inputs) {
     const StringRef Name = inputName(Path);
+    if (is_contained({".hip", ".cu", ".cpp"}, sys::path::extension(Path)))
+      return fileError(Path, "a source is checked through its command; give -p and a "
+                             "compile_commands.json, or give its object");
     auto File = readFile(Path);
     if (!File)
       return File.takeError();

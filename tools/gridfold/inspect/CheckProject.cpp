@@ -21,14 +21,12 @@ void addLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, Report &Into) {
   StringMap<ReportRow *> Rows;
   StringMap<uint64_t> StaticLds;
   for (ReportRow &Row : Into.Rows) {
-    Rows[sourceName(Row.Name)] = &Row;
+    Rows[Row.Name] = &Row;
     if (Row.After)
       StaticLds[sourceName(Row.Name)] = Row.After->LdsBytes;
   }
-  for (auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds)) {
-    Fault.Text = "it " + Fault.Text;
-    Rows[Kernel]->Notes.push_back(std::move(Fault));
-  }
+  for (auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds))
+    Rows[Kernel->getName()]->Notes.push_back(std::move(Fault));
 }
 
 /// Null for a command without device code.
