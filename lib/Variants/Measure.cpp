@@ -60,6 +60,22 @@ SmallVector<Function *> callOrder(Function &Kernel) {
   return Order;
 }
 
+bool talksToHost(const Function *F) {
+  return F && any_of(ArrayRef<StringRef>{"__ockl_hostcall", "__ockl_printf", "__ockl_fprintf"},
+                     [&](StringRef Prefix) { return F->getName().starts_with(Prefix); });
+}
+
+/// The loops of printf and assert seldom run, but they nest so deeply that the least difference in
+/// their guessed trip counts would outweigh the kernel's own work.
+bool isPartOfPrinting(const Loop &L, const DominatorTree &Dominators) {
+  return talksToHost(L.getHeader()->getParent()) || any_of(L.blocks(), [&](const BasicBlock *B) {
+           return L.getLoopLatch() && Dominators.dominates(B, L.getLoopLatch()) &&
+                  any_of(*B, [](const Instruction &I) {
+                    return isa<CallBase>(I) && talksToHost(cast<CallBase>(I).getCalledFunction());
+                  });
+         });
+}
+
 Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCensus &Census) {
   const DeviceModule M(*Kernel.getParent());
   Frequencies Result;
@@ -81,7 +97,8 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
       return L ? Result.OfLoop.lookup(Census.loopOf(L->getHeader())) : Entered;
     };
     for (const Loop *L : Loops.getLoopsInPreorder()) {
-      const double Times = TimesIn(L->getParentLoop()) * Trips.lookup(L);
+      const double Times =
+          TimesIn(L->getParentLoop()) * (isPartOfPrinting(*L, Dominators) ? 1 : Trips.lookup(L));
       Result.OfLoop[Census.loopOf(L->getHeader())] = Times;
     }
     for (const Instruction &I : instructions(F))
@@ -142,6 +159,10 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
   LoopCensus Census;
   std::vector<Frequencies> Runs;
   std::vector<Frequencies> ShortRuns;
+  // The census goes by name, and the device libraries have functions without one.
+  for (Function &F : M)
+    if (!F.hasName())
+      F.setName("gridfold.unnamed");
 
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
