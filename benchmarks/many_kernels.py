@@ -1,4 +1,6 @@
-"""`gridfold cc` on one file of 200 kernels and of 2,000, each launched once.
+"""`gridfold cc` on a file of 200 kernels and on one ten times as large, each launched once.
+
+An argument gives another number of kernels for the first file.
 
 Exits with 1 if time or memory grows faster than the number of kernels, within a margin for noise.
 """
@@ -39,7 +41,8 @@ def main() -> None:
     """Print one row for each size."""
     print("| kernels | CPU s | stock's | peak MiB | stock's |\n| --- | --- | --- | --- | --- |")
     runs = []
-    for count in (200, 2000):
+    first = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    for count in (first, 10 * first):
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "many.hip")
             path.write_text(source(count))

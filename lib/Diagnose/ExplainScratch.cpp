@@ -76,8 +76,10 @@ Variable examine(const AllocaInst &Slot) {
       if (const auto *Source = dyn_cast<Argument>(getUnderlyingObject(Copy->getRawSource()));
           Source && Source->hasByRefAttr())
         V.Copied = Source;
-    if (!V.Keeper && !(V.Cause = causeAt(I, *Used->get())).empty())
-      V.Keeper = &I;
+    if (V.Keeper)
+      continue;
+    V.Cause = causeAt(I, *Used->get());
+    V.Keeper = V.Cause.empty() ? nullptr : &I;
   }
   return V;
 }
