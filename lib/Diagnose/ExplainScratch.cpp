@@ -62,7 +62,7 @@ Variable examine(const AllocaInst &Slot) {
   SmallSetVector<const Value *, 8> Addresses;
   Addresses.insert(&Slot);
   for (const Instruction &I : instructions(Slot.getFunction())) {
-    for (const DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
       if (Record.isDbgAssign() ? Record.getAddress() == &Slot
                                : Record.isDbgDeclare() && Record.getVariableLocationOp(0) == &Slot)
         V.Name = Record.getVariable()->getName();

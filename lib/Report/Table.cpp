@@ -81,14 +81,14 @@ StringMap<std::string> shortNames(ArrayRef<StringRef> Symbols) {
       ++Sharers[It->second];
     }
   Forks Differences;
-  for (auto &[Symbol, Name] : Names) {
-    if (Sharers[Name] > 1)
-      Name = displayName(Symbol);
-    Differences[Name];
+  for (auto &Entry : Names) {
+    if (Sharers[Entry.second] > 1)
+      Entry.second = displayName(Entry.first());
+    Differences[Entry.second];
   }
   findForks(Differences);
-  for (auto &[Symbol, Name] : Names)
-    Name = shorten(Name, Differences[Name]);
+  for (auto &Entry : Names)
+    Entry.second = shorten(Entry.second, Differences[Entry.second]);
   return Names;
 }
 

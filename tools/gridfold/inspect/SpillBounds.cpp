@@ -71,11 +71,12 @@ void findBoundsWithoutSpills(Module &M, Report &Findings) {
     }
   }
   while (true) {
-    for (auto &[Name, A] : make_early_inc_range(Open)) {
-      if (A.loosen())
+    // In older LLVMs, a structured binding would copy the value.
+    for (auto &Entry : make_early_inc_range(Open)) {
+      if (Entry.second.loosen())
         continue;
-      A.Finding->Text += "; it spills under every bound";
-      Open.erase(Name);
+      Entry.second.Finding->Text += "; it spills under every bound";
+      Open.erase(Entry.first());
     }
     const auto Figures = Open.empty()
                              ? std::nullopt
