@@ -10,7 +10,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -19,17 +18,6 @@ namespace {
 
 constexpr unsigned OldestClang = 19;
 constexpr StringLiteral CxxSource = "^[^-].*\\.(cpp|cc|cxx|c\\+\\+|C|cu)$";
-
-/// The first word that matches \p Pattern, or nothing.
-StringRef findWord(ArrayRef<std::string> Command, StringRef Pattern) {
-  const Regex Wanted(Pattern);
-  const auto *It = find_if(Command, [&](StringRef Word) { return Wanted.match(Word); });
-  return It == Command.end() ? StringRef() : *It;
-}
-
-bool hasWord(ArrayRef<std::string> Command, StringRef Pattern) {
-  return !findWord(Command, Pattern).empty();
-}
 
 /// A guess, for when there is no listing.
 bool seemsToCompileHip(ArrayRef<std::string> Command) {

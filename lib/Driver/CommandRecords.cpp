@@ -28,6 +28,12 @@ CommandLine flagsThatRecordOriginal(const Plan &P) {
   return Flags;
 }
 
+CommandLine withoutListingFlag(CommandLine Job) {
+  for (const StringRef Option : {"-record-command-line", "-dwarf-debug-flags"})
+    replaceValue(Job, Option, without(valueOf(Job, Option), " -###"));
+  return Job;
+}
+
 Error removeFromDatabases(const Plan &P, ArrayRef<std::string> Flags, const std::string &Output) {
   SmallVector<const char *> Words(map_range(P.Command, std::mem_fn(&std::string::c_str)));
   BumpPtrAllocator Memory;

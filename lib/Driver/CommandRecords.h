@@ -10,6 +10,9 @@ namespace gridfold {
 /// user's command in place of the one that runs.
 CommandLine flagsThatRecordOriginal(const Plan &P);
 
+/// The same for a job that runs as it was listed.
+CommandLine withoutListingFlag(CommandLine Job);
+
 /// Takes \p Flags out of the compilation databases that the command wrote, with `-MJ` or
 /// `-gen-cdb-fragment-path`. \p Output is the file that has the command's standard output.
 llvm::Error removeFromDatabases(const Plan &P, llvm::ArrayRef<std::string> Flags,

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
@@ -36,6 +37,12 @@ CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
   }
   append_values(Result, "-emit-llvm-bc", "-w", "-o", Output.str());
   return Result;
+}
+
+StringRef findWord(ArrayRef<std::string> Command, StringRef Pattern) {
+  const Regex Wanted(Pattern);
+  const auto *It = find_if(Command, [&](StringRef Word) { return Wanted.match(Word); });
+  return It == Command.end() ? StringRef() : *It;
 }
 
 StringRef valueOf(ArrayRef<std::string> Job, StringRef Flag) {

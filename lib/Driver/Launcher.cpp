@@ -2,6 +2,7 @@
 
 #include "CheckOutput.h"
 #include "CommandRecords.h"
+#include "HostFirst.h"
 #include "TrialJobs.h"
 
 #include "gridfold/Driver/SpirvSource.h"
@@ -130,41 +131,54 @@ private:
     return Run;
   }
 
-  Error runCaptured(CommandLine Command, const Exchange &Files) {
-    if (Space.run(captured(std::move(Command))) == 0)
-      return Error::success();
-    const std::string Failure = Files.failure();
-    return makeError(Failure.empty() ? StringRef(PluginFailure)
-                                     : StringRef(Failure).split('\n').first);
+  /// Its databases show the user's command.
+  Error runDriver(const Plan &P, const CommandLine &Flags, const Exchange &Files) {
+    const int Status = Space.run(captured(withFlags(P.Command, Flags)));
+    return joinErrors(Status == 0 ? Error::success() : makeError(Files.whyJobFailed()),
+                      removeFromDatabases(P, Flags, Space.path("stdout")));
   }
 
-  Expected<BuildReport> compileWithPlugin(const Plan &P) {
-    auto Files = openExchange(Options, P, Space);
-    if (!Files)
-      return Files.takeError();
+  Error runInDriversPlace(const Plan &P, const Exchange &Files) {
+    CommandLine ForDriver{"-fdriver-only"};
+    CommandLine ForJobs = pluginFlags(P, Options.Plugin);
+    if (!Options.Facts.empty())
+      ForJobs.push_back("-fdepfile-entry=" + Options.Facts);
+    if (needsColourFlag(P.Command))
+      for (CommandLine *Flags : {&ForDriver, &ForJobs})
+        Flags->emplace_back("-fcolor-diagnostics");
+    // The driver itself gives its warnings and writes the compilation databases.
+    if (Error E = runDriver(P, ForDriver, Files))
+      return E;
+    return runHostsFirst(captured({}), P, ForJobs, Files, Space);
+  }
+
+  Error runJobs(const Plan &P, const Exchange &Files) {
     // The driver writes a file for that link which its listing does not show.
     if (P.CompilesToSpirv && !P.BinaryObject.empty())
       return makeError("launch facts reach SPIR-V with -fgpu-rdc only if compiling (-c) and "
                        "linking are separate commands");
     // The host job needs the device jobs' decisions, so where it comes first they run once before.
     for (const SourceUnit &Unit : P.Units)
-      if (Error E = Unit.HostComesFirst ? runTrialJobs(Unit.DeviceJobs, Options, P, *Files, Space)
+      if (Error E = Unit.HostComesFirst ? runTrialJobs(Unit.DeviceJobs, Options, P, Files, Space)
                                         : Error::success())
         return E;
+    if (!P.CompilesToSpirv)
+      return runDriver(P, addedFlags(P, Files), Files);
+    if (Error E = runJobsWithSpirv(captured(withFlags(P.Command, addedFlags(P, Files))), Options, P,
+                                   Files, Space))
+      return E;
+    // The driver itself writes the compilation databases.
+    const CommandLine Flags{"-fdriver-only"};
+    Space.run({withFlags(P.Command, Flags), {{"CCACHE_DISABLE", "1"}}, "/dev/null", "/dev/null"});
+    return removeFromDatabases(P, Flags, Space.path("stdout"));
+  }
 
-    CommandLine Flags = addedFlags(P, *Files);
-    if (P.CompilesToSpirv) {
-      if (Error E =
-              runJobsWithSpirv(captured(withFlags(P.Command, Flags)), Options, P, *Files, Space))
-        return E;
-      // The driver itself writes the compilation databases.
-      Flags = {"-fdriver-only"};
-      Space.run({withFlags(P.Command, Flags), {{"CCACHE_DISABLE", "1"}}, "/dev/null", "/dev/null"});
-    }
-    Error Failure =
-        P.CompilesToSpirv ? Error::success() : runCaptured(withFlags(P.Command, Flags), *Files);
-    if (Error E =
-            joinErrors(std::move(Failure), removeFromDatabases(P, Flags, Space.path("stdout"))))
+  Expected<BuildReport> compileWithPlugin(const Plan &P) {
+    const bool HostsComeFirst = canRunHostsFirst(P);
+    auto Files = openExchange(Options, P, Space, HostsComeFirst);
+    if (!Files)
+      return Files.takeError();
+    if (Error E = HostsComeFirst ? runInDriversPlace(P, *Files) : runJobs(P, *Files))
       return E;
     Expected<BuildReport> Report = collectReport(*Files, !Options.Report.empty());
     Error Fault = Report ? checkOutput(P, *Report) : Report.takeError();
@@ -178,7 +192,7 @@ private:
       return Report;
     // A cache has stored the object that we reject. One with every kernel left alone replaces it.
     if (P.UsesCache && expectedToOptional(Exchange::create(Space.directory(), {{}, {"*"}, {}}))) {
-      ProgramRun Again = captured(withFlags(P.Command, Flags));
+      ProgramRun Again = captured(withFlags(P.Command, addedFlags(P, *Files)));
       Again.Environment.emplace_back("CCACHE_RECACHE", "1");
       Space.run(Again);
     }

@@ -88,7 +88,8 @@ Expected<Facts> checkOptions(const LauncherOptions &Options) {
   return Known;
 }
 
-Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, Workspace &Space) {
+Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, Workspace &Space,
+                                bool HostsComeFirst) {
   if (!sys::fs::exists(Options.Plugin))
     return makeError("the plugin " + Options.Plugin + " is missing");
   ExchangeSettings Settings{Options.Only, Options.Skip, {}, !Options.Report.empty(), Options.Facts};
@@ -110,7 +111,7 @@ Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, W
             withFlags(asBitcodeJob(Job, "/dev/null"), {"-fpass-plugin=" + Options.Plugin}));
   }
   auto Files = Exchange::create(Space.directory(), std::move(Settings));
-  if (!Files)
+  if (!Files || HostsComeFirst)
     return Files;
   if (Error E = startReadingLaunches(P.Units, *Files, Space))
     return E;

@@ -15,7 +15,19 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-bool isFrontEnd(const CommandLine &Job) { return Job.size() > 1 && Job[1] == "-cc1"; }
+/// Takes the words of one job. Each is in quotes, and may be empty or span lines.
+CommandLine takeJob(StringRef &Listing) {
+  CommandLine Job;
+  while (Listing.consume_front(" \"")) {
+    std::string &Word = Job.emplace_back();
+    for (; !Listing.empty() && !Listing.consume_front("\""); Listing = Listing.substr(1)) {
+      Listing.consume_front("\\");
+      Word += Listing.take_front();
+    }
+  }
+  return Job;
+}
+
 bool isDeviceHalf(const CommandLine &Job) { return is_contained(Job, "-fcuda-is-device"); }
 bool readsHip(const CommandLine &Job) { return valueOf(Job, "-x").starts_with("hip"); }
 bool runsPasses(const CommandLine &Job) { return !is_contained(Job, "-disable-llvm-passes"); }
@@ -94,9 +106,9 @@ void findUnits(Plan &P) {
 
 Plan planFromListing(StringRef Listing) {
   Plan P;
-  for (StringRef Line : split(Listing, '\n'))
-    if (Line.starts_with(" \""))
-      P.Jobs.push_back(splitCommand(Line));
+  for (; !Listing.empty(); Listing = Listing.split('\n').second)
+    if (CommandLine Job = takeJob(Listing); !Job.empty())
+      P.Jobs.push_back(std::move(Job));
 
   bool SeesWholeProgram = false;
   std::string WhyMissed;
@@ -138,6 +150,8 @@ CommandLine pluginFlags(const Plan &P, StringRef Plugin) {
                   ("--load-pass-plugin=" + Plugin).str());
   return Flags;
 }
+
+bool isFrontEnd(const CommandLine &Job) { return Job.size() > 1 && Job[1] == "-cc1"; }
 
 // The listing may be that of a newer clang, whose triples this LLVM cannot parse.
 bool isAmdgcnFrontEnd(const CommandLine &Job) {

@@ -1,5 +1,7 @@
 #include "gridfold/HIPHost/HipRuntime.h"
 
+#include "gridfold/Support/Error.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"
@@ -33,6 +35,29 @@ SmallVector<CallBase *> callsOf(Function *F) {
   // The newest use comes first.
   std::ranges::reverse(Calls);
   return Calls;
+}
+
+// Clang uses a binary only as the initialiser of one array, and then only the address of that.
+Error embedBinary(Module &M, StringRef Binary) {
+  // It embeds nothing in a source that has no kernel and no device variable.
+  if (!M.getFunction("__hipRegisterFatBinary"))
+    return Error::success();
+  auto IsEmptyBinary = [&](const GlobalVariable &G) {
+    return G.getSection() == ".hip_fatbin" && G.hasPrivateLinkage() &&
+           M.getDataLayout().getTypeAllocSize(G.getValueType()).isZero();
+  };
+  const auto Empty = find_if(M.globals(), IsEmptyBinary);
+  if (Empty == M.global_end())
+    return fileError(M.getSourceFileName(), "its host code has no place for the device code");
+  Constant *Bytes = ConstantDataArray::getString(M.getContext(), Binary, /*AddNull=*/false);
+  auto *Full = new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true, Empty->getLinkage(),
+                                  Bytes, "", &*Empty);
+  Full->copyAttributesFrom(&*Empty);
+  Full->copyMetadata(&*Empty, 0);
+  Full->takeName(&*Empty);
+  Empty->replaceAllUsesWith(Full);
+  Empty->eraseFromParent();
+  return Error::success();
 }
 
 MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {

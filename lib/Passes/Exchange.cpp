@@ -42,6 +42,14 @@ template <> struct JsonFields<ExchangeSettings> {
 };
 GRIDFOLD_DEFINE_JSON(ExchangeSettings)
 
+template <> struct JsonFields<EarlierJobs> {
+  static void visit(auto &V, auto Visit) {
+    Visit("jobs", V.Jobs);
+    Visit("binary", V.Binary);
+  }
+};
+GRIDFOLD_DEFINE_JSON(EarlierJobs)
+
 namespace {
 
 constexpr StringLiteral SettingsFile = "/settings";
@@ -76,6 +84,15 @@ Expected<std::vector<T>> getAll(StringRef Directory, StringRef Prefix, StringRef
   return All;
 }
 
+/// A command may have any bytes, and JSON holds only UTF-8.
+void recode(std::vector<std::vector<std::string>> &Jobs, std::string (*Recode)(StringRef)) {
+  for (std::vector<std::string> &Job : Jobs)
+    for (std::string &Word : Job)
+      Word = Recode(Word);
+}
+
+std::string asHex(StringRef Bytes) { return toHex(Bytes); }
+
 /// Unlike fcntl's, these locks pass to a forked child, and last until its copy is closed too.
 Expected<int> lock(const std::string &Path, int Kind) {
   const int FD = ::open(Path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -87,7 +104,10 @@ Expected<int> lock(const std::string &Path, int Kind) {
 } // namespace
 
 Expected<Exchange> Exchange::create(std::string Directory, ExchangeSettings Settings) {
-  if (Error E = put(Directory + SettingsFile.str(), Settings))
+  ExchangeSettings Written = Settings;
+  for (UnitSettings &Unit : Written.Units)
+    recode(Unit.TrialJobs, asHex);
+  if (Error E = put(Directory + SettingsFile.str(), Written))
     return E;
   return Exchange(std::move(Directory), std::move(Settings));
 }
@@ -96,6 +116,8 @@ Expected<Exchange> Exchange::open(std::string Directory) {
   auto Settings = get<ExchangeSettings>(Directory + SettingsFile);
   if (!Settings)
     return Settings.takeError();
+  for (UnitSettings &Unit : Settings->Units)
+    recode(Unit.TrialJobs, fromHex);
   return Exchange(std::move(Directory), std::move(*Settings));
 }
 
@@ -133,6 +155,33 @@ Expected<LaunchManifest> Exchange::launches(StringRef Source) const {
   return get<LaunchManifest>(path(Source, ".launches"));
 }
 
+Error Exchange::putEarlierJobs(StringRef Source, EarlierJobs Earlier) const {
+  recode(Earlier.Jobs, asHex);
+  Earlier.Binary = toHex(Earlier.Binary);
+  return put(path(Source, ".jobs"), Earlier);
+}
+
+Expected<std::optional<EarlierJobs>> Exchange::earlierJobs(StringRef Source) const {
+  if (!sys::fs::exists(path(Source, ".jobs")))
+    return std::nullopt;
+  auto Earlier = get<EarlierJobs>(path(Source, ".jobs"));
+  if (!Earlier)
+    return Earlier.takeError();
+  recode(Earlier->Jobs, fromHex);
+  Earlier->Binary = fromHex(Earlier->Binary);
+  return std::move(*Earlier);
+}
+
+Error Exchange::putEarlierDiagnostics(StringRef Source, StringRef Text) const {
+  return writeFile(path(Source, ".diagnostics"), [&](raw_ostream &OS) { OS << Text; });
+}
+
+Expected<std::string> Exchange::earlierDiagnostics(StringRef Source) const {
+  if (!sys::fs::exists(path(Source, ".diagnostics")))
+    return fileError(Source, "the plugin did not run in its host job");
+  return contentsOrEmpty(path(Source, ".diagnostics"));
+}
+
 Error Exchange::putDecisions(const ModuleDecisions &Decisions) const {
   return put(path(Decisions.Source, "." + Decisions.Processor + DecisionsKind), Decisions);
 }
@@ -154,5 +203,10 @@ void Exchange::putFailure(StringRef Failure) const {
 }
 
 std::string Exchange::failure() const { return contentsOrEmpty(Directory + "/failure"); }
+
+std::string Exchange::whyJobFailed() const {
+  const std::string Failure = failure();
+  return Failure.empty() ? PluginFailure.str() : Failure.substr(0, Failure.find('\n'));
+}
 
 } // namespace gridfold

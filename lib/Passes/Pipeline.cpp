@@ -101,6 +101,8 @@ constexpr Stage Explain{"gridfold-explain",
     [](Module &M, auto &, auto &S) { return explainDevice(M, S.Options), false; }, true};
 constexpr Stage Print{"print<gridfold>",
     [](Module &M, auto &, auto &S) { return printFacts(M, S.Options.Scope, outs()), false; }, true};
+constexpr Stage Launches{"gridfold-launches",
+    [](Module &M, auto &, auto &S) { return startHost(M, S.Options); }, true, true};
 constexpr Stage Guards{"gridfold-guards",
     [](Module &M, auto &, auto &S) { return specializeHost(M, S.Options); }, true, true};
 // clang-format on
@@ -137,7 +139,7 @@ template <const Stage &...List> struct Stages {
   }
 };
 using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Narrow, Annotate,
-                         Copies, Explain, Print, Guards>;
+                         Copies, Explain, Print, Launches, Guards>;
 
 Setting settingFor(LinkScope Scope) {
   PipelineOptions Options;
@@ -189,6 +191,8 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
       Stages<Validate>::add(Passes, S);
       if (!*S.IsBuildingTrial)
         Stages<Variants>::add(Passes, S);
+      if (!S.IsLink)
+        Stages<Launches>::add(Passes, S);
       if (S.IsLink && Level != OptimizationLevel::O0)
         Stages<Fold>::add(Passes, S);
     };

@@ -1,5 +1,6 @@
 #include "Specialize.h"
 
+#include "EarlierJobs.h"
 #include "QuietVariants.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Compat/Host.h"
@@ -182,6 +183,11 @@ bool specializeDevice(Module &M, RestOfCompile *Rest, bool IsLink, const Pipelin
   if (any_of(kernelsOf(M), [](const Function *F) { return isVariantName(F->getName()); }))
     quietVariants(M.getContext());
   return true;
+}
+
+bool startHost(Module &M, const PipelineOptions &Options) {
+  withExchange(M, Options, [&](const Exchange &Files) { return runEarlierJobs(M, Files); });
+  return !Options.ExchangeDirectory.empty();
 }
 
 bool specializeHost(Module &M, const PipelineOptions &Options) {

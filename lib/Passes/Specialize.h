@@ -12,6 +12,8 @@ namespace gridfold {
 bool specializeDevice(llvm::Module &M, RestOfCompile *Rest, bool IsLink,
                       const PipelineOptions &Options);
 
+/// See runEarlierJobs.
+bool startHost(llvm::Module &M, const PipelineOptions &Options);
 bool specializeHost(llvm::Module &M, const PipelineOptions &Options);
 
 /// Says what each finished kernel needs, in remarks and to the launcher, if either asks.

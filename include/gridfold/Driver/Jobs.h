@@ -20,6 +20,12 @@ CommandLine withoutOptions(CommandLine Job, llvm::ArrayRef<llvm::StringRef> Opti
 /// \p Job, reading \p Bitcode that already has the device libraries in it.
 CommandLine fromBitcode(CommandLine Job, const std::string &Bitcode);
 
+/// The first word that matches the regular expression, or nothing.
+llvm::StringRef findWord(llvm::ArrayRef<std::string> Command, llvm::StringRef Pattern);
+inline bool hasWord(llvm::ArrayRef<std::string> Command, llvm::StringRef Pattern) {
+  return !findWord(Command, Pattern).empty();
+}
+
 /// The word after \p Flag; empty if there is none.
 llvm::StringRef valueOf(llvm::ArrayRef<std::string> Job, llvm::StringRef Flag);
 /// Gives \p Flag a new value, and returns the old one.

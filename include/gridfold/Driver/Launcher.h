@@ -37,9 +37,10 @@ llvm::Expected<int> runLauncher(const LauncherOptions &Options);
 /// Checks the patterns, and reads the facts file if there is one. Prints its warnings.
 llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
 
-/// Leaves what the plugin must know in the workspace, and starts reading the launches.
+/// Leaves what the plugin must know in the workspace, and starts reading the launches unless the
+/// host jobs will.
 llvm::Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P,
-                                      Workspace &Space);
+                                      Workspace &Space, bool HostsComeFirst = false);
 
 enum class TrialDepth : uint8_t { Launches, Decisions };
 

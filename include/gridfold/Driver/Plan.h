@@ -69,6 +69,7 @@ Plan planFromListing(llvm::StringRef Listing);
 /// The flags that load the plugin wherever \p P needs it.
 CommandLine pluginFlags(const Plan &P, llvm::StringRef Plugin);
 
+bool isFrontEnd(const CommandLine &Job);
 bool isAmdgcnFrontEnd(const CommandLine &Job);
 /// It compiles HIP to IR for AMD's flavour of SPIR-V.
 bool isSpirvFrontEnd(const CommandLine &Job);

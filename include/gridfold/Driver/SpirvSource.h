@@ -10,8 +10,6 @@
 
 namespace gridfold {
 
-inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
-
 class SpirvSource {
 public:
   /// \p Job is the front-end job for SPIR-V in \p P.

@@ -64,6 +64,9 @@ private:
 
 llvm::SmallVector<llvm::CallBase *> callsOf(llvm::Function *F);
 
+/// Puts the device code \p Binary in the place of the empty file that clang was given to embed.
+llvm::Error embedBinary(llvm::Module &M, llvm::StringRef Binary);
+
 struct Registration {
   /// The kernel's symbol in the code object.
   llvm::StringRef DeviceName;

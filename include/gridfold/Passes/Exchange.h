@@ -1,9 +1,9 @@
 /// \file
 /// The files through which `gridfold cc` and the plugin, in each of the compiler's jobs, talk.
 ///
-/// The launcher writes the settings and each source's launches. Each device job reads those and
-/// writes its decisions. The host job reads every architecture's decisions and adds the guards.
-/// The files last for one command, so they have no format version.
+/// The launcher writes the settings, and it or the host job writes each source's launches. Each
+/// device job reads those and writes its decisions. The host job reads every architecture's
+/// decisions and adds the guards. The files last for one command, so they have no format version.
 #pragma once
 
 #include "gridfold/Diagnose/Notes.h"
@@ -15,6 +15,8 @@ namespace gridfold {
 
 /// The environment variable that gives the plugin the directory.
 inline constexpr llvm::StringLiteral ExchangeVariable = "GRIDFOLD_EXCHANGE";
+
+inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
 
 struct UnitSettings {
   std::string Source;
@@ -42,11 +44,19 @@ struct ExchangeSettings {
   bool FusesFreely = false;
 };
 
+/// What a host job that is started first must run before it goes on.
+struct EarlierJobs {
+  std::vector<std::vector<std::string>> Jobs;
+  /// The device code that they write, and that the host's object embeds. Empty with -fgpu-rdc.
+  std::string Binary;
+};
+
 class Exchange {
 public:
   static llvm::Expected<Exchange> create(std::string Directory, ExchangeSettings Settings);
   static llvm::Expected<Exchange> open(std::string Directory);
 
+  const std::string &directory() const { return Directory; }
   const ExchangeSettings &settings() const { return Settings; }
   /// Null if the launches of \p Source are not read.
   const UnitSettings *unit(llvm::StringRef Source) const;
@@ -56,6 +66,13 @@ public:
   llvm::Expected<int> announceLaunches(llvm::StringRef Source) const;
   llvm::Error putLaunches(llvm::StringRef Source, const LaunchManifest &Manifest) const;
   llvm::Expected<LaunchManifest> launches(llvm::StringRef Source) const;
+
+  llvm::Error putEarlierJobs(llvm::StringRef Source, EarlierJobs Earlier) const;
+  /// Nothing if they have run already, in the driver's order.
+  llvm::Expected<std::optional<EarlierJobs>> earlierJobs(llvm::StringRef Source) const;
+  /// They are there once the jobs have run and their binary is embedded.
+  llvm::Error putEarlierDiagnostics(llvm::StringRef Source, llvm::StringRef Text) const;
+  llvm::Expected<std::string> earlierDiagnostics(llvm::StringRef Source) const;
 
   /// Decisions are told apart by their source and their processor.
   llvm::Error putDecisions(const ModuleDecisions &Decisions) const;
@@ -68,6 +85,8 @@ public:
   /// What went wrong in a job; empty if nothing did, or if not even that could be written.
   void putFailure(llvm::StringRef Failure) const;
   std::string failure() const;
+  /// The first line of that, for a job that is known to have failed.
+  std::string whyJobFailed() const;
 
 private:
   Exchange(std::string Directory, ExchangeSettings Settings)
