@@ -242,6 +242,24 @@ bool Evaluator::mayRepeat(const Loop &L, unsigned Times, Case C) {
   });
 }
 
+Value *Evaluator::originOf(Value *V, const Case &C) {
+  for (unsigned Frame = 0; Frame < MaxFrames; ++Frame) {
+    Value *Source = nullptr;
+    if (auto *Load = dyn_cast<LoadInst>(V); Load && Load->isSimple())
+      Source = contentsOf({Load->getPointerOperand(), Load}, 0,
+                          Load->getDataLayout().getTypeStoreSize(V->getType()), C)
+                   .V;
+    else if (auto *Parameter = dyn_cast<Argument>(V))
+      if (CallBase *Call = callerOf(*Parameter->getParent(), C))
+        Source = Call->getArgOperand(Parameter->getArgNo());
+    auto *I = dyn_cast_or_null<Instruction>(Source);
+    if (!Source || Source->getType() != V->getType() || (I && isInLoop(*I)))
+      break;
+    V = Source;
+  }
+  return V;
+}
+
 Case Evaluator::withTestedValues(Instruction &At, Case C) {
   Instruction *Here = &At;
   for (unsigned Frame = 0; Here && Frame < MaxFrames; ++Frame) {
@@ -249,11 +267,12 @@ Case Evaluator::withTestedValues(Instruction &At, Case C) {
     const DomTreeNode *Node = F.Dominators.getNode(Here->getParent());
     for (unsigned Checked = 0; Node && Checked < MaxBranchesChecked;
          Node = Node->getIDom(), ++Checked) {
-      const auto [Tested, Equal] = equalityOnEntry(*Node->getBlock());
-      const auto *I = dyn_cast_or_null<Instruction>(Tested);
+      const auto [Seen, Equal] = equalityOnEntry(*Node->getBlock());
+      Value *Tested = Equal ? originOf(Seen, C) : nullptr;
+      auto *I = dyn_cast_or_null<Instruction>(Tested);
       // A value that the case can work out needs no help, and one in a loop has many instances.
       if (!Equal || Equal->getValue().ugt(UINT_MAX) || isa<MinMaxIntrinsic>(Tested) ||
-          (I && F.Loops.getLoopFor(I->getParent())))
+          (I && isInLoop(*I)))
         continue;
       if (const Evaluation Now = evaluate(Tested, C); !Now.Known && !Now.Choice)
         C[Tested] = Equal->getZExtValue();

@@ -81,6 +81,11 @@ private:
   Evaluation load(llvm::LoadInst &Load, int64_t Offset, llvm::Type *T, const Case &C);
   Evaluation loadGlobal(llvm::GlobalVariable &G, int64_t Offset, llvm::Type *T, const Case &C);
   ValueAt lastStore(llvm::AllocaInst &Slot, int64_t Offset, unsigned Bytes, llvm::Instruction &At);
+  /// What \p V is a copy of, through parameters and memory, as far as that has only one instance.
+  llvm::Value *originOf(llvm::Value *V, const Case &C);
+  bool isInLoop(llvm::Instruction &I) {
+    return factsOf(*I.getFunction()).Loops.getLoopFor(I.getParent());
+  }
   bool mayTake(llvm::BasicBlock *From, llvm::BasicBlock *To, const Case &C);
   bool mayEnter(llvm::BasicBlock *Block, const Case &C);
   bool mayRepeat(const llvm::Loop &L, unsigned Times, Case C);

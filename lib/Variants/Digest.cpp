@@ -24,8 +24,9 @@ std::string digestOf(const Function &Kernel, ModuleSlotTracker &Slots) {
     }
     if (const MDNode *Range = I.getMetadata(LLVMContext::MD_range))
       OS << getConstantRangeFromMetadata(*Range);
-    I.print(OS, Slots);
   }
+  // Each call of print walks over all of the module's functions, so there is only this one.
+  Kernel.Value::print(OS, Slots);
   // The numbers of attributes and metadata depend on the other functions.
   SHA1 Digest;
   for (StringRef Rest = Text; !Rest.empty(); Rest = Rest.drop_while(isDigit)) {

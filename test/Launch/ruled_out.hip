@@ -51,10 +51,39 @@ void shared(int *p, int columns) {
 // The test may be in a caller, or the size may be known outright.
 // CHECK-NEXT: k<7>: block 512 x
 // CHECK-NEXT: k<7>: block 32 x
-// CHECK-NOT: : block
 static NOINLINE void helper(int *p, int columns) { k<7><<<1, threadsFor(columns)>>>(p); }
 void callers(int *p, int columns) {
   if (columns == 300)
     helper(p, columns);
   helper(p, 5);
+}
+
+// The test may be on a copy of the value, in a callee or in a structure.
+// CHECK-NEXT: k<8>: block 64 x
+// CHECK-NEXT: k<10>: block 256 x
+// It says nothing of another field, nor of a field that has been set again.
+// CHECK-COUNT-6: k<11>: block
+// CHECK-COUNT-6: k<12>: block
+// CHECK-NOT: : block
+struct Sizes {
+  int rows, columns;
+};
+template <int N> static NOINLINE void byValue(int *p, int columns, int threads) {
+  if (columns == 64)
+    k<N><<<1, threads>>>(p);
+}
+template <int N> static NOINLINE void byField(int *p, const Sizes &sizes, int threads) {
+  if (sizes.columns == 200)
+    k<N><<<1, threads>>>(p);
+}
+void copies(int *p, int rows, int columns) {
+  byValue<8>(p, columns, threadsFor(columns));
+  const Sizes sizes{rows, columns};
+  byField<10>(p, sizes, threadsFor(sizes.columns));
+  const Sizes other{rows, columns};
+  byField<11>(p, other, threadsFor(other.rows));
+  Sizes changed{rows, columns};
+  const int threads = threadsFor(changed.columns);
+  changed.columns = rows;
+  byField<12>(p, changed, threads);
 }
