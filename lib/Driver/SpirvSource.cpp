@@ -149,16 +149,11 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
     for (VariantDecision &Variant : Kernel.Variants) {
       // No link of ours follows, and the trial's occupancy says nothing of the GPU that will run
       // it.
-      if (Variant.Status == VariantDecision::Deferred)
-        Variant = {
-            Variant.Slot, VariantDecision::Declined, Variant.Guard, Ground::CallsOutside, {}, {}};
-      else if (Variant.Status == VariantDecision::Pays && Kernel.MayWait)
-        Variant = {Variant.Slot,
-                   VariantDecision::Declined,
-                   Variant.Guard,
-                   Ground::MayWaitAnywhere,
-                   {},
-                   {}};
+      const bool IsDeferred = Variant.Status == VariantDecision::Deferred;
+      if (!IsDeferred && (Variant.Status != VariantDecision::Pays || !Kernel.MayWait))
+        continue;
+      Variant.Status = VariantDecision::Declined;
+      Variant.Why = IsDeferred ? Ground::CallsOutside : Ground::MayWaitAnywhere;
     }
   }
   Decided.Source = Job.back();

@@ -29,6 +29,7 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::MayWaitAnywhere: return "the GPU is not known" + WhileWaiting;
   case Ground::BreaksBounds: return "such a launch is impossible, or breaks the kernel's bounds";
   case Ground::SameGuard: return "another variant has the same guard";
+  case Ground::WiderWillDo: return "a variant for more launches does nearly as well";
   case Ground::Unreached: return "no launch can take it";
   case Ground::NoGain: return "it costs no less";
   case Ground::TooLarge: return "it grows too large";
@@ -42,6 +43,7 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::Cost: return "cost with scratch accesses" + Change;
   case Ground::ShortCost: return "cost of a short run" + Change;
   case Ground::SmallGain: return "cost" + Change + " is too small a gain";
+  case Ground::GainForSize: return "cost" + Change + " is too small a gain for so much code";
   case Ground::Instructions: return "instructions" + Change;
   case Ground::WavesWhileWaiting: return "occupancy" + Change + WhileWaiting;
   case Ground::LdsWhileWaiting: return "LDS bytes" + Change + WhileWaiting;
@@ -72,7 +74,7 @@ bool fromJSON(const json::Value &J, Refusal &V, json::Path P) {
   V = J.getAsString().value_or("").str();
   if (J.getAsString())
     return true;
-  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::MeasuredSlower)
+  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::GainForSize)
     return false;
   V = {V.Why, V.From, V.To};
   return true;

@@ -20,11 +20,6 @@ struct BuildEntry {
   /// Only for what is in the output, and has been measured.
   std::optional<ComparedKernel> row() const;
   bool isDeferred() const { return Guard && Variant->Status == VariantDecision::Deferred; }
-  Refusal whyDeclined() const {
-    const bool WasWanted =
-        Variant->Status == VariantDecision::Pays || Variant->Status == VariantDecision::Deferred;
-    return WasWanted ? Ground::Unreached : Variant->Why;
-  }
   /// Such as "a.hip:12, a.hip:40".
   std::string describeSites() const;
 };

@@ -36,7 +36,7 @@ void addDecisions(const BuildEntry &E, ReportRow &Original) {
     Say("variant-deferred", "the link decides on a variant for " + E.Guard->describe());
   else if (E.Variant)
     Say("variant-declined",
-        "no variant for " + E.Variant->Guard.describe() + ": " + E.whyDeclined());
+        "no variant for " + E.Variant->Guard.describe() + ": " + E.Variant->whyUnused());
   if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
     Say("left-alone", "it is compiled as without gridfold: " + E.Kernel->WhyLeftAlone);
   if (!E.Variant && !E.Kernel->WhyNoVariants.empty())

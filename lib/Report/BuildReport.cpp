@@ -45,8 +45,8 @@ std::string whyNoVariants(ArrayRef<BuildEntry> Entries) {
   for (const BuildEntry &E : Variants) {
     if (E.row() || E.isDeferred())
       return "";
-    if (!is_contained(Reasons, E.whyDeclined()))
-      Reasons.push_back(E.whyDeclined());
+    if (!is_contained(Reasons, E.Variant->whyUnused()))
+      Reasons.push_back(E.Variant->whyUnused());
   }
   return "every variant was declined: " + join(Reasons, "; ");
 }
@@ -117,7 +117,7 @@ json::Value toJSON(const BuildReport &Report) {
       Declined.push_back(json::Object{{"kernel", E.Kernel->Name},
                                       {"processor", E.Module->Processor},
                                       {"guard", E.Variant->Guard},
-                                      {"why", std::string(E.whyDeclined())}});
+                                      {"why", std::string(E.Variant->whyUnused())}});
     }
   }
   json::Object Result{{"kernels", std::move(Kernels)},   {"declined", std::move(Declined)},
@@ -139,7 +139,7 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
     else if (E.isDeferred())
       Say("the link decides on a variant for " + E.Guard->describe());
     else if (E.Variant)
-      Say("variant declined: " + E.whyDeclined());
+      Say("variant declined: " + E.Variant->whyUnused());
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())
       Say("  values from the host: " + Twine(E.Variant->Passed.List.size()));
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.Conditions.empty())
@@ -192,7 +192,8 @@ std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
         Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
         for (const VariantDecision &Variant : Kernel.Variants) {
           const auto It = Routes.find({Kernel.Name, Variant.Slot});
-          Entries.push_back({&Module, &Kernel, &Variant, std::nullopt});
+          if (It != Routes.end() || Variant.isMissed())
+            Entries.push_back({&Module, &Kernel, &Variant, std::nullopt});
           if (It == Routes.end())
             continue;
           Entries.back().Guard = It->second.Guard;

@@ -80,7 +80,7 @@ void applyDecisions(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTa
         addVariant(F, Variant, UnitTag);
       if (Variant.Status == VariantDecision::Pays)
         remark<OptimizationRemark>(F, "Variant", " has a variant for " + Variant.Guard.describe());
-      else if (Variant.Status != VariantDecision::Deferred)
+      else if (Variant.Status != VariantDecision::Deferred && Variant.isMissed())
         remark<OptimizationRemarkMissed>(F, "Variant", " has a variant declined: " + Variant.Why);
     }
   }

@@ -76,6 +76,21 @@ Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, doub
   return {};
 }
 
+/// Kernels start at multiples of 256 bytes, so the smallest takes up as much as this many do.
+constexpr uint64_t InstructionsAlwaysAllowed = 64;
+
+CodeBudget::CodeBudget(const KernelFigures &Original, double MinGain)
+    : MinGain(MinGain), Room(std::max(InstructionsAlwaysAllowed, Original.Instructions * 3 / 2)) {}
+
+double CodeBudget::gainNeededBy(const KernelFigures &Variant) const {
+  // Each further variant adds as much code as the first, for a smaller share of the launches.
+  if (hasRoomFor(Variant))
+    return MinGain * (Variants + 1);
+  constexpr double PastTheBudget = 8;
+  return MinGain * PastTheBudget * static_cast<double>(Spent + Variant.Instructions) /
+         static_cast<double>(Room);
+}
+
 bool mayGainWithFewerFacts(const Refusal &Why) {
   // If all the facts together leave the cost about as it was, there is little in them to gain.
   if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost}, Why.Why))

@@ -3,6 +3,7 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Variants/Merging.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -39,6 +40,9 @@ struct Candidate {
 
   /// What the host already passes for another architecture's sake.
   HostValues Offered = {};
+  /// If it holds the launches of the kernel's other variants: their slots and examples.
+  std::vector<std::pair<uint64_t, ExampleLaunch>> Narrower = {};
+  unsigned Retreats = 0;
 
   bool pays() const { return Variant->Status == VariantDecision::Pays; }
   /// At a link, the host's test can no longer be changed.
@@ -53,13 +57,15 @@ struct Candidate {
     return withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Stock.Uses);
   }
   Launch guard() const { return WithRanges ? rangedGuard() : Plain; }
-  /// Moves on to a guard that says less, if there is one. Arguments and grid go one after the
-  /// other, and each guard is tried with the usual ranges and the host's help, and then without.
+  /// Moves on to a guard that says less, if there is one. The usual ranges and the host's help go
+  /// first, then the arguments in their place, and then all but the block.
   bool retreat() {
-    const std::optional<Launch> Weaker = WithRanges ? Plain : weaken(Plain);
     WithRanges = !WithRanges;
-    Plain = Weaker.value_or(Plain);
-    return Weaker && !hasFixedGuard() && guard() != Launch();
+    const std::optional<Launch> Weaker = weaken(Plain);
+    if (++Retreats > 1)
+      Plain = Weaker.value_or(Plain);
+    return (Retreats == 1 || Retreats == 3 || (Retreats == 2 && Weaker)) && !hasFixedGuard() &&
+           guard() != Launch();
   }
 };
 
@@ -74,8 +80,11 @@ public:
     Error E = tryOriginals();
     while (!E && !Open.empty())
       E = tryVariants();
-    if (!E)
+    if (!E) {
+      for (KernelDecision &Kernel : Result.Kernels)
+        finish(Kernel);
       return std::move(Result);
+    }
     Result.Failure = toString(std::move(E));
     for (KernelDecision &Kernel : Result.Kernels) {
       Kernel.WhyLeftAlone = Ground::TrialFailed;
@@ -144,19 +153,24 @@ private:
       }
       if (Kernel.Variants.empty())
         Kernel.WhyNoVariants = Ground::BreaksBounds;
+      const bool LastIsWidest = !Input.IsLink && planMerger(Kernel);
+      const size_t First = Open.size();
       for (VariantDecision &Variant : Kernel.Variants) {
         if (Variant.Status == VariantDecision::Placeholder)
           continue;
         Variant.Status = VariantDecision::Declined;
         Variant.Why = {};
-        if (Input.IsSlower && Input.IsSlower(Kernel.Name, Variant.Slot))
-          Variant.Why = Ground::MeasuredSlower;
-        else if (auto Bounds = declaredBounds(*F, Device).meet(Variant.Guard.bounds()).tightened())
+        if (auto Bounds = declaredBounds(*F, Device).meet(Variant.Guard.bounds()).tightened())
           Open.push_back(
               {F, &Kernel, &Variant, ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)});
         else
           Variant.Why = Ground::BreaksBounds;
       }
+      if (!LastIsWidest || Open.size() == First || Open.back().Variant != &Kernel.Variants.back())
+        continue;
+      OfWidest[&Kernel] = {};
+      for (const Candidate &C : ArrayRef(Open).drop_front(First).drop_back())
+        Open.back().Narrower.emplace_back(C.Variant->Slot, C.Example);
     }
   }
 
@@ -283,6 +297,9 @@ private:
     Requests.reserve(Open.size());
     for (const Candidate &C : Open)
       Requests.push_back({C.symbol(), C.Example});
+    for (const Candidate &C : Open)
+      for (const ExampleLaunch &Example : make_second_range(C.Narrower))
+        Requests.push_back({C.symbol(), Example});
     Trial Variants(M, Rest, Requests, [&](Module &Copy) {
       for (const Candidate &C : Open) {
         Function &Original = *Copy.getFunction(C.Original->getName());
@@ -304,17 +321,22 @@ private:
 
   /// Takes \p Guard if it beats the original and any guard that was taken before. Returns whether
   /// it failed for a reason that fewer facts might remove.
-  bool consider(const Candidate &C, const TrialResult &Measured) const {
+  bool consider(const Candidate &C, const TrialResult &Measured, ArrayRef<TrialResult> AtNarrower) {
     VariantDecision &Variant = *C.Variant;
     const Launch Guard = C.guard();
-    // Each further variant adds as much code as the first, for a smaller share of the launches.
-    const auto Rank = 1 + count_if(C.Kernel->Variants, [&](const VariantDecision &Other) {
-                        return Other.Status == VariantDecision::Pays && &Other != &Variant;
-                      });
     // At a link the code is there already, whether it is used or not.
-    const double MinGain = C.hasFixedGuard() ? 0 : Input.MinGain * static_cast<double>(Rank);
-    Refusal Why = whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, MinGain);
-    const bool GotWorse = mayGainWithFewerFacts(Why);
+    CodeBudget Code(C.ToBeat, C.hasFixedGuard() ? 0 : Input.MinGain);
+    const bool IsLongByItself = !Code.hasRoomFor(Measured.Figures);
+    // The widest is weighed against the others once all are known.
+    for (const VariantDecision &Other : C.Kernel->Variants)
+      if (Other.Status == VariantDecision::Pays && &Other != &Variant && C.Narrower.empty() &&
+          (!OfWidest.contains(C.Kernel) || &Other != &C.Kernel->Variants.back()))
+        Code.add(*Other.After);
+    Refusal Why =
+        whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, Code.gainNeededBy(Measured.Figures));
+    const bool GotWorse = mayGainWithFewerFacts(Why) || (!Why.empty() && IsLongByItself);
+    if (Why.Why == Ground::SmallGain && !Code.hasRoomFor(Measured.Figures))
+      Why = {Ground::GainForSize, Why.From, Why.To};
     if (Why.empty() && !C.hasFixedGuard() &&
         any_of(C.Kernel->Variants, [&](const VariantDecision &Other) {
           return Other.Status == VariantDecision::Pays && Other.Guard == Guard;
@@ -327,11 +349,14 @@ private:
     Variant.Guard = Guard;
     Variant.After = Measured.Figures;
     Variant.Passed = Measured.Passed;
-    if (Why.empty())
-      Variant.Status = VariantDecision::Pays;
-    else
+    if (!Why.empty()) {
       Variant.Why = std::move(Why);
-    return GotWorse;
+      return GotWorse;
+    }
+    Variant.Status = VariantDecision::Pays;
+    for (auto [Slot, There] : zip_equal(make_first_range(C.Narrower), AtNarrower))
+      OfWidest[C.Kernel][Slot] = There.Figures;
+    return false;
   }
 
   Error tryVariants() {
@@ -339,8 +364,10 @@ private:
     if (!Results)
       return Results.takeError();
     std::vector<Candidate> Tried = std::exchange(Open, {});
-    for (auto [C, Measured] : zip_equal(Tried, *Results)) {
-      const bool GotWorse = consider(C, Measured);
+    auto AtNarrower = ArrayRef(*Results).drop_front(Tried.size());
+    for (auto [C, Measured] : zip(Tried, *Results)) {
+      const bool GotWorse = consider(C, Measured, AtNarrower.take_front(C.Narrower.size()));
+      AtNarrower = AtNarrower.drop_front(C.Narrower.size());
       if (C.MaxThreads == 2 * SmallBlock && C.Variant->After->VgprSpills != 0) {
         C.MaxThreads = SmallBlock;
         Open.push_back(C);
@@ -351,6 +378,18 @@ private:
       }
     }
     return Error::success();
+  }
+
+  /// Timed variants go last, so that no other takes the place of one that lost.
+  void finish(KernelDecision &Kernel) {
+    if (!Kernel.Variants.empty() && OfWidest.contains(&Kernel))
+      markSpares(Kernel, OfWidest[&Kernel], Input.MinGain);
+    for (VariantDecision &Variant : Kernel.Variants) {
+      if (!Input.IsSlower || !Input.IsSlower(Kernel.Name, Variant.Slot))
+        continue;
+      Variant.Status = VariantDecision::Declined;
+      Variant.Why = Ground::MeasuredSlower;
+    }
   }
 
   Module &M;
@@ -366,6 +405,8 @@ private:
   bool HasUnknownCallees = false;
   CalleeBudget Budget;
   std::vector<Candidate> Open;
+  /// See markSpares.
+  DenseMap<const KernelDecision *, std::map<uint64_t, KernelFigures>> OfWidest;
   ModuleDecisions Result;
 };
 

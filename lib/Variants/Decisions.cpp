@@ -27,6 +27,10 @@ static bool hasRoomFor(const LaunchSite &Site, const Launch &Guard) {
          });
 }
 
+Refusal VariantDecision::whyUnused() const {
+  return (Status == Pays || Status == Deferred) && !IsSpare ? Ground::Unreached : Why;
+}
+
 std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
   struct Tally {
     Route Agreed;
@@ -53,7 +57,7 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
         T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
         T.Agreed.ReachedFrom = Kernel.Sites;
         T.Agreed.KeepsBlocks &= Variant.KeepsBlocks;
-        T.Pays |= Variant.Status != VariantDecision::Placeholder;
+        T.Pays |= Variant.Status != VariantDecision::Placeholder && !Variant.IsSpare;
         ++T.Holders;
       }
     }
@@ -92,8 +96,7 @@ ModuleDecisions withOnly(ArrayRef<Route> Routes, ModuleDecisions Module) {
     for (VariantDecision &Variant : Kernel.Variants) {
       if (Routed.contains({Kernel.Name, Variant.Slot}))
         continue;
-      if (Variant.Status == VariantDecision::Pays || Variant.Status == VariantDecision::Deferred)
-        Variant.Why = Ground::Unreached;
+      Variant.Why = Variant.whyUnused();
       Variant.Status = VariantDecision::Declined;
     }
   }
@@ -111,6 +114,8 @@ template <> struct JsonFields<VariantDecision> {
     Visit("symbol", V.Symbol);
     Visit("passed", V.Passed);
     Visit("keeps_blocks", V.KeepsBlocks);
+    Visit("spare", V.IsSpare);
+    Visit("merger", V.IsMerger);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)

@@ -1,4 +1,4 @@
-#include "Digest.h"
+#include "gridfold/Variants/Digest.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 

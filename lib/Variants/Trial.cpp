@@ -1,11 +1,11 @@
 #include "gridfold/Variants/Trial.h"
 
-#include "Digest.h"
 #include "Waiting.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Variants/Approximations.h"
+#include "gridfold/Variants/Digest.h"
 #include "gridfold/Variants/RangeUses.h"
 #include "gridfold/Variants/Variant.h"
 

@@ -1,5 +1,5 @@
 #include "gridfold/Variants/Choice.h"
-#include "gridfold/Variants/Decisions.h"
+#include "gridfold/Variants/Merging.h"
 
 #include <gtest/gtest.h>
 
@@ -52,6 +52,16 @@ TEST(Choice, AGainMustBeMaterial) {
   EXPECT_EQ(whyNoGain(Stock, result(98, 128, 1).Figures, 3).Why, Ground::SmallGain);
   EXPECT_EQ(whyNoGain(Stock, result(99, 128, 0).Figures, 3).Why, Kept);
   EXPECT_EQ(whyNoGain(Stock, result(99, 64, 1).Figures, 3).Why, Kept);
+}
+
+TEST(Choice, MoreCodeNeedsMoreGain) {
+  CodeBudget Code(result(200).Figures, 3);
+  EXPECT_EQ(Code.gainNeededBy(result(300).Figures), 3);
+  EXPECT_EQ(Code.gainNeededBy(result(600).Figures), 48);
+  Code.add(result(150).Figures);
+  EXPECT_EQ(Code.gainNeededBy(result(150).Figures), 6);
+  EXPECT_GT(Code.gainNeededBy(result(151).Figures), 24);
+  EXPECT_EQ(CodeBudget(result(10).Figures, 3).gainNeededBy(result(64).Figures), 3);
 }
 
 TEST(Choice, AKernelThatWaitsKeepsItsResidency) {
@@ -114,6 +124,38 @@ Launch blocksOf(uint32_t Min, uint32_t Max) {
   Launch L;
   L.Block[0] = {Min, Max};
   return L;
+}
+
+/// A kernel of 100 instructions has variants for blocks of 64 and of 1024, and one for both.
+ModuleDecisions merged(uint64_t Small, uint64_t Large, uint64_t Both, uint32_t MostForBoth = 1024) {
+  ModuleDecisions Module;
+  KernelDecision &Kernel = Module.Kernels.emplace_back();
+  Kernel.After = result(100).Figures;
+  for (const Launch &Guard : {blocksOf(64, 64), blocksOf(1024, 1024)})
+    Kernel.Variants.push_back(
+        {Kernel.Variants.size() + 1, VariantDecision::Pays, Guard, {}, Kernel.After, {}});
+  EXPECT_TRUE(planMerger(Kernel));
+  Kernel.Variants.back().Guard.Block[0].Max = MostForBoth;
+  for (auto [Variant, Size] : llvm::zip_equal(Kernel.Variants, std::array{Small, Large, Both}))
+    Variant.After = result(Size).Figures;
+  markSpares(Kernel, {{1, result(Both).Figures}, {2, result(Both).Figures}}, 3);
+  return Module;
+}
+
+std::string slotsOf(llvm::ArrayRef<ModuleDecisions> Architectures) {
+  std::string Slots;
+  for (const Route &R : agreeOnRoutes(Architectures))
+    Slots += std::to_string(R.Slot);
+  return Slots;
+}
+
+TEST(Routes, ANarrowVariantMustBeatTheWidest) {
+  EXPECT_EQ(slotsOf(merged(48, 48, 50)), "3");
+  EXPECT_EQ(slotsOf(merged(48, 47, 50)), "23");
+  // The second takes the merger's place, so any gain will do.
+  EXPECT_EQ(slotsOf(merged(47, 49, 50)), "12");
+  EXPECT_EQ(slotsOf(merged(48, 48, 50, 512)), "23");
+  EXPECT_EQ(slotsOf({merged(48, 48, 50), merged(48, 40, 50)}), "23");
 }
 
 TEST(Routes, LeaveOutWhatNoSiteReaches) {

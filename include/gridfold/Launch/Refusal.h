@@ -49,6 +49,8 @@ enum class Ground : uint8_t {
   // Clients hold the numbers of those above, so further grounds of any kind go here.
   OnlyAddressTaken,
   MeasuredSlower,
+  WiderWillDo,
+  GainForSize,
 };
 
 /// Programs decide by the ground, which is also all that processes hand each other. The string is

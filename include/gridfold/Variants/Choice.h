@@ -46,6 +46,27 @@ Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, Calle
 /// \p MinGain percent of the cost.
 Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, double MinGain = 0);
 
+/// The code of a kernel's variants, from which follows what one more must save.
+class CodeBudget {
+public:
+  CodeBudget(const KernelFigures &Original, double MinGain);
+  void add(const KernelFigures &Variant) {
+    ++Variants;
+    Spent += Variant.Instructions;
+  }
+  bool hasRoomFor(const KernelFigures &Variant) const {
+    return Spent + Variant.Instructions <= Room;
+  }
+  /// As a percentage of the cost.
+  double gainNeededBy(const KernelFigures &Variant) const;
+
+private:
+  double MinGain;
+  uint64_t Room;
+  uint64_t Spent = 0;
+  unsigned Variants = 0;
+};
+
 /// Whether a variant that was declined for this reason is worth another trial with a weaker guard.
 bool mayGainWithFewerFacts(const Refusal &Why);
 

@@ -36,6 +36,15 @@ struct VariantDecision {
   HostValues Passed = {};
   /// It must let as many blocks be resident as its original does, whatever its code shows.
   bool KeepsBlocks = false;
+  /// It pays, but on this architecture the kernel's other variants would do without it.
+  bool IsSpare = false;
+  /// No launch asks for it. It is tried in the hope of replacing several of the others.
+  bool IsMerger = false;
+
+  /// Why launches do not take it.
+  Refusal whyUnused() const;
+  /// Whether that is worth telling.
+  bool isMissed() const { return !IsMerger || Why.Why == Ground::MeasuredSlower; }
 };
 
 struct KernelDecision {
@@ -88,7 +97,7 @@ struct Route {
   bool HasRoomForAll = false;
 };
 
-/// The variants that every architecture holds, at least one gains from, and some launch reaches.
+/// The variants that every architecture holds, at least one needs, and some launch reaches.
 /// Each guard implies what any architecture assumes. A kernel's routes are adjacent, in the order
 /// to test them.
 std::vector<Route> agreeOnRoutes(llvm::ArrayRef<ModuleDecisions> Architectures);
