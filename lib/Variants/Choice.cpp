@@ -98,6 +98,11 @@ bool mayGainWithFewerFacts(const Refusal &Why) {
   return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
 }
 
+bool tradesWavesForSpills(const KernelFigures &Original, const KernelFigures &Variant) {
+  return Variant.spillsLessThan(Original) && Variant.Occupancy < Original.Occupancy &&
+         atBlockSize(Variant, Original.MaxBlockSize).Occupancy == 0;
+}
+
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
                    const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
                    double MinGain) {

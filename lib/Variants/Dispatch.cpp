@@ -170,16 +170,31 @@ void keepOwnCopy(Function &Guarded) {
   }
 }
 
-void guard(CallBase &Call, LaunchCall &Launch, const Pick &With) {
+/// A function's launches share their words, since each is done with them when it returns.
+class Rooms {
+public:
+  Value *in(Function &F, uint64_t Words) {
+    AllocaInst *&Room = ByFunction[&F];
+    Type *Wanted = ArrayType::get(Type::getInt64Ty(F.getContext()), Words);
+    if (!Room)
+      Room = IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().begin()).CreateAlloca(Wanted);
+    else if (Room->getAllocatedType()->getArrayNumElements() < Words)
+      Room->setAllocatedType(Wanted);
+    return Room;
+  }
+
+private:
+  DenseMap<const Function *, AllocaInst *> ByFunction;
+};
+
+void guard(CallBase &Call, LaunchCall &Launch, const Pick &With, Rooms &Stack) {
   IRBuilder<> B(&Call);
   auto Operands = Launch.Operands;
   Operands.push_back(Launch.Kind);
   if (usesPerThreadStream(Call))
     Operands[Stream] = perThreadStream(B, Operands[Stream]);
   if (With.Words != 0) {
-    BasicBlock &Entry = Call.getFunction()->getEntryBlock();
-    Value *Room =
-        IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(ArrayType::get(B.getInt64Ty(), With.Words));
+    Value *Room = Stack.in(*Call.getFunction(), With.Words);
     B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
   }
   // It may now be given the address of something in this frame.
@@ -265,6 +280,7 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
   }
 
   Pick PickAny;
+  Rooms Stack;
   for (CallBase *Call : Launches) {
     // Such a call ends this frame first.
     if (Call->isMustTailCall())
@@ -272,9 +288,9 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
     LaunchCall Launch(*Call, /*IsExecuted=*/true);
     Value *Launched = Launch.Operands[Handle];
     if (All.contains(Launched))
-      guard(*Call, Launch, All[Launched]);
+      guard(*Call, Launch, All[Launched], Stack);
     else if (!isa<Constant>(Launched) && !Escaping.empty())
-      guard(*Call, Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping));
+      guard(*Call, Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping), Stack);
   }
   forwardSettings(M, All, Escaping);
   return true;

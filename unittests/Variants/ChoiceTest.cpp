@@ -37,6 +37,16 @@ TEST(Choice, RetriesOnlyWhereAFactMayHaveHurt) {
   EXPECT_TRUE(mayGainWithFewerFacts(Ground::Approximation));
 }
 
+TEST(Choice, BlamesTheBlockOnlyForRegistersThatTheOriginalLacked) {
+  auto Trades = [](TrialResult Stock, const TrialResult &Variant) {
+    Stock.Figures.MaxBlockSize = 1024;
+    return tradesWavesForSpills(Stock.Figures, Variant.Figures);
+  };
+  EXPECT_TRUE(Trades(result(100, 128, 40), result(90, 170)));
+  EXPECT_FALSE(Trades(result(100, 128), result(90, 170)));
+  EXPECT_FALSE(Trades(result(100, 64, 40), result(90, 128)));
+}
+
 TEST(Choice, KeepsOnlyAGain) {
   EXPECT_EQ(choose(result(100), result(90)), Kept);
   EXPECT_EQ(choose(result(100), result(100)), Ground::NoGain);

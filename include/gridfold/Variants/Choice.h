@@ -70,6 +70,10 @@ private:
 /// Whether a variant that was declined for this reason is worth another trial with a weaker guard.
 bool mayGainWithFewerFacts(const Refusal &Why);
 
+/// Whether \p Variant has fewer waves because its smaller block gives it the registers that
+/// \p Original lacks. Any guard with that block would do the same.
+bool tradesWavesForSpills(const KernelFigures &Original, const KernelFigures &Variant);
+
 /// Why \p Variant is not kept beside \p Original, which is either \p Stock or its folded form.
 Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
                    const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
