@@ -86,7 +86,7 @@ double CodeBudget::gainNeededBy(const KernelFigures &Variant) const {
   // Each further variant adds as much code as the first, for a smaller share of the launches.
   if (hasRoomFor(Variant))
     return MinGain * (Variants + 1);
-  constexpr double PastTheBudget = 8;
+  constexpr double PastTheBudget = 6;
   return MinGain * PastTheBudget * static_cast<double>(Spent + Variant.Instructions) /
          static_cast<double>(Room);
 }

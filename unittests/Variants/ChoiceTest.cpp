@@ -67,10 +67,10 @@ TEST(Choice, AGainMustBeMaterial) {
 TEST(Choice, MoreCodeNeedsMoreGain) {
   CodeBudget Code(result(200).Figures, 3);
   EXPECT_EQ(Code.gainNeededBy(result(300).Figures), 3);
-  EXPECT_EQ(Code.gainNeededBy(result(600).Figures), 48);
+  EXPECT_EQ(Code.gainNeededBy(result(600).Figures), 36);
   Code.add(result(150).Figures);
   EXPECT_EQ(Code.gainNeededBy(result(150).Figures), 6);
-  EXPECT_GT(Code.gainNeededBy(result(151).Figures), 24);
+  EXPECT_GT(Code.gainNeededBy(result(151).Figures), 18);
   EXPECT_EQ(CodeBudget(result(10).Figures, 3).gainNeededBy(result(64).Figures), 3);
 }
 

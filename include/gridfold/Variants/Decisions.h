@@ -10,7 +10,7 @@
 namespace gridfold {
 
 /// The percentage of a kernel's cost that a variant must save to be worth its code.
-inline constexpr double DefaultMinGain = 3;
+inline constexpr double DefaultMinGain = 4;
 
 struct VariantDecision {
   enum Kind : uint8_t {
