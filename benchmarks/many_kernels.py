@@ -13,18 +13,22 @@ from benchmarks.measure import Usage, measure
 from utils.toolchain import CLANGXX, GRIDFOLD, MINI_HIP_FLAGS
 
 MAX_GROWTH = 13
+# LLVM's own time to lay out a stack frame grows with the square of the launches in its function.
+LAUNCHES_PER_FUNCTION = 100
 
 
 def source(count: int) -> str:
-    """Return kernels that share a helper, and one function that launches them all."""
+    """Return kernels that share a helper, and functions that launch them."""
     kernels = [
         f"__global__ void k{n}(int *p, int n) {{ if (globalId() < n) p[globalId()] /= n + {n}; }}"
         for n in range(count)
     ]
     launches = [f"k{n}<<<(n + 63) / 64, 64>>>(p, n);" for n in range(count)]
-    return "\n".join(
-        ['#include "mini_hip.h"', *kernels, "void run(int *p, int n) {", *launches, "}"]
-    )
+    callers = [
+        f"void run{n}(int *p, int n) {{ {' '.join(launches[n : n + LAUNCHES_PER_FUNCTION])} }}"
+        for n in range(0, count, LAUNCHES_PER_FUNCTION)
+    ]
+    return "\n".join(['#include "mini_hip.h"', *kernels, *callers])
 
 
 def build(launcher: list[str], path: Path) -> Usage:

@@ -29,7 +29,7 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::MayWaitAnywhere: return "the GPU is not known" + WhileWaiting;
   case Ground::BreaksBounds: return "such a launch is impossible, or breaks the kernel's bounds";
   case Ground::SameGuard: return "another variant has the same guard";
-  case Ground::WiderWillDo: return "a variant for more launches does nearly as well";
+  case Ground::WiderWillDo: return "it does not pay beside a variant for more launches";
   case Ground::Unreached: return "no launch can take it";
   case Ground::NoGain: return "it costs no less";
   case Ground::TooLarge: return "it grows too large";

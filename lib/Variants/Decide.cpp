@@ -288,6 +288,10 @@ private:
         Code.add(*Other.After);
     Refusal Why =
         whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, Code.gainNeededBy(Measured.Figures));
+    // A merger gets the launches of every variant that is not kept.
+    for (auto [Slot, There] : zip_equal(make_first_range(C.Narrower), AtNarrower))
+      if (Why.empty() && Variant.IsMerger)
+        Why = whyWorse(*C.Kernel->Variants[Slot - 1].Before, There.Figures);
     const bool IsBlocksFault =
         is_contained({Ground::Occupancy, Ground::WavesWhileWaiting}, Why.Why) &&
         C.MaxThreads == MaxFlatSize && tradesWavesForSpills(C.ToBeat, Measured.Figures);

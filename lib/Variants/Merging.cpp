@@ -39,11 +39,12 @@ void markSpares(KernelDecision &Kernel, const std::map<uint64_t, KernelFigures> 
   for (VariantDecision &Variant : Narrower) {
     const bool Pays = Variant.Status == VariantDecision::Pays;
     if (Pays && WidestPays && takesBlocksOf(Widest.Guard, Variant.Guard)) {
+      const KernelFigures &Rival = OfWidest.find(Variant.Slot)->second;
       // If it leaves the merger no launch, it adds no code.
       const bool Replaces = Widest.IsMerger && AreAllKept && &Variant == &Narrower.back();
-      Variant.IsSpare = !whyNoGain(OfWidest.find(Variant.Slot)->second, *Variant.After,
-                                   Replaces ? 0 : WithWidest.gainNeededBy(*Variant.After))
-                             .empty();
+      const double Needed = Replaces ? 0 : WithWidest.gainNeededBy(*Variant.After);
+      Variant.IsSpare = whyWorse(*Variant.Before, Rival).empty() &&
+                        !whyNoGain(Rival, *Variant.After, Needed).empty();
     }
     if (Variant.IsSpare) {
       Variant.Why = Ground::WiderWillDo;

@@ -14,7 +14,7 @@
 #include "mini_hip.h"
 
 // Its gain comes from the divisions by its argument.
-// CHECK-COUNT-3: alike on gfx90a: variant declined: a variant for more launches does nearly as well
+// CHECK-COUNT-3: alike on gfx90a: variant declined: it does not pay beside a variant for more launches
 // CHECK: alike on gfx90a: variant for block 64..256 x 1 x 1
 // TAKEN-COUNT-3: alike{{.*}}.gridfold.4
 __global__ void alike(unsigned *p, unsigned n) {

@@ -165,6 +165,8 @@ TEST(Routes, ANarrowVariantMustBeatTheWidest) {
   // The second takes the merger's place, so any gain will do.
   EXPECT_EQ(slotsOf(merged(47, 49, 50)), "12");
   EXPECT_EQ(slotsOf(merged(48, 48, 50, 512)), "23");
+  // A launch is never left to a variant that is worse for it than the original.
+  EXPECT_EQ(slotsOf(merged(95, 95, 101)), "12");
   EXPECT_EQ(slotsOf({merged(48, 48, 50), merged(48, 40, 50)}), "23");
 }
 
