@@ -188,6 +188,19 @@ Function *buildGraphUse(Module &M) {
   return B.function();
 }
 
+/// One constructor calls them all, since LLVM copies the whole list to add to it.
+void runAtStart(Function &F) {
+  constexpr StringLiteral Name = "gridfold.start";
+  constexpr int DefaultPriority = 65535;
+  Module &M = *F.getParent();
+  if (!M.getFunction(Name)) {
+    TestBuilder B(M, F.getReturnType(), {}, Name);
+    B.CreateRetVoid();
+    appendToGlobalCtors(M, B.function(), DefaultPriority);
+  }
+  IRBuilder<>(M.getFunction(Name)->getEntryBlock().getTerminator()).CreateCall(&F);
+}
+
 } // namespace
 
 Function *buildIsSwitchedOn(Module &M) {
@@ -264,8 +277,7 @@ GlobalVariable *buildIsOnlyDefinition(GlobalVariable &Handle) {
   call(B, "dlerror", B.getPtrTy());
   B.CreateStore(B.getTrue(), Flag);
   B.CreateRetVoid();
-  constexpr int DefaultPriority = 65535;
-  appendToGlobalCtors(M, B.function(), DefaultPriority);
+  runAtStart(*B.function());
   return Flag;
 }
 
