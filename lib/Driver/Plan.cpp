@@ -15,15 +15,20 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// Takes the words of one job. Each is in quotes, and may be empty or span lines.
+/// Takes the words of one job. A word in quotes may be empty, or span lines.
 CommandLine takeJob(StringRef &Listing) {
   CommandLine Job;
-  while (Listing.consume_front(" \"")) {
+  if (!Listing.starts_with(" \""))
+    return Job;
+  while (Listing.consume_front(" ")) {
     std::string &Word = Job.emplace_back();
-    for (; !Listing.empty() && !Listing.consume_front("\""); Listing = Listing.substr(1)) {
+    const bool IsQuoted = Listing.consume_front("\"");
+    const StringRef Ends = IsQuoted ? "\"" : " \n";
+    for (; !Listing.empty() && !Ends.contains(Listing.front()); Listing = Listing.substr(1)) {
       Listing.consume_front("\\");
       Word += Listing.take_front();
     }
+    Listing = Listing.substr(IsQuoted ? 1 : 0);
   }
   return Job;
 }
