@@ -12,12 +12,28 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
+/// What no later job turns into another file. The others may still exist, with the same kernels.
+std::vector<StringRef> finalOutputs(const Plan &P) {
+  std::vector<StringRef> Paths;
+  for (const CommandLine &Job : P.Jobs) {
+    const std::vector<StringRef> Written = outputsOf(Job);
+    if (Written.empty())
+      continue;
+    for (StringRef Word : Job) {
+      Word.consume_front("-input=");
+      erase(Paths, Word);
+    }
+    append_range(Paths, Written);
+  }
+  return Paths;
+}
+
 class Output {
 public:
-  /// The driver's temporary files are gone by now. Bitcode and text have no figures.
+  /// Bitcode and text have no figures.
   explicit Output(const Plan &P) {
-    for (CommandLine Job : P.Jobs)
-      if (const std::string Path = replaceValue(Job, "-o", ""); sys::fs::is_regular_file(Path))
+    for (const StringRef Path : finalOutputs(P))
+      if (sys::fs::is_regular_file(Path))
         if (auto Kernels = expectedToOptional(readKernels(Path)))
           for (KernelFigures &K : *Kernels)
             ByName[withoutUnitTag(K.Name) + K.Processor].push_back(std::move(K));

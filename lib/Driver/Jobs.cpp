@@ -55,6 +55,14 @@ std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Va
   return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
 }
 
+std::vector<StringRef> outputsOf(ArrayRef<std::string> Job) {
+  std::vector<StringRef> Paths;
+  for (const auto &[Before, Word] : zip(Job, drop_begin(Job)))
+    if (StringRef Path = Word; Before == "-o" || Path.consume_front("-output="))
+      Paths.push_back(Path);
+  return Paths;
+}
+
 CommandLine withoutOptions(CommandLine Job, ArrayRef<StringRef> Options) {
   for (auto It = Job.begin(); It != Job.end();)
     It = is_contained(Options, *It) && It + 1 != Job.end() ? Job.erase(It, It + 2) : It + 1;

@@ -56,10 +56,8 @@ Error saveReport(const LauncherOptions &Options, const BuildReport &Report) {
 /// Otherwise the next run of Make would take a failed command's output for up to date.
 void removeOutputs(const Plan &P) {
   for (const CommandLine &Job : P.Jobs.empty() ? std::vector<CommandLine>{P.Command} : P.Jobs)
-    for (const auto &[Before, Word] : zip(Job, drop_begin(Job)))
-      if (StringRef Path = Word;
-          (Before == "-o" || Path.consume_front("-output=")) &&
-          sys::fs::get_file_type(Path, /*Follow=*/false) == sys::fs::file_type::regular_file)
+    for (const StringRef Path : outputsOf(Job))
+      if (sys::fs::get_file_type(Path, /*Follow=*/false) == sys::fs::file_type::regular_file)
         std::ignore = sys::fs::remove(Path);
 }
 

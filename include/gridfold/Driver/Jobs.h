@@ -31,6 +31,9 @@ llvm::StringRef valueOf(llvm::ArrayRef<std::string> Job, llvm::StringRef Flag);
 /// Gives \p Flag a new value, and returns the old one.
 std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
 
+/// The files that \p Job is told to write.
+std::vector<llvm::StringRef> outputsOf(llvm::ArrayRef<std::string> Job);
+
 /// A front-end job that writes bitcode to \p Output, and no other file.
 CommandLine asBitcodeJob(llvm::ArrayRef<std::string> Job, llvm::StringRef Output);
 
