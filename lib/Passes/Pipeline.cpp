@@ -3,8 +3,10 @@
 #include "LoweringDefects.h"
 #include "Specialize.h"
 #include "gridfold/Compat/Passes.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Transform/CallTree.h"
+#include "gridfold/Transform/StridedLoops.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -127,6 +129,24 @@ struct FoldKernelPass : PassInfoMixin<FoldKernelPass> {
   }
 };
 
+struct StridedLoopsPass : PassInfoMixin<StridedLoopsPass> {
+  static StringRef name() { return "gridfold-strided-loops"; }
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    return preservedUnless(isVariantName(F.getName()) && keepStridedLoopsScalar(F, Analyses));
+  }
+};
+
+template <typename Pass> void registerFunctionPass(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == Pass::name())
+          Passes.addPass(Pass());
+        return Name == Pass::name();
+      });
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->addClassToPassName(Pass::name(), Pass::name());
+}
+
 template <const Stage &...List> struct Stages {
   static void add(ModulePassManager &Passes, const Setting &S) {
     (Passes.addPass(StagePass<List>{{}, S}), ...);
@@ -162,16 +182,10 @@ void registerPassNames(PassBuilder &Builder) {
           addGridfoldPasses(Passes, Scope);
         return Name == "gridfold" || AllStages::addNamed(Name, Passes, settingFor(Scope));
       });
-  Builder.registerPipelineParsingCallback(
-      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name == FoldKernelPass::name())
-          Passes.addPass(FoldKernelPass());
-        return Name == FoldKernelPass::name();
-      });
-  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks()) {
+  registerFunctionPass<FoldKernelPass>(Builder);
+  registerFunctionPass<StridedLoopsPass>(Builder);
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     AllStages::registerNames(*Callbacks);
-    Callbacks->addClassToPassName(FoldKernelPass::name(), FoldKernelPass::name());
-  }
 }
 
 // Kernels are folded after inlining, while LLVM simplifies them, and callees only once it is known
@@ -218,6 +232,8 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
         if (Level != OptimizationLevel::O0)
           Stages<FoldCallees>::add(Passes, Compile);
       });
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(StridedLoopsPass()); });
   Builder.registerOptimizerLastEPCallback(End(Compile));
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Start(Link));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(End(Link));
