@@ -1,6 +1,7 @@
 #include "gridfold/Variants/Digest.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/ConstantRange.h"
@@ -13,6 +14,8 @@ using namespace llvm;
 namespace gridfold {
 
 std::string digestOf(const Function &Kernel, ModuleSlotTracker &Slots) {
+  if (functionsBelow(Kernel).size() > 1)
+    return "";
   std::string Text;
   raw_string_ostream OS(Text);
   Kernel.getAttributes().removeFnAttribute(Kernel.getContext(), attr::Skip).print(OS);

@@ -13,6 +13,9 @@ namespace {
 constexpr StringLiteral Sample = R"(
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare i32 @outside()
+define internal void @inside() { ret void }
+@table = constant [1 x ptr] [ptr @inside]
+@number = constant i32 1
 define amdgpu_kernel void @k(ptr %p) #0 {
   %id = call i32 @llvm.amdgcn.workitem.id.x() #1
   %old = load i32, ptr %p, !range !0
@@ -50,6 +53,12 @@ TEST(Digest, ShowsWhatTheBackEndSees) {
                                                               {"ptr %p)", "ptr noalias %p)"}})
     EXPECT_NE(digestWith(Old, New), digestWith("", "")) << Old.str();
   EXPECT_EQ(digestWith("@llvm.amdgcn.workitem.id.x() #1", "@outside()"), "");
+}
+
+TEST(Digest, IsEmptyWhereAFunctionIsNamed) {
+  EXPECT_EQ(digestWith("store i32 %new", "store ptr @inside"), "");
+  EXPECT_EQ(digestWith("store i32 %new", "store ptr @table"), "");
+  EXPECT_NE(digestWith("store i32 %new", "store ptr @number"), "");
 }
 
 } // namespace
