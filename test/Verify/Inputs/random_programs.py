@@ -49,10 +49,11 @@ void go(Kernel volatile k, Launch l, Launch *instead = nullptr) {
   real = nullptr;
 }
 """
+# The division makes its variant pay with every LLVM.
 STRIDES = """__global__ void strides(U *out, int n, unsigned, long, float, bool) {
   for (int i = __builtin_amdgcn_workgroup_id_x() * blockSizeX() + threadX(); i < n;
        i += __builtin_amdgcn_grid_size_x())
-    out[i] += i;
+    out[i] += i + i / blockSizeX();
 }
 """
 # It spills unless its block is small, so it gets a variant for blocks of any shape up to some size.
