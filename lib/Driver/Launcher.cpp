@@ -98,7 +98,7 @@ private:
          {Installation::own().Program, Options.Plugin, Files.settings().FactsCopy})
       Key += utohexstr(xxh3_64bits(contentsOrEmpty(Path))) + "\n";
     Key += join(Options.Only, "\n") + "\n\n" + join(Options.Skip, "\n") + "\n\n";
-    Key += std::to_string(Options.MinGain) + "\n";
+    Key += std::to_string(Options.MinGain) + (Options.GraphsAreFixed ? " fixed\n" : "\n");
     for (StringRef Variable : {"GRIDFOLD_TRIALS", "GRIDFOLD_TRIAL_SECONDS"})
       Key += sys::Process::GetEnv(Variable).value_or("") + "\n";
     return "-fplugin-arg-gridfold-" + utohexstr(xxh3_64bits(Key));

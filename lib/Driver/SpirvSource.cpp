@@ -142,7 +142,7 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
       Present.insert(sourceName(F->getName()));
     if (!WhyNoVariants.empty())
       Decided.Kernels.push_back(
-          {sourceName(F->getName()).str(), "", WhyNoVariants, false, {}, {}, {}});
+          {sourceName(F->getName()).str(), "", WhyNoVariants, "", {}, {}, {}});
   }
   erase_if(Decided.Kernels, [&](const KernelDecision &K) { return !Present.contains(K.Name); });
   for (KernelDecision &Kernel : Decided.Kernels) {

@@ -199,7 +199,7 @@ bool specializeHost(Module &M, const PipelineOptions &Options) {
     auto Decided = Files.decisions(Unit->Source);
     // A name that one architecture lacks must never be registered.
     Changed = Decided && Decided->size() == Unit->Architectures &&
-              addGuards(M, agreeOnRoutes(*Decided), Unit->Tag);
+              addGuards(M, *Decided, {Unit->Tag, Files.settings().GraphsAreFixed});
     return Decided.takeError();
   });
   return Changed;

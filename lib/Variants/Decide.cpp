@@ -167,12 +167,12 @@ private:
           F->hasFnAttribute(attr::Skip) ? Ground::AskedFor : whyLeaveAlone(Before, After, Budget);
       Kernel.Before = Before.Figures;
       Kernel.After = Kernel.WhyLeftAlone.empty() ? After.Figures : Before.Figures;
-      Kernel.UsesModuleState = Before.UsesModuleState;
+      Kernel.Identity = Before.UsesModuleState || Input.LinkFollows ? "" : Before.Digest;
       Kernel.MayWait =
           Before.MayWait || any_of(Kernel.Variants, std::mem_fn(&VariantDecision::KeepsBlocks));
       // Where the link picks one file's copy, with that file's variables, no guard sees which.
       if (const HostKernel *Host = Hosts.lookup(Kernel.Name);
-          Host && !Kernel.Variants.empty() && Kernel.UsesModuleState &&
+          Host && !Kernel.Variants.empty() && Before.UsesModuleState &&
           Host->Shared == Sharing::Merged && (Input.LinkFollows || Host->IsRegisteredByLink))
         Kernel.WhyNoVariants = Ground::SharedState;
     }

@@ -54,7 +54,7 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
           continue;
         append_range(Passed.Conditions, Variant.Passed.Conditions);
         T.Agreed.Guard = *Both;
-        T.Agreed.UsesModuleState |= Kernel.UsesModuleState;
+        T.Agreed.NeedsLink |= Variant.Status == VariantDecision::Deferred;
         T.Agreed.ReachedFrom = Kernel.Sites;
         T.Agreed.KeepsBlocks &= Variant.KeepsBlocks;
         T.Pays |= Variant.Status != VariantDecision::Placeholder && !Variant.IsSpare;
@@ -125,7 +125,7 @@ template <> struct JsonFields<KernelDecision> {
     Visit("name", V.Name);
     Visit("why_left_alone", V.WhyLeftAlone);
     Visit("why_no_variants", V.WhyNoVariants);
-    Visit("uses_module_state", V.UsesModuleState);
+    Visit("identity", V.Identity);
     Visit("before", V.Before);
     Visit("after", V.After);
     Visit("variants", V.Variants);

@@ -90,7 +90,7 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
   // Other definitions of a template are the same code, but each has its own file's variables.
   if (Original.hasExternalLinkage() && !Original.hasHiddenVisibility())
     B.require(B.CreateLoad(B.getInt1Ty(), buildIsOnlyDefinition(Original)));
-  else if (Original.isWeakForLinker() && Routes.front().UsesModuleState)
+  else if (Original.isWeakForLinker())
     B.require(B.CreateLoad(B.getInt1Ty(), buildIsFirstRegistered(Original, Registered)));
   auto Named = [&](auto Enumerator) { return B.getInt8(static_cast<uint8_t>(Enumerator)); };
   Value *How = B.function()->getArg(Parameters.size() - 1);
@@ -254,7 +254,8 @@ void forwardSettings(Module &M, const Picks &All, const Picks &Escaping) {
 
 } // namespace
 
-bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
+bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSettings &Settings) {
+  const std::vector<Route> Routes = agreeOnRoutes(Architectures);
   const SmallVector<CallBase *> Launches = launchCalls(M);
   if (Routes.empty() || Launches.empty())
     return false;
@@ -263,7 +264,7 @@ bool addGuards(Module &M, ArrayRef<Route> Routes, uint64_t UnitTag) {
     ByKernel[R.Kernel].push_back(R);
 
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
-  const Common Unit{buildIsSwitchedOn(M), buildFateOf(M), UnitTag};
+  const Common Unit{buildIsSwitchedOn(M), buildFateOf(M), Settings.UnitTag};
   Picks All;
   Picks Escaping;
   for (auto &[Original, Registered] : registeredKernels(M)) {

@@ -29,6 +29,8 @@ struct LauncherOptions {
   bool Verbose = false;
   bool Strict = false;
   double MinGain = DefaultMinGain;
+  /// See GuardSettings.
+  bool GraphsAreFixed = false;
 };
 
 /// Returns the compiler's exit status.

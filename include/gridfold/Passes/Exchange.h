@@ -42,6 +42,8 @@ struct ExchangeSettings {
   double MinGain = DefaultMinGain;
   /// See RestOfCompile.
   bool FusesFreely = false;
+  /// See GuardSettings.
+  bool GraphsAreFixed = false;
 };
 
 /// What a host job that is started first must run before it goes on.

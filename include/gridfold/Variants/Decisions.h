@@ -53,8 +53,9 @@ struct KernelDecision {
   /// If not empty, the kernel itself is compiled as without gridfold.
   Refusal WhyLeftAlone;
   Refusal WhyNoVariants;
-  /// It can reach a device global, of which each module has its own copy.
-  bool UsesModuleState = false;
+  /// Two files' copies of a kernel cannot be told apart if they have the same identity on every
+  /// architecture. It is empty if this copy may differ from all others.
+  std::string Identity;
   std::optional<KernelFigures> Before;
   std::optional<KernelFigures> After;
   std::vector<VariantDecision> Variants;
@@ -86,7 +87,9 @@ struct Route {
   std::string Kernel;
   uint64_t Slot;
   Launch Guard;
-  bool UsesModuleState;
+  /// Some architecture has only a stub for it, with a bound of one thread in a block, unless the
+  /// device link goes through gridfold.
+  bool NeedsLink;
   /// Those of the kernel's sites that can make a launch which takes it.
   std::vector<LaunchSite> ReachedFrom = {};
   /// It starts with what each architecture takes.

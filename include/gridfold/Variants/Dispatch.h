@@ -7,8 +7,16 @@
 
 namespace gridfold {
 
-/// Registers each route's variant, and makes launches of its kernel take it when its guard passes.
-/// Returns whether that changed \p M.
-bool addGuards(llvm::Module &M, llvm::ArrayRef<Route> Routes, uint64_t UnitTag);
+struct GuardSettings {
+  /// See variantSuffix.
+  uint64_t UnitTag = 0;
+  /// The user promises that no kernel node of a graph is read or edited.
+  bool GraphsAreFixed = false;
+};
+
+/// Registers the variant of each route that \p Architectures agree on, and makes launches of its
+/// kernel take it when its guard passes. Returns whether that changed \p M.
+bool addGuards(llvm::Module &M, llvm::ArrayRef<ModuleDecisions> Architectures,
+               const GuardSettings &Settings);
 
 } // namespace gridfold
