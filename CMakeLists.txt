@@ -26,7 +26,6 @@ include(cmake/Components.cmake)
 file(WRITE ${PROJECT_BINARY_DIR}/llvm-tools "${LLVM_TOOLS_BINARY_DIR}")
 
 add_subdirectory(lib)
-add_subdirectory(released)
 add_subdirectory(tools)
 
 include(cmake/GridFoldEnable.cmake)

@@ -28,4 +28,4 @@ set(GRIDFOLD_LIBRARY_FOLDERS
   Compat Support Launch AMDGPU Analysis Transform HIPHost Variants Spirv Diagnose Passes PARENT_SCOPE)
 add_library(GridFold INTERFACE)
 add_library(GridFold::GridFold ALIAS GridFold)
-target_link_libraries(GridFold INTERFACE gridfold-Passes gridfold-Spirv GridFoldReleased LLVM)
+target_link_libraries(GridFold INTERFACE gridfold-Passes gridfold-Spirv LLVM)

@@ -24,7 +24,7 @@ target_include_directories(gridfold PRIVATE . gridfold)
 target_link_libraries(gridfold PRIVATE gridfold-Driver gridfold-Emulator CLI11::CLI11 LLVM)
 gridfold_use_precompiled_header(gridfold)
 gridfold_enable_warnings(gridfold)
-add_dependencies(gridfold GridFoldPlugin GridFoldReleased)
+add_dependencies(gridfold GridFoldPlugin)
 add_executable(GridFold::gridfold ALIAS gridfold)
 add_library(GridFold::GridFoldPlugin ALIAS GridFoldPlugin)
 

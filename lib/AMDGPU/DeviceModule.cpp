@@ -66,6 +66,12 @@ bool DeviceModule::isVisibleOutside(const Function &F) const {
           F.getName().starts_with("__asan_") || F.getName().starts_with("__sanitizer_"));
 }
 
+bool reachesOtherBlocks(const LLVMContext &Context, SyncScope::ID Scope) {
+  SmallVector<StringRef> Names;
+  Context.getSyncScopeNames(Names);
+  return !is_contained({"singlethread", "wavefront", "workgroup"}, Names[Scope].split('-').first);
+}
+
 SmallVector<Function *> kernelsOf(Module &M) {
   return to_vector(make_filter_range(make_pointer_range(M), [](const Function *F) {
     return isKernel(*F) && !F->isDeclarationForLinker();

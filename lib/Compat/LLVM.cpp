@@ -11,6 +11,7 @@
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -58,6 +59,16 @@ Value *branchCondition(const Instruction &I) {
 ConstantRange evidentRange(const Value &V, const DataLayout &Layout) {
   return GRIDFOLD_EITHER(&V, computeConstantRange(It, /*ForSigned=*/false, SimplifyQuery(Layout)),
                          computeConstantRange(It, /*ForSigned=*/false));
+}
+
+KnownBits knownBits(const Value &V, AssumptionCache &Assumptions, const Instruction &At) {
+  return GRIDFOLD_EITHER(&V, computeKnownBits(It, At.getDataLayout(), &Assumptions, &At),
+                         computeKnownBits(It, At.getDataLayout(), 0, &Assumptions, &At));
+}
+
+unsigned significantBits(const Value &V, AssumptionCache &Assumptions, const Instruction &At) {
+  return GRIDFOLD_EITHER(&V, ComputeMaxSignificantBits(It, At.getDataLayout(), &Assumptions, &At),
+                         ComputeMaxSignificantBits(It, At.getDataLayout(), 0, &Assumptions, &At));
 }
 
 void warn(LLVMContext &Context, const Twine &Message) {

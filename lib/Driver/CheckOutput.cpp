@@ -67,7 +67,7 @@ Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
   Read.After = Kernel.After ? Built.find(*Kernel.After, Processor) : std::nullopt;
   if (!Read.After)
     return {};
-  if (!Kernel.WhyLeftAlone.empty())
+  if (!Kernel.IsReplaced)
     Read.Before = Read.After;
   Refusal Why = IsPredictable ? whyWorse(*Read.Before, *Read.After) : Refusal();
   for (VariantDecision &Variant : Read.Variants) {

@@ -94,6 +94,7 @@ Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P, W
     return makeError("the plugin " + Options.Plugin + " is missing");
   ExchangeSettings Settings{Options.Only, Options.Skip, {}, !Options.Report.empty(), Options.Facts};
   Settings.MinGain = Options.MinGain;
+  Settings.LinkFollows = P.LeavesBitcode;
   Settings.GraphsAreFixed = Options.GraphsAreFixed;
   Settings.FusesFreely = any_of(P.Jobs, [](const CommandLine &Job) {
     return isAmdgcnFrontEnd(Job) && is_contained(Job, "-ffp-contract=fast");

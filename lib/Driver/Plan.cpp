@@ -123,10 +123,9 @@ Plan planFromListing(StringRef Listing) {
     P.CompilesDeviceCode |= P.CompilesToSpirv || (isAmdgcnFrontEnd(Job) && runsPasses(Job));
     if (isAmdgcnFrontEnd(Job)) {
       WhyMissed = "the command turns LLVM's passes off";
-      // Without -fgpu-rdc a HIP link brings nothing together that the compile had not seen.
-      SeesWholeProgram |= is_contained(Job, "-emit-obj") || is_contained(Job, "-S") ||
-                          (readsHip(Job) && !is_contained(Job, "-fgpu-rdc")) ||
-                          is_contained(Job, "-amdgpu-internalize-symbols");
+      SeesWholeProgram |= is_contained(Job, "-emit-obj") || is_contained(Job, "-S");
+      P.LeavesBitcode |= runsPasses(Job) && is_contained(Job, "-emit-llvm-bc") &&
+                         (hasWord(Job, "^-fgpu-rdc$|^-flto") || any_of(P.Jobs, isDeviceLink));
     } else if (readsHip(Job) && isDeviceHalf(Job)) {
       WhyMissed = "the HIP code is compiled for " + valueOf(Job, "-triple").str();
     }

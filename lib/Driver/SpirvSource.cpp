@@ -6,7 +6,7 @@
 #include "gridfold/Spirv/Spirv.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
-#include "gridfold/Variants/Variant.h"
+#include "gridfold/Variants/Decide.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -160,7 +160,7 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
   Decided.Processor = SpirvProcessor;
   const UnitSettings *Unit = Files.unit(Job.back());
   const bool IsAlone = Unit && Unit->Architectures == 1;
-  applyDecisions(**M, IsAlone ? withOnly(agreeOnRoutes(Decided), Decided) : Decided,
+  addPortableVariants(**M, IsAlone ? withOnly(agreeOnRoutes(Decided), Decided) : Decided,
                  Unit ? Unit->Tag : 0);
   if (Error E = encodeFacts(**M))
     return fileError(Job.back(), std::move(E));

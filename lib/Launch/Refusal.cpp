@@ -34,6 +34,10 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   case Ground::NoGain: return "it costs no less";
   case Ground::TooLarge: return "it grows too large";
   case Ground::Approximation: return "constants could change the result of an approximate math function";
+  case Ground::UnknownFusion: return "gridfold cannot tell which of its multiplications are fused with additions";
+  case Ground::BackEndFault: return "the compiler may get one of its integer operations wrong, and a copy might not";
+  case Ground::DividesByZero: return "it would divide by zero";
+  case Ground::NotPortable: return "its results could depend on how the SPIR-V is compiled";
   case Ground::CallsOutside: return "it calls a function that another file defines";
   case Ground::VgprSpills: return "VGPR spills" + Change;
   case Ground::Spills: return "spills" + Change;

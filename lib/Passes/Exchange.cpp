@@ -38,6 +38,7 @@ template <> struct JsonFields<ExchangeSettings> {
     Visit("portable", V.IsPortable);
     Visit("min_gain", V.MinGain);
     Visit("fuses_freely", V.FusesFreely);
+    Visit("link_follows", V.LinkFollows);
     Visit("graphs_are_fixed", V.GraphsAreFixed);
   }
 };

@@ -6,8 +6,7 @@
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Variants/Approximations.h"
-
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "gridfold/Variants/Decide.h"
 
 using namespace llvm;
 
@@ -44,13 +43,8 @@ bool keepApproximations(Module &M) {
       }))
     return false;
   const SmallVector<Function *> Kernels = kernelsWithNewConstants(M, [](Module &) {});
-  for (Function *F : Kernels) {
-    F->addFnAttr(attr::Skip);
-    OptimizationRemarkEmitter(F, nullptr).emit([&] {
-      return OptimizationRemarkMissed(RemarkPass, "LeftAlone", F)
-             << ore::NV("Function", F) << " is left alone: " << Refusal(Ground::Approximation);
-    });
-  }
+  for (Function *F : Kernels)
+    leaveAlone(*F, Ground::Approximation);
   return !Kernels.empty();
 }
 

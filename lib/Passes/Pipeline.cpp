@@ -7,11 +7,10 @@
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Transform/CallTree.h"
 #include "gridfold/Transform/StridedLoops.h"
-#include "gridfold/Variants/Variant.h"
+#include "gridfold/Transform/Veil.h"
+#include "gridfold/Variants/Decide.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
@@ -27,12 +26,12 @@ namespace {
 /// Where in which pipeline a stage stands.
 struct Setting {
   PipelineOptions Options;
-  /// Trials are built by the builder of the real pipeline, so that they predict it.
-  PassBuilder *Builder = nullptr;
-  std::shared_ptr<bool> IsBuildingTrial = std::make_shared<bool>();
+  PassInstrumentationCallbacks *Callbacks = nullptr;
   OptimizationLevel Level = OptimizationLevel::O0;
   bool IsLink = false;
 
+  /// The kernels go through LLVM's pipeline untouched, and copies are grown from them at its end.
+  bool grows() const { return Options.RunTrials && Level != OptimizationLevel::O0; }
   ModuleFacts &facts(Module &M, ModuleAnalysisManager &Analyses) const {
     return ModuleFactsAnalysis::get(M, Analyses, Options.Scope);
   }
@@ -61,17 +60,19 @@ bool foldAndSimplify(Module &M, ModuleAnalysisManager &Analyses, const Setting &
   return Separated || !Changed.empty();
 }
 
-bool decideOnVariants(Module &M, ModuleAnalysisManager &, const Setting &S) {
-  auto Optimize = [&](Module &Copy) {
-    const SaveAndRestore InTrial(*S.IsBuildingTrial, true);
-    runPasses(*S.Builder,
-              S.IsLink ? S.Builder->buildLTODefaultPipeline(S.Level, nullptr)
-                       : S.Builder->buildPerModuleDefaultPipeline(S.Level),
-              Copy);
-  };
-  RestOfCompile Rest{Optimize, compat::codeGenLevel(S.Level), S.Options.TrialDeadline};
-  const bool HasTrials = S.Options.RunTrials && S.Level != OptimizationLevel::O0;
-  return specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
+bool decideOnVariants(Module &M, ModuleAnalysisManager &Analyses, const Setting &S) {
+  RestOfCompile Rest = restOfCompile(S.Level, S.Options, S.Callbacks);
+  const bool HasTrials = S.grows() && canRunTrials(M);
+  specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
+  if (S.grows() && !HasTrials && S.Options.ExchangeDirectory.empty()) {
+    keepApproximations(M);
+    foldAndSimplify(M, Analyses, S);
+  }
+  return true;
+}
+
+bool forEachFunction(Module &M, bool (*Change)(Function &)) {
+  return count_if(M, [&](Function &F) { return !F.isDeclaration() && Change(F); }) != 0;
 }
 
 struct Stage {
@@ -95,10 +96,14 @@ constexpr Stage Fold{"gridfold-fold",
 constexpr Stage FoldCallees{"gridfold-fold-callees", foldAndSimplify};
 constexpr Stage Narrow{"gridfold-narrow",
     [](Module &M, auto &, auto &) { return narrowModule(M); }};
+constexpr Stage Unveil{"gridfold-unveil",
+    [](Module &M, auto &, auto &) { return forEachFunction(M, liftVeils); }, true};
+constexpr Stage Faults{"gridfold-avoid-faults",
+    [](Module &M, auto &Analyses, auto &S) { return avoidFaults(S.facts(M, Analyses)); }, true};
+constexpr Stage Stubs{"gridfold-stubs",
+    [](Module &M, auto &, auto &) { return canRunTrials(M) && prepareLink(M); }, true};
 constexpr Stage Annotate{"gridfold-annotate",
     [](Module &M, auto &Analyses, auto &S) { return annotateModule(S.facts(M, Analyses)); }};
-constexpr Stage Copies{"gridfold-copies", [](Module &M, auto &Analyses, auto &) {
-    return renewPlainCopies(M) && (GlobalDCEPass().run(M, Analyses), true); }, true};
 constexpr Stage Explain{"gridfold-explain",
     [](Module &M, auto &, auto &S) { return explainDevice(M, S.Options), false; }, true};
 constexpr Stage Print{"print<gridfold>",
@@ -126,6 +131,13 @@ struct FoldKernelPass : PassInfoMixin<FoldKernelPass> {
   static StringRef name() { return "gridfold-fold-kernel"; }
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     return preservedUnless(abandonIfOversized(F) || foldKernel(F));
+  }
+};
+
+struct FoldVeiledPass : PassInfoMixin<FoldVeiledPass> {
+  static StringRef name() { return "gridfold-fold-veiled"; }
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return foldVeiled(F) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
   }
 };
 
@@ -158,8 +170,8 @@ template <const Stage &...List> struct Stages {
     (Callbacks.addClassToPassName(List.Name, List.Name), ...);
   }
 };
-using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Narrow, Annotate,
-                         Copies, Explain, Print, Launches, Guards>;
+using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Unveil, Narrow,
+                         Faults, Stubs, Annotate, Explain, Print, Launches, Guards>;
 
 Setting settingFor(LinkScope Scope) {
   PipelineOptions Options;
@@ -167,10 +179,59 @@ Setting settingFor(LinkScope Scope) {
   return {Options};
 }
 
+// Kernels are folded after inlining, while LLVM simplifies them, and callees only once it is known
+// that they stay callees. So inlining decisions are LLVM's own, and what happens to one kernel does
+// not depend on the bounds of another that shares a helper with it.
+void registerFolds(PassBuilder &Builder, const Setting &S) {
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldKernelPass()); });
+  Builder.registerOptimizerEarlyEPCallback(
+      [S](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+        if (Level != OptimizationLevel::O0)
+          Stages<FoldCallees>::add(Passes, S);
+      });
+}
+
+void optimizeCopies(Module &M, const Setting &S) {
+  const std::unique_ptr<TargetMachine> Machine =
+      createTargetMachine(M, compat::codeGenLevel(S.Level));
+  PipelineTuningOptions Tuning;
+  Tuning.LoopVectorization = Tuning.SLPVectorization = S.Level != OptimizationLevel::O1;
+  PassBuilder Builder(Machine.get(), Tuning, std::nullopt, S.Callbacks);
+  registerFolds(Builder, S);
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldVeiledPass()); });
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(StridedLoopsPass()); });
+  ModulePassManager Passes;
+  Stages<Fold>::add(Passes, S);
+  Passes.addPass(createModuleToFunctionPassAdaptor(FoldVeiledPass()));
+  Passes.addPass(Builder.buildPerModuleDefaultPipeline(S.Level));
+  Stages<Unveil, Narrow, Faults>::add(Passes, S);
+  runPasses(Builder, std::move(Passes), M);
+}
+
 } // namespace
 
+bool canRunTrials(Module &M) {
+  const DeviceModule Device(M);
+  return all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; });
+}
+
+RestOfCompile restOfCompile(OptimizationLevel Level, const PipelineOptions &Options,
+                            PassInstrumentationCallbacks *Callbacks) {
+  // Copies have no callers but each other, and everything else is only declared beside them.
+  const Setting Apart{{}, Callbacks, Level};
+  return {[Apart](Module &Copies) { optimizeCopies(Copies, Apart); },
+          [Scope = Options.Scope](Module &M) { annotateModule(M, Scope); },
+          compat::codeGenLevel(Level),
+          Options.TrialDeadline,
+          false,
+          Options.Promise};
+}
+
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
-  Stages<Validate, Approximations, Fold, Narrow, Annotate, Explain>::add(Passes, settingFor(Scope));
+  Stages<Validate, Approximations, Fold, Narrow, Faults, Annotate, Explain>::add(Passes, settingFor(Scope));
 }
 
 void registerPassNames(PassBuilder &Builder) {
@@ -183,17 +244,15 @@ void registerPassNames(PassBuilder &Builder) {
         return Name == "gridfold" || AllStages::addNamed(Name, Passes, settingFor(Scope));
       });
   registerFunctionPass<FoldKernelPass>(Builder);
+  registerFunctionPass<FoldVeiledPass>(Builder);
   registerFunctionPass<StridedLoopsPass>(Builder);
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     AllStages::registerNames(*Callbacks);
 }
 
-// Kernels are folded after inlining, while LLVM simplifies them, and callees only once it is known
-// that they stay callees. So inlining decisions are LLVM's own, and what happens to one kernel does
-// not depend on the bounds of another that shares a helper with it. Attributes come last, since a
-// fold can free an input and later passes must not add a use of one.
+// Attributes come last, since a fold can free an input and later passes must not add a use of one.
 void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Options) {
-  const Setting Compile{Options, &Builder};
+  const Setting Compile{Options, Builder.getPassInstrumentationCallbacks()};
   Setting Link = Compile;
   Link.IsLink = true;
   // The linker has already made internal whatever nothing else names.
@@ -203,37 +262,34 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
     return [S](ModulePassManager &Passes, OptimizationLevel Level) mutable {
       S.Level = Level;
       Stages<Validate>::add(Passes, S);
-      if (!*S.IsBuildingTrial)
-        Stages<Variants>::add(Passes, S);
+      if (!S.grows())
+        Stages<Variants, Approximations>::add(Passes, S);
       if (!S.IsLink)
         Stages<Launches>::add(Passes, S);
-      if (S.IsLink && Level != OptimizationLevel::O0)
+      else if (S.grows())
+        Stages<Stubs>::add(Passes, S);
+      else if (Level != OptimizationLevel::O0)
         Stages<Fold>::add(Passes, S);
     };
   };
-  auto End = [](const Setting &S) {
-    return [S](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-      if (S.IsLink && Level != OptimizationLevel::O0)
-        Stages<FoldCallees>::add(Passes, S);
-      if (Level != OptimizationLevel::O0)
-        Stages<Narrow>::add(Passes, S);
-      Stages<Annotate>::add(Passes, S);
-      if (!*S.IsBuildingTrial)
-        Stages<Copies, Explain>::add(Passes, S);
+  auto End = [](Setting S) {
+    return [S](ModulePassManager &Passes, OptimizationLevel Level, auto...) mutable {
+      S.Level = Level;
+      if (S.grows()) {
+        Stages<Variants>::add(Passes, S);
+      } else if (Level != OptimizationLevel::O0) {
+        if (S.IsLink)
+          Stages<FoldCallees>::add(Passes, S);
+        Stages<Narrow, Faults>::add(Passes, S);
+      }
+      Stages<Annotate, Explain>::add(Passes, S);
       if (!S.IsLink)
         Stages<Guards>::add(Passes, S);
     };
   };
   Builder.registerPipelineStartEPCallback(Start(Compile));
-  Builder.registerPeepholeEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldKernelPass()); });
-  Builder.registerOptimizerEarlyEPCallback(
-      [Compile](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-        if (Level != OptimizationLevel::O0)
-          Stages<FoldCallees>::add(Passes, Compile);
-      });
-  Builder.registerVectorizerStartEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(StridedLoopsPass()); });
+  if (!Options.RunTrials)
+    registerFolds(Builder, Compile);
   Builder.registerOptimizerLastEPCallback(End(Compile));
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Start(Link));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(End(Link));

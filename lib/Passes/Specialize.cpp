@@ -10,6 +10,7 @@
 #include "gridfold/Passes/Exchange.h"
 #include "gridfold/Passes/LaunchFaults.h"
 #include "gridfold/Passes/Stages.h"
+#include "gridfold/Support/ChildProcess.h"
 #include "gridfold/Variants/ApplyFacts.h"
 #include "gridfold/Variants/Decide.h"
 #include "gridfold/Variants/Dispatch.h"
@@ -25,6 +26,15 @@ namespace {
 
 /// Set for a device job that runs only for the sake of its decisions.
 constexpr StringLiteral DecideOnlyVariable = "GRIDFOLD_DECIDE_ONLY";
+
+/// The linker gives each module the same name, although a command may link one for each source.
+constexpr StringLiteral SourceMetadata = "gridfold.source";
+
+std::string sourceOf(const Module &M) {
+  const NamedMDNode *Sources = M.getNamedMetadata(SourceMetadata);
+  return Sources ? cast<MDString>(Sources->getOperand(0)->getOperand(0))->getString().str() + ", linked"
+                 : M.getSourceFileName();
+}
 
 auto faultsOf(Module &M, const LaunchManifest &Hints, const ModuleDecisions &Decided) {
   StringMap<uint64_t> StaticLds;
@@ -59,11 +69,7 @@ void warnOfLaunches(Module &M, const LaunchManifest &Hints, ModuleDecisions &Dec
 }
 
 ModuleDecisions decideIfPossible(Module &M, const RestOfCompile *Rest, const DecisionInput &Input) {
-  const DeviceModule Device(M);
-  if (Rest && all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; }))
-    return decide(M, *Rest, Input);
-  keepApproximations(M);
-  return {};
+  return Rest ? decide(M, *Rest, Input) : ModuleDecisions();
 }
 
 Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Exchange &Files,
@@ -92,15 +98,13 @@ Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Excha
     append_range(Hints.Sites, Given);
   }
 
-  if (Rest)
-    Rest->FusesFreely = Files.settings().FusesFreely;
   ModuleDecisions Decided = decideIfPossible(
       M, Rest,
-      {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1), Unit && Unit->Tag != 0,
-       IsLink, Others, Files.settings().IsPortable, Files.settings().MinGain,
+      {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
+       !IsLink && Files.settings().LinkFollows, IsLink, Others, Files.settings().IsPortable, Files.settings().MinGain,
        HasRecording ? &Given : nullptr,
        [&](StringRef Kernel, uint64_t Slot) { return Slower.lookup(Kernel).contains(Slot); }});
-  Decided.Source = M.getSourceFileName();
+  Decided.Source = sourceOf(M);
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);
   warnOfLaunches(M, Hints, Decided);
@@ -117,9 +121,12 @@ Error specializeForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const E
     if (!Filter->allows(F->getName()))
       F->addFnAttr(attr::Skip);
 
+  // The linker is not given the compiler's flags.
+  if (Rest)
+    Rest->FusesFreely = Files.settings().FusesFreely && !IsLink;
   const UnitSettings *Unit = Files.unit(M.getSourceFileName());
   std::vector<ModuleDecisions> All;
-  auto Load = [&] { return Files.decisions(M.getSourceFileName()).moveInto(All); };
+  auto Load = [&] { return Files.decisions(sourceOf(M)).moveInto(All); };
   auto Own = [&] {
     return find_if(All, [&](const ModuleDecisions &D) { return D.Processor == targetOf(M); });
   };
@@ -145,8 +152,13 @@ Error specializeForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const E
   }
   assert(Own() != All.end() && "this job's decisions were just written");
   const bool IsComplete = Unit && All.size() == Unit->Architectures;
-  applyDecisions(M, IsComplete ? withOnly(agreeOnRoutes(All), *Own()) : *Own(),
-                 Unit ? Unit->Tag : 0);
+  const bool LinkFollows = !IsLink && Files.settings().LinkFollows;
+  if (Rest)
+    applyDecisions(M, IsComplete ? withOnly(agreeOnRoutes(All), *Own()) : *Own(), *Rest,
+                   Unit ? Unit->Tag : 0, LinkFollows);
+  if (LinkFollows && Unit && Unit->Tag == 0)
+    M.getOrInsertNamedMetadata(SourceMetadata)
+        ->addOperand(MDNode::get(M.getContext(), MDString::get(M.getContext(), Unit->Source)));
   return Error::success();
 }
 
@@ -169,6 +181,7 @@ void withExchange(Module &M, const PipelineOptions &Options,
 bool specializeDevice(Module &M, RestOfCompile *Rest, bool IsLink, const PipelineOptions &Options) {
   if (kernelsOf(M).empty())
     return false;
+  quietVariants(M.getContext());
   withExchange(M, Options, [&](const Exchange &Files) {
     return specializeForLauncher(M, Rest, IsLink, Files);
   });
@@ -178,10 +191,9 @@ bool specializeDevice(Module &M, RestOfCompile *Rest, bool IsLink, const Pipelin
       compat::warn(M.getContext(),
                    "gridfold leaves every kernel alone, because a trial compile failed: " +
                        StringRef(Decided.Failure).split('\n').first);
-    applyDecisions(M, Decided, 0);
+    if (Rest)
+      applyDecisions(M, Decided, *Rest);
   }
-  if (any_of(kernelsOf(M), [](const Function *F) { return isVariantName(F->getName()); }))
-    quietVariants(M.getContext());
   return true;
 }
 
@@ -214,6 +226,7 @@ void explainDevice(Module &M, const PipelineOptions &Options) {
     if (!Files.settings().WantsNotes)
       return Error(Error::success());
     ModuleNotes Notes = explainModule(Device, isKernel);
+    Notes.Source = sourceOf(M);
     addMemoryNotes(Device, Notes);
     if (Error E = noteLaunchFaults(M, Files, Notes))
       return E;

@@ -3,6 +3,7 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/NeedAttributes.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/Fold.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Narrow.h"
@@ -162,6 +163,15 @@ bool narrowModule(Module &M) {
     Changed |= moveToHost(*Kernel, Device);
   }
   return Changed;
+}
+
+bool avoidFaults(ModuleFacts &Facts) {
+  const CallGraph &Calls = Facts.calls();
+  const std::vector<bool> Skipped = skippedNodes(Calls);
+  return count_if(Calls.functionNodes(), [&](NodeId N) {
+           return !Skipped[N] && !Calls.function(N)->hasOptNone() &&
+                  avoidBackEndFaults(writable(Calls.function(N)));
+         }) != 0;
 }
 
 bool annotateModule(Module &M, LinkScope Scope) {

@@ -63,7 +63,7 @@ json::Array placesOf(ArrayRef<LaunchSite> Sites) {
 } // namespace
 
 std::optional<ComparedKernel> BuildEntry::row() const {
-  if (Variant ? !Guard || Variant->Status != VariantDecision::Pays : !Kernel->After)
+  if (Variant ? !Guard || !Variant->After : !Kernel->After)
     return std::nullopt;
   ComparedKernel Row = Variant ? compareKernel(Variant->Before, Variant->After)
                                : compareKernel(Kernel->Before, Kernel->After);
@@ -108,12 +108,13 @@ json::Value toJSON(const BuildReport &Report) {
           !Why.empty())
         Object["why_no_variants"] = std::move(Why);
       Kernels.push_back(std::move(Object));
-    } else if (E.isDeferred()) {
+    }
+    if (E.isDeferred()) {
       Deferred.push_back(json::Object{{"kernel", E.Kernel->Name},
                                       {"processor", E.Module->Processor},
                                       {"guard", E.Guard},
                                       {"reached_from", placesOf(E.ReachedFrom)}});
-    } else if (E.Variant) {
+    } else if (E.Variant && !E.row()) {
       Declined.push_back(json::Object{{"kernel", E.Kernel->Name},
                                       {"processor", E.Module->Processor},
                                       {"guard", E.Variant->Guard},
@@ -134,10 +135,10 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
       OS << Prefix << functionName(E.Kernel->Name) << " on " << E.Module->Processor << ": " << Text
          << '\n';
     };
-    if (E.Variant && E.Guard && E.row())
-      Say("variant for " + E.Guard->describe());
-    else if (E.isDeferred())
+    if (E.isDeferred())
       Say("the link decides on a variant for " + E.Guard->describe());
+    else if (E.Variant && E.row())
+      Say("variant for " + E.Guard->describe());
     else if (E.Variant)
       Say("variant declined: " + E.Variant->whyUnused());
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())

@@ -1,8 +1,9 @@
-#include "gridfold/Variants/Variant.h"
+#include "gridfold/Variants/Decide.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Transform/Veil.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -18,6 +19,10 @@ using namespace llvm;
 
 namespace gridfold {
 
+constexpr StringLiteral DecisionAttr = "gridfold-variant";
+/// The value of attr::Skip on a kernel that nobody asked to leave alone.
+constexpr StringLiteral IsStock = "stock";
+
 template <typename Remark> static void remark(Function &F, StringRef Name, const Twine &Text) {
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
     return Remark(RemarkPass, Name, &F) << ore::NV("Function", &F) << Text.str();
@@ -31,59 +36,101 @@ std::optional<VariantDecision> decisionOn(const Function &Variant) {
       json::parse<VariantDecision>(Variant.getFnAttribute(DecisionAttr).getValueAsString()));
 }
 
-bool isSpecialized(const Function &Variant) {
-  const std::optional<VariantDecision> Earlier = decisionOn(Variant);
-  return Earlier && Earlier->Status == VariantDecision::Pays;
+void leaveAlone(Function &Kernel, const Refusal &Why) {
+  if (!Kernel.hasFnAttribute(attr::Skip))
+    Kernel.addFnAttr(attr::Skip, Why);
+  remark<OptimizationRemarkMissed>(Kernel, "LeftAlone", " is left alone: " + Why);
+  ++NumLeftAlone;
 }
 
-/// The host has registered the variant, so one that no longer pays becomes a plain copy.
-static void applyAtLink(Function &Kernel, const VariantDecision &Variant) {
-  const bool Pays = Variant.Status == VariantDecision::Pays;
-  if (Pays && isSpecialized(*Kernel.getParent()->getFunction(Variant.Symbol)))
-    return;
-  createVariant(Kernel, Pays ? Variant.Guard : Launch(),
-                StringRef(Variant.Symbol).substr(Kernel.getName().size()));
+static void remarkOn(Function &F, const KernelDecision &Kernel) {
+  if (!Kernel.WhyLeftAlone.empty())
+    leaveAlone(F, Kernel.WhyLeftAlone);
+  for (const VariantDecision &Variant : Kernel.Variants) {
+    if (Variant.Status == VariantDecision::Pays)
+      remark<OptimizationRemark>(F, "Variant", " has a variant for " + Variant.Guard.describe());
+    else if (Variant.Status != VariantDecision::Deferred && Variant.isMissed())
+      remark<OptimizationRemarkMissed>(F, "Variant", " has a variant declined: " + Variant.Why);
+  }
 }
 
-static void addVariant(Function &Kernel, const VariantDecision &Variant, uint64_t UnitTag) {
-  const bool IsDeferred = Variant.Status == VariantDecision::Deferred;
-  Function *Copy = createVariant(Kernel, IsDeferred ? Launch() : Variant.Guard,
-                                 variantSuffix(UnitTag, Variant.Slot));
-  offerHostValues(*Copy, Variant.Passed, /*MayAskForMore=*/false);
-  VariantDecision ForLink{Variant.Slot, Variant.Status, Variant.Guard, Variant.Why, {}, {}};
-  ForLink.KeepsBlocks = Variant.KeepsBlocks;
-  if (UnitTag != 0)
-    Copy->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
-  ++NumVariants;
-}
-
-void applyDecisions(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag) {
+static std::vector<std::pair<Function *, const KernelDecision *>>
+originalsOf(Module &M, const ModuleDecisions &Decisions) {
   // After a link, file-local kernels can share a source name. They then come in the same order.
   StringMap<SmallVector<Function *, 1>> ByName;
   const SmallVector<Function *> Kernels = kernelsOf(M);
   for (Function *F : reverse(Kernels))
     if (!Decisions.IsLink || !decisionOn(*F))
       ByName[sourceName(F->getName())].push_back(F);
-  for (const KernelDecision &Kernel : Decisions.Kernels) {
-    if (ByName[Kernel.Name].empty())
-      continue;
-    Function &F = *ByName[Kernel.Name].pop_back_val();
-    if (!Kernel.WhyLeftAlone.empty()) {
-      F.addFnAttr(attr::Skip);
-      remark<OptimizationRemarkMissed>(F, "LeftAlone", " is left alone: " + Kernel.WhyLeftAlone);
-      ++NumLeftAlone;
-    }
-    for (const VariantDecision &Variant : Kernel.Variants) {
-      if (!Variant.Symbol.empty())
-        applyAtLink(F, Variant);
-      else if (Variant.Status != VariantDecision::Declined)
-        addVariant(F, Variant, UnitTag);
+  std::vector<std::pair<Function *, const KernelDecision *>> Pairs;
+  for (const KernelDecision &Kernel : Decisions.Kernels)
+    if (!ByName[Kernel.Name].empty())
+      remarkOn(*Pairs.emplace_back(ByName[Kernel.Name].pop_back_val(), &Kernel).first, Kernel);
+  return Pairs;
+}
+
+void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCompile &Rest,
+                    uint64_t UnitTag, bool LinkFollows) {
+  struct Copy {
+    std::string Original;
+    std::string Suffix;
+    const VariantDecision *Decision;
+  };
+  std::vector<Copy> Copies;
+  std::vector<Growth> Growths;
+  for (const auto &[F, Kernel] : originalsOf(M, Decisions)) {
+    markFusions(*F, Kernel->Fusions);
+    if (Kernel->IsReplaced)
+      Growths.push_back({F});
+    else if (!F->hasFnAttribute(attr::Skip))
+      F->addFnAttr(attr::Skip, IsStock);
+    for (const VariantDecision &Variant : Kernel->Variants) {
+      // At a link, the host has registered the variant whatever becomes of it.
+      if (Variant.Symbol.empty() && Variant.Status == VariantDecision::Declined)
+        continue;
+      Copies.push_back({F->getName().str(),
+                        Variant.Symbol.empty() ? variantSuffix(UnitTag, Variant.Slot)
+                                               : Variant.Symbol.substr(F->getName().size()),
+                        &Variant});
       if (Variant.Status == VariantDecision::Pays)
-        remark<OptimizationRemark>(F, "Variant", " has a variant for " + Variant.Guard.describe());
-      else if (Variant.Status != VariantDecision::Deferred && Variant.isMissed())
-        remark<OptimizationRemarkMissed>(F, "Variant", " has a variant declined: " + Variant.Why);
+        Growths.push_back({F, Copies.back().Suffix, Variant.Guard, Variant.Passed});
+      ++NumVariants;
     }
   }
+  grow(M, Growths, Rest);
+  for (const auto &[Original, Suffix, Variant] : Copies) {
+    if (Variant->Status != VariantDecision::Pays)
+      (LinkFollows ? addStub : addPlainCopy)(*M.getFunction(Original), Suffix);
+    VariantDecision ForLink = *Variant;
+    ForLink.Before = ForLink.After = std::nullopt;
+    if (LinkFollows)
+      M.getFunction(Original + Suffix)->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
+  }
+}
+
+void addPortableVariants(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag) {
+  for (const auto &[F, Kernel] : originalsOf(M, Decisions)) {
+    for (const VariantDecision &Variant : Kernel->Variants) {
+      if (Variant.Status == VariantDecision::Declined)
+        continue;
+      const SmallVector<Function *> Tree = copyWithCallees(F, variantSuffix(UnitTag, Variant.Slot));
+      if (Variant.Status != VariantDecision::Pays)
+        continue;
+      for (Function *Each : Tree)
+        defineIntegerEdges(*Each);
+      assumeGuard(*Tree.front(), Variant.Guard);
+    }
+  }
+}
+
+bool prepareLink(Module &M) {
+  for (Function *Kernel : kernelsOf(M)) {
+    if (decisionOn(*Kernel))
+      makeStub(*Kernel);
+    else if (Kernel->getFnAttribute(attr::Skip).getValueAsString() == IsStock)
+      Kernel->removeFnAttr(attr::Skip);
+  }
+  return true;
 }
 
 } // namespace gridfold

@@ -1,9 +1,9 @@
 #include "gridfold/Variants/ApplyFacts.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/GuardKind.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
-#include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Constants.h"
@@ -152,7 +152,9 @@ StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, Module &M) {
   return Slots;
 }
 
-Error promiseFacts(const Facts &F, Module &M, std::vector<std::string> &Warnings) {
+Expected<StringMap<Promise>> promisesIn(const Facts &F, Module &M,
+ std::vector<std::string> &Warnings) {
+  StringMap<Promise> Promises;
   const FactsIndex Index = indexFor(F, M);
   append_range(Warnings, Index.unknownNames(/*IsPartial=*/false));
   const DeviceModule Device(M);
@@ -176,10 +178,10 @@ Error promiseFacts(const Facts &F, Module &M, std::vector<std::string> &Warnings
     if (!Fit.Problems.empty())
       return makeError(Fit.Problems.front());
     append_range(Warnings, Fit.Unused);
-    if (Hull && !Kernel->hasFnAttribute(attr::Skip))
-      assumeLaunches(*Kernel, Bounds.tightened().value_or(Declared), Hull->Arguments);
+    if (Hull)
+      Promises[Kernel->getName()] = {Bounds.tightened().value_or(Declared), Hull->Arguments};
   }
-  return Error::success();
+  return Promises;
 }
 
 } // namespace gridfold

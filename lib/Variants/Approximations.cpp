@@ -1,7 +1,5 @@
 #include "gridfold/Variants/Approximations.h"
 
-#include "gridfold/Analysis/LaunchValues.h"
-#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Variants/Variant.h"
 
@@ -17,7 +15,6 @@
 using namespace llvm;
 
 namespace gridfold {
-namespace {
 
 bool isApproximate(const Instruction &I) {
   const auto *Operation = dyn_cast<FPMathOperator>(&I);
@@ -37,6 +34,8 @@ bool isApproximate(const Instruction &I) {
                            amdgcn_sqrt,      amdgcn_fdiv_fast},
                           Call->getIntrinsicID());
 }
+
+namespace {
 
 constexpr StringLiteral TracePrefix = "gridfold.";
 
@@ -131,36 +130,6 @@ ConstantApproximations constantApproximations(const Module &M,
     sort(Found);
   }
   return ByKernel;
-}
-
-ApproximationSources findApproximationSources(const Function &Kernel) {
-  const DeviceModule M(*Kernel.getParent());
-  LaunchValues Abi({}, M.layout(), M.processor(Kernel));
-  Abi.learnLoads(Kernel, PointerFlow(M, Kernel));
-
-  SmallSetVector<const Value *, 32> Varying;
-  for (const Instruction &I : instructions(Kernel))
-    if (LaunchValues::idOf(&I) || (I.mayReadFromMemory() && !Abi.addressOf(&I) && !fieldReadBy(I)))
-      Varying.insert(&I);
-  for (size_t Next = 0; Next < Varying.size(); ++Next)
-    compat::insertAll(Varying, Varying[Next]->users());
-
-  SmallSetVector<const Value *, 16> Feeding;
-  for (const Instruction &I : instructions(Kernel))
-    if (!Varying.contains(&I) && isApproximate(I))
-      Feeding.insert(&I);
-  ApproximationSources Sources;
-  for (size_t Next = 0; Next < Feeding.size(); ++Next) {
-    const Value *V = Feeding[Next];
-    if (const auto *Parameter = dyn_cast<Argument>(V))
-      Sources.Arguments.push_back(Parameter->getArgNo());
-    else if (const auto *Phi = dyn_cast<PHINode>(V);
-             (Phi && Phi->getType()->isIntegerTy()) || Abi.addressOf(V))
-      Sources.Launch = true;
-    else if (const auto *I = dyn_cast<Instruction>(V))
-      compat::insertAll(Feeding, I->operand_values());
-  }
-  return Sources;
 }
 
 } // namespace gridfold

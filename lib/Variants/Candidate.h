@@ -9,7 +9,7 @@
 namespace gridfold {
 
 struct Candidate {
-  const llvm::Function *Original;
+  llvm::Function *Original;
   KernelDecision *Kernel;
   VariantDecision *Variant;
   /// A launch that passes its first guard, and so every weaker one.

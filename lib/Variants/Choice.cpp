@@ -31,9 +31,9 @@ Refusal whyFewerBlocks(const KernelFigures &Before, const KernelFigures &After) 
 }
 
 /// What reaches beyond the kernel's own resources: its results, and other kernels.
-Refusal whyObservable(const TrialResult &Stock, const TrialResult &Changed, CalleeBudget Budget) {
-  if (!std::ranges::includes(Stock.ConstantApproximations, Changed.ConstantApproximations))
-    return Ground::Approximation;
+Refusal whyObservable(const TrialResult &Changed, CalleeBudget Budget) {
+  if (Changed.DividesByZero)
+    return Ground::DividesByZero;
   for (auto [Allowed, Used] :
        zip_equal(Budget.value_or(Changed.CalleeRegisters), Changed.CalleeRegisters))
     if (Used > Allowed)
@@ -59,7 +59,7 @@ Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, Calle
   const KernelFigures &After = Folded.Figures;
   Launch Any;
   Any.MayUseDynamicLds = After.LdsBytes > Before.LdsBytes;
-  return firstOf({whyObservable(Stock, Folded, Budget), whyWorse(Before, After),
+  return firstOf({whyObservable(Folded, Budget), whyWorse(Before, After),
                   whyNoStandIn(Before, After, Any, Stock.MayWait)});
 }
 
@@ -109,7 +109,7 @@ Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
   if (Variant.WasAbandoned)
     return Ground::TooLarge;
   return firstOf({Variant.CallsOutside ? Ground::CallsOutside : Refusal(),
-                  whyObservable(Stock, Variant, Budget),
+                  whyObservable(Variant, Budget),
                   whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
                   whyNoGain(Original, Variant.Figures, MinGain),
                   whyWorse(Stock.Figures, Variant.Figures)});

@@ -2,12 +2,15 @@
 
 #include "Candidate.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Transform/BackEndFaults.h"
+#include "gridfold/Variants/Digest.h"
 #include "gridfold/Variants/Merging.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/Debug.h"
 
 #define DEBUG_TYPE "gridfold-variants"
@@ -43,6 +46,7 @@ public:
     for (KernelDecision &Kernel : Result.Kernels) {
       Kernel.WhyLeftAlone = Ground::TrialFailed;
       Kernel.After = Kernel.Before;
+      Kernel.IsReplaced = false;
       for (VariantDecision &Variant : Kernel.Variants)
         giveUp(Variant, Ground::TrialFailed);
     }
@@ -86,8 +90,8 @@ private:
         continue;
       }
       // Several files may each have given one template its first variant.
-      Linked.push_back(Earlier->Symbol = F->getName());
-      Earlier->Slot = Linked.size();
+      Earlier->Symbol = F->getName();
+      Earlier->Slot = ++Linked;
       InObjects[F->getName().split(VariantMarker).first].push_back(*Earlier);
     }
 
@@ -128,9 +132,51 @@ private:
     }
   }
 
-  static void drop(Module &Copy, StringRef Kernel) {
-    if (Function *F = Copy.getFunction(Kernel); F && F->use_empty())
-      F->eraseFromParent();
+  /// Where a guard can choose, an original stays stock's unless it could do without a service.
+  bool mayReplace(const KernelFigures &Stock) const {
+    return !Input.LinkFollows && !Input.IsPortable && (!hasGuards() || servicesOf(Stock) != 0);
+  }
+  bool hasGuards() const { return Input.Hints || Linked != 0; }
+  static size_t servicesOf(const KernelFigures &K) {
+    return count_if(K.Services, [](StringRef Name) { return !Name.starts_with("dispatch_"); });
+  }
+
+  static Refusal whyNoCopies(const Function &Kernel, const TrialResult &Stock) {
+    if (!canPin(Stock.Fusions))
+      return Ground::UnknownFusion;
+    return any_of(functionsBelow(Kernel), [](const Function *F) { return meetsBackEndFault(*F); })
+               ? Ground::BackEndFault
+               : Refusal();
+  }
+
+  /// Leaves in \p Figures those of each request, for the kernel as it will be compiled.
+  Error tryReplacements(ArrayRef<MeasureRequest> Requests, ArrayRef<TrialResult> Stock,
+                        std::vector<KernelFigures> &Figures) {
+    std::vector<Growth> Growths;
+    StringMap<KernelDecision *> Tried;
+    for (auto [F, Kernel, Before] : zip(Originals, Result.Kernels, Stock)) {
+      if (Kernel.WhyLeftAlone.empty() && mayReplace(Before.Figures) && !F->hasOptNone()) {
+        Growths.push_back({F});
+        Tried[F->getName()] = &Kernel;
+      }
+    }
+    const SmallVector<MeasureRequest, 0> Own(make_filter_range(
+        Requests, [&](const MeasureRequest &Request) { return Tried.contains(Request.Kernel); }));
+    auto Folded = runTrial(M, Rest, Growths, Own, HasUnknownCallees);
+    if (!Folded)
+      return Folded.takeError();
+    ArrayRef<TrialResult> Next = *Folded;
+    for (auto [Index, Request, Before] : enumerate(Requests, Stock)) {
+      KernelDecision *Kernel = Tried.lookup(Request.Kernel);
+      const TrialResult &After = Kernel ? compat::takeFront(Next) : Before;
+      if (Kernel && Index < Originals.size() &&
+          (!hasGuards() || servicesOf(After.Figures) < servicesOf(Before.Figures))) {
+        Kernel->WhyLeftAlone = whyLeaveAlone(Before, After, Budget);
+        Kernel->IsReplaced = Kernel->WhyLeftAlone.empty();
+      }
+      Figures.push_back((Kernel && Kernel->IsReplaced ? After : Before).Figures);
+    }
+    return Error::success();
   }
 
   Error tryOriginals() {
@@ -139,20 +185,8 @@ private:
       Requests.push_back({F->getName().str(), ExampleLaunch::within(declaredBounds(*F, Device))});
     for (const Candidate &C : Open)
       Requests.push_back({C.Original->getName().str(), C.Example});
-    auto DropVariants = [&](Module &Copy) {
-      for (const std::string &Variant : Linked)
-        drop(Copy, Variant);
-    };
-    Trial StockTrial(M, Rest, Requests, [&](Module &Copy) {
-      DropVariants(Copy);
-      for (Function *F : kernelsOf(Copy))
-        F->addFnAttr(attr::Skip);
-    });
     std::vector<TrialResult> Stock;
-    std::vector<TrialResult> Folded;
-    if (Error E = StockTrial.results().moveInto(Stock))
-      return E;
-    if (Error E = Trial(M, Rest, Requests, DropVariants, Stock).results().moveInto(Folded))
+    if (Error E = runTrial(M, Rest, {}, Requests, /*KeepsAllKernels=*/false).moveInto(Stock))
       return E;
 
     RegisterCounts Most{};
@@ -162,49 +196,76 @@ private:
     }
     if (HasUnknownCallees || Input.LinkFollows)
       Budget = Most;
-    for (auto [F, Kernel, Before, After] : zip(Originals, Result.Kernels, Stock, Folded)) {
-      Kernel.WhyLeftAlone =
-          F->hasFnAttribute(attr::Skip) ? Ground::AskedFor : whyLeaveAlone(Before, After, Budget);
+    ModuleSlotTracker Slots(&M, /*ShouldInitializeAllMetadata=*/false);
+    for (auto [F, Kernel, Before] : zip(Originals, Result.Kernels, Stock)) {
       Kernel.Before = Before.Figures;
-      Kernel.After = Kernel.WhyLeftAlone.empty() ? After.Figures : Before.Figures;
-      Kernel.Identity = Before.UsesModuleState || Input.LinkFollows ? "" : Before.Digest;
+      Kernel.Fusions = Before.Fusions;
+      markFusions(*F, Kernel.Fusions);
       Kernel.MayWait =
           Before.MayWait || any_of(Kernel.Variants, std::mem_fn(&VariantDecision::KeepsBlocks));
-      // Where the link picks one file's copy, with that file's variables, no guard sees which.
-      if (const HostKernel *Host = Hosts.lookup(Kernel.Name);
-          Host && !Kernel.Variants.empty() && Before.UsesModuleState &&
-          Host->Shared == Sharing::Merged && (Input.LinkFollows || Host->IsRegisteredByLink))
-        Kernel.WhyNoVariants = Ground::SharedState;
+      if (isShared(Kernel) && !Input.LinkFollows && !Input.IsPortable)
+        Kernel.Identity = identityOf(*F, Slots);
+      const bool Replaces = mayReplace(Before.Figures);
+      const Refusal Why = Replaces || !Kernel.Variants.empty() ? whyNoCopies(*F, Before) : "";
+      if (F->hasFnAttribute(attr::Skip))
+        Kernel.WhyLeftAlone = Ground::AskedFor;
+      else if (Replaces)
+        Kernel.WhyLeftAlone = Why;
+      for (VariantDecision &Variant : Kernel.Variants)
+        if (!Why.empty() && Variant.Status == VariantDecision::Declined && Variant.Why.empty())
+          giveUp(Variant, Why);
     }
+    std::vector<KernelFigures> Compiled;
+    if (Error E = tryReplacements(Requests, Stock, Compiled))
+      return E;
+    for (auto [Kernel, Figures] : zip(Result.Kernels, Compiled))
+      Kernel.After = Figures;
     for (const auto &[Index, C] : enumerate(Open)) {
       const size_t Request = Originals.size() + Index;
       C.Stock = Stock[Request];
+      C.ToBeat = Compiled[Request];
+      C.Variant->Before = C.Stock.Figures;
       C.Variant->KeepsBlocks = C.Stock.MayWait = C.Kernel->MayWait;
       // SPIR-V passes structures in another way.
       if (Input.IsPortable) {
         C.Stock.Uses.Fields.clear();
         erase_if(C.Stock.Uses.Sizes, [](const ArgumentFact &A) { return A.Field.has_value(); });
       }
-      C.ToBeat = (C.Kernel->WhyLeftAlone.empty() ? Folded : Stock)[Request].Figures;
-      chooseFirstGuard(C);
     }
+    erase_if(Open, [](const Candidate &C) { return !C.Variant->Why.empty(); });
+    for (Candidate &C : Open)
+      chooseFirstGuard(C);
     learnOffers();
-    erase_if(Open, [](const Candidate &C) {
-      return !C.Kernel->WhyNoVariants.empty() || C.Variant->Status == VariantDecision::Deferred;
-    });
-    for (KernelDecision &Kernel : Result.Kernels)
-      if (!Kernel.WhyNoVariants.empty())
-        Kernel.Variants.clear();
+    erase_if(Open, [](const Candidate &C) { return C.Variant->Status == VariantDecision::Deferred; });
     return Error::success();
+  }
+
+  bool isShared(const KernelDecision &Kernel) const {
+    const HostKernel *Host = Hosts.lookup(Kernel.Name);
+    return Host && Host->Shared == Sharing::Merged;
+  }
+
+  /// The back end and its settings decide the results too.
+  std::string identityOf(const Function &Kernel, ModuleSlotTracker &Slots) const {
+    const std::string Digest = digestOf(Kernel, Slots);
+    return Digest.empty() ? ""
+                          : formatv("{0} {1} {2} {3}", Digest, LLVM_VERSION_STRING,
+                                    static_cast<int>(Rest.Level), Rest.FusesFreely)
+                                .str();
+  }
+
+  /// Whether the variant gives stock's bits whatever a later compile does to it and its original.
+  static bool survivesOptimizer(const Candidate &C, const TrialResult &Variant) {
+    return !Variant.IsFragile && none_of(functionsBelow(*C.Original), [](const Function *F) {
+      return hasLooseRounding(*F);
+    });
   }
 
   void chooseFirstGuard(Candidate &C) const {
     VariantDecision &Variant = *C.Variant;
-    Variant.Before = C.Stock.Figures;
     erase_if(Variant.Guard.Arguments, [&](const ArgumentFact &A) {
       return !C.hasFixedGuard() &&
-             ((A.isExact() && is_contained(C.Stock.ApproximatedArguments, A.Index)) ||
-              is_contained(C.Stock.Uses.Unused, A.Index) ||
+             (is_contained(C.Stock.Uses.Unused, A.Index) ||
               (A.Field && none_of(C.Stock.Uses.Fields, [&](const ArgumentFact &Read) {
                  return A.holds(Read) || Read.holds(A);
                })));
@@ -232,7 +293,7 @@ private:
               Variant.Passed.startsWith(Known))
             Known = {Variant.Passed.After, Variant.Passed.List};
     for (Candidate &C : Open)
-      C.Offered = Longest[{C.Kernel->Name, C.Variant->Slot}];
+      C.Offered = C.hasFixedGuard() ? C.Variant->Passed : Longest[{C.Kernel->Name, C.Variant->Slot}];
   }
 
   void giveUp(VariantDecision &Variant, Refusal Why) const {
@@ -254,23 +315,15 @@ private:
     for (const Candidate &C : Open)
       for (const ExampleLaunch &Example : make_second_range(C.Narrower))
         Requests.push_back({C.symbol(), Example});
-    Trial Variants(M, Rest, Requests, [&](Module &Copy) {
-      for (const Candidate &C : Open) {
-        Function &Original = *Copy.getFunction(C.Original->getName());
-        Function *Built = Copy.getFunction(C.symbol());
-        if (Built && isSpecialized(*Built))
-          continue;
-        Built = createVariant(Original, C.guard(), C.symbol().substr(Original.getName().size()));
-        limitSize(*Built, SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions);
-        if (C.WithRanges && !Input.IsPortable)
-          offerHostValues(*Built, C.Offered, /*MayAskForMore=*/true);
-      }
-      // Variants share nothing with the originals, except through calls of unknown functions.
-      for (Function *F : kernelsOf(Copy))
-        if (!HasUnknownCallees && !isVariantName(F->getName()))
-          drop(Copy, F->getName());
-    });
-    return Variants.results();
+    std::vector<Growth> Growths;
+    for (const Candidate &C : Open) {
+      const bool MayAsk = C.WithRanges && !Input.IsPortable;
+      Growths.push_back({C.Original, C.symbol().substr(C.Original->getName().size()), C.guard(),
+                         MayAsk || C.hasFixedGuard() ? C.Offered : HostValues(), MayAsk,
+                         SizeAlwaysAllowed + MaxGrowth * C.ToBeat.Instructions});
+    }
+    // Variants share nothing with the originals, except through calls of unknown functions.
+    return runTrial(M, Rest, Growths, Requests, HasUnknownCallees);
   }
 
   /// Takes \p Guard if it beats the original and any guard that was taken before. Returns whether
@@ -288,6 +341,9 @@ private:
         Code.add(*Other.After);
     Refusal Why =
         whyDecline(C.Stock, C.ToBeat, Measured, Guard, Budget, Code.gainNeededBy(Measured.Figures));
+    const bool Survives = (Input.IsPortable || Input.LinkFollows) && survivesOptimizer(C, Measured);
+    if (Why.empty() && Input.IsPortable && !Survives)
+      Why = Ground::NotPortable;
     // A merger gets the launches of every variant that is not kept.
     for (auto [Slot, There] : zip_equal(make_first_range(C.Narrower), AtNarrower))
       if (Why.empty() && Variant.IsMerger)
@@ -316,6 +372,9 @@ private:
       return GotWorse;
     }
     Variant.Status = VariantDecision::Pays;
+    // The link picks one file's copy of a shared kernel, and a guard asks only one GPU for its stub.
+    NeedsLink[&Variant] = Input.LinkFollows && !Input.IsPortable &&
+                          (!Survives || isShared(*C.Kernel) || Input.NeedsPlaceholders);
     for (auto [Slot, There] : zip_equal(make_first_range(C.Narrower), AtNarrower))
       OfWidest[C.Kernel][Slot] = There.Figures;
     return false;
@@ -347,6 +406,8 @@ private:
     if (!Kernel.Variants.empty() && OfWidest.contains(&Kernel))
       markSpares(Kernel, OfWidest[&Kernel], Input.MinGain);
     for (VariantDecision &Variant : Kernel.Variants) {
+      if (NeedsLink.lookup(&Variant))
+        Variant.Status = VariantDecision::Deferred;
       if (!Input.IsSlower || !Input.IsSlower(Kernel.Name, Variant.Slot))
         continue;
       Variant.Status = VariantDecision::Declined;
@@ -361,12 +422,13 @@ private:
   /// In the order of Result's kernels.
   SmallVector<Function *> Originals;
   /// The variants that object files brought to a link.
-  std::vector<std::string> Linked;
+  uint64_t Linked = 0;
   StringMap<const HostKernel *> Hosts;
   StringSet<> Ran;
   bool HasUnknownCallees = false;
   CalleeBudget Budget;
   std::vector<Candidate> Open;
+  DenseMap<const VariantDecision *, bool> NeedsLink;
   /// See markSpares.
   DenseMap<const KernelDecision *, std::map<uint64_t, KernelFigures>> OfWidest;
   ModuleDecisions Result;

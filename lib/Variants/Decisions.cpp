@@ -132,6 +132,8 @@ template <> struct JsonFields<KernelDecision> {
     Visit("sites", V.Sites);
     Visit("may_wait", V.MayWait);
     Visit("from_output", V.IsFromOutput);
+    Visit("replaced", V.IsReplaced);
+    Visit("fusions", V.Fusions);
   }
 };
 GRIDFOLD_DEFINE_JSON(KernelDecision)

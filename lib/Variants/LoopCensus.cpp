@@ -4,7 +4,6 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/CodeGen/MachineDominators.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -14,24 +13,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-class CensusPass : public MachineFunctionPass {
-public:
-  explicit CensusPass(LoopCensus &Census) : MachineFunctionPass(ID), Census(Census) {}
-  StringRef getPassName() const override { return "gridfold loop census"; }
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    Census.count(MF);
-    return false;
-  }
-
-private:
-  static inline char ID = 0;
-  LoopCensus &Census;
-};
 
 RegisterCounts registersIn(const MachineFunction &MF) {
   static constexpr std::array<StringLiteral, 3> Classes{"VGPR_32", "AGPR_32", "SGPR_32"};
@@ -60,8 +41,6 @@ void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
     Depths.push_back(L->getLoopDepth());
   }
 }
-
-Pass *LoopCensus::createPass() { return new CensusPass(*this); }
 
 void LoopCensus::count(MachineFunction &MF) {
   if (!isEntry(MF.getFunction()))

@@ -11,7 +11,6 @@
 
 namespace llvm {
 class MachineFunction;
-class Pass;
 } // namespace llvm
 
 namespace gridfold {
@@ -38,8 +37,7 @@ public:
   LoopId loopOf(const llvm::BasicBlock *Block) const { return Places.lookup(Block).first; }
   BlockId idOf(const llvm::BasicBlock *Block) const { return Places.lookup(Block).second; }
 
-  /// A machine pass that fills the counts.
-  llvm::Pass *createPass();
+  /// Call it for the finished machine code.
   void count(llvm::MachineFunction &MF);
   Counts countsOf(llvm::StringRef Function) const { return ByFunction.lookup(Function); }
 

@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -17,18 +19,41 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
+class Observer : public MachineFunctionPass {
+public:
+  explicit Observer(std::function<void(MachineFunction &)> Look)
+      : MachineFunctionPass(ID), Look(std::move(Look)) {}
+  StringRef getPassName() const override { return "gridfold observer"; }
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+  bool runOnMachineFunction(MachineFunction &MF) override { return Look(MF), false; }
+
+private:
+  static inline char ID = 0;
+  std::function<void(MachineFunction &)> Look;
+};
+
 /// Holds back each pass until the next comes. The last one frees the machine code, so the census
 /// goes just before it.
-struct CountingPassManager : legacy::PassManager {
+struct WatchedPassManager : legacy::PassManager {
+  explicit WatchedPassManager(FusionWatch *Watch) : Watch(Watch) {}
   void add(Pass *P) override {
-    if (Pass *Previous = std::exchange(Last, P))
-      legacy::PassManager::add(Previous);
+    Pass *Previous = std::exchange(Last, P);
+    if (!Previous)
+      return;
+    const bool EndsSelection = Previous->getPassID() == &FinalizeISelID;
+    legacy::PassManager::add(Previous);
+    if (Watch && EndsSelection)
+      legacy::PassManager::add(new Observer([this](MachineFunction &MF) { Watch->look(MF); }));
   }
   void runWith(LoopCensus &Census, Module &M) {
-    legacy::PassManager::add(Census.createPass());
+    legacy::PassManager::add(new Observer([&](MachineFunction &MF) { Census.count(MF); }));
     add(nullptr);
     run(M);
   }
+  FusionWatch *Watch;
   Pass *Last = nullptr;
 };
 
@@ -109,10 +134,10 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
 }
 
 Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machine,
-                                                 LoopCensus &Census) {
+                                                 LoopCensus &Census, FusionWatch *Watch) {
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
-  CountingPassManager Passes;
+  WatchedPassManager Passes(Watch);
   Passes.add(new TargetLibraryInfoWrapperPass(compat::tripleOf(M)));
   if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
     return makeError("the back end cannot write an object");
@@ -149,13 +174,14 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLe
 
 Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Machine) {
   LoopCensus Unused;
-  return emitAndRead(M, Machine, Unused);
+  return emitAndRead(M, Machine, Unused, nullptr);
 }
 
-Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel Level,
-                                                    ArrayRef<MeasureRequest> Requests,
-                                                    std::vector<RegisterCounts> *OfCallees,
-                                                    bool FusesFreely) {
+Expected<std::vector<Measurement>> measureKernels(Module &M, CodeGenOptLevel Level,
+                                                  ArrayRef<MeasureRequest> Requests,
+                                                  bool FusesFreely) {
+  FusionWatch Watch(M);
+  std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
   std::vector<Frequencies> Runs;
   std::vector<Frequencies> ShortRuns;
@@ -169,6 +195,7 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
     if (!Kernel || Kernel->isDeclaration())
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
 
+    Sums.push_back(Watch.sumsOf(*Kernel));
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
     ExampleLaunch Short = Request.Launch;
     Short.IsShort = true;
@@ -178,29 +205,28 @@ Expected<std::vector<KernelFigures>> measureKernels(Module &M, CodeGenOptLevel L
   const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, Level);
   if (FusesFreely)
     Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
-  auto Kernels = emitAndRead(M, *Machine, Census);
+  auto Kernels = emitAndRead(M, *Machine, Census, &Watch);
   if (!Kernels)
     return Kernels.takeError();
   StringMap<const KernelFigures *> ByName;
   for (const KernelFigures &K : *Kernels)
     ByName[K.Name] = &K;
-  std::vector<KernelFigures> Result;
-  for (const auto &[Request, Run, Short] : zip_equal(Requests, Runs, ShortRuns)) {
+  std::vector<Measurement> Result;
+  for (const auto &[Request, Run, Short, Labels] : zip_equal(Requests, Runs, ShortRuns, Sums)) {
     const KernelFigures *K = ByName.lookup(Request.Kernel);
     if (!K)
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
-    Result.push_back(atBlockSize(*K, volume(Request.Launch.Shape)));
-    Result.back().WeightedInstructions = weigh(Run, Census, 1);
-    Result.back().Cost = weigh(Run, Census, ScratchCost);
-    Result.back().ShortCost = weigh(Short, Census, ScratchCost);
+    KernelFigures Figures = atBlockSize(*K, volume(Request.Launch.Shape));
+    Figures.WeightedInstructions = weigh(Run, Census, 1);
+    Figures.Cost = weigh(Run, Census, ScratchCost);
+    Figures.ShortCost = weigh(Short, Census, ScratchCost);
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())
-      Result.back().Instructions = countOnce(Run, Census);
+      Figures.Instructions = countOnce(Run, Census);
     RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
     for (const std::string &Name : make_first_range(Run.OfFunction))
       raiseTo(Census.registersOf(Name), Most);
-    if (OfCallees)
-      OfCallees->push_back(Most);
+    Result.push_back({std::move(Figures), Most, Watch.seen(Labels)});
   }
   return Result;
 }

@@ -15,8 +15,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr StringLiteral PlainCopyAttr = "gridfold-plain-copy";
-
 using ConstantSet = SmallSetVector<Constant *, 32>;
 
 bool isLds(const GlobalVariable &G) { return G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS; }
@@ -27,14 +25,15 @@ void addConstantsIn(const User &U, ConstantSet &Constants) {
       Constants.insert(cast<Constant>(Operand.get()));
 }
 
-/// Every constant that \p Root mentions, or that a body or an initialiser among those does.
-ConstantSet reachableConstants(const Function &Root) {
+/// Every constant that \p Roots mention, or that a body or an initialiser among those does.
+ConstantSet constantsIn(ArrayRef<const Function *> Roots) {
   ConstantSet Constants;
   auto AddBody = [&](const Function &F) {
     for (const Instruction &I : instructions(F))
       addConstantsIn(I, Constants);
   };
-  AddBody(Root);
+  for (const Function *Root : Roots)
+    AddBody(*Root);
   for (size_t Next = 0; Next < Constants.size(); ++Next) {
     if (const auto *F = dyn_cast<Function>(Constants[Next]))
       AddBody(*F);
@@ -56,7 +55,7 @@ void copyLds(ArrayRef<Function *> Tree, StringRef Suffix) {
           return;
 
   SmallVector<GlobalVariable *> Variables;
-  for (Constant *C : reachableConstants(*Tree.front())) {
+  for (Constant *C : constantsIn(Tree)) {
     auto *G = dyn_cast<GlobalVariable>(C);
     const auto *Alias = dyn_cast<GlobalAlias>(C);
     if (Alias && Alias->getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS)
@@ -95,6 +94,7 @@ Function *copyKernel(Function &Kernel, StringRef Suffix) {
   Copy->setLinkage(GlobalValue::ExternalLinkage);
   Copy->setVisibility(GlobalValue::ProtectedVisibility);
   Copy->setComdat(nullptr);
+  Copy->removeFnAttr(attr::Skip);
   return Copy;
 }
 
@@ -108,25 +108,24 @@ void assume(Function &Kernel, const LaunchBounds &Bounds, const Launch &Guard) {
 
 SmallVector<const Function *> functionsBelow(const Function &Kernel) {
   SmallVector<const Function *> Functions{&Kernel};
-  for (const Constant *C : reachableConstants(Kernel))
+  for (const Constant *C : constantsIn(&Kernel))
     if (const auto *F = dyn_cast<Function>(C); F && !F->isIntrinsic() && F != &Kernel)
       Functions.push_back(F);
   return Functions;
 }
 
-bool usesModuleState(const Function &Kernel) {
-  return any_of(reachableConstants(Kernel), [](const Constant *C) {
-    if (const auto *F = dyn_cast<Function>(C))
-      return !F->isIntrinsic() && (F->isDeclaration() || F->isInterposable());
-    const auto *G = dyn_cast<GlobalVariable>(C);
-    return G && !isLds(*G) && !(G->isConstant() && G->hasDefinitiveInitializer());
-  });
+SmallVector<const GlobalVariable *> variablesBelow(const Function &Kernel) {
+  SmallVector<const GlobalVariable *> Variables;
+  for (const Constant *C : constantsIn(&Kernel))
+    if (const auto *G = dyn_cast<GlobalVariable>(C))
+      Variables.push_back(G);
+  return Variables;
 }
 
 uint64_t declaredLds(const Function &Kernel) {
   uint64_t Bytes = 0;
-  for (const Constant *C : reachableConstants(Kernel))
-    if (const auto *G = dyn_cast<GlobalVariable>(C); G && isLds(*G))
+  for (const GlobalVariable *G : variablesBelow(Kernel))
+    if (isLds(*G))
       Bytes += Kernel.getDataLayout().getTypeAllocSize(G->getValueType());
   return Bytes;
 }
@@ -136,36 +135,38 @@ void assumeLaunches(Function &Kernel, const LaunchBounds &Bounds,
   assume(Kernel, Bounds, {{}, {}, Arguments});
 }
 
-bool renewPlainCopies(Module &M) {
-  bool Changed = false;
-  for (Function *Old : kernelsOf(M)) {
-    Function *Original = M.getFunction(Old->getName().split(VariantMarker).first);
-    if (!Old->hasFnAttribute(PlainCopyAttr) || !Original)
-      continue;
-    const Attribute Decision = Old->getFnAttribute(DecisionAttr);
-    Function *Copy = copyKernel(*Original, Old->getName().substr(Original->getName().size()));
-    if (Decision.isValid())
-      Copy->addFnAttr(Decision);
-    Changed = true;
-  }
-  return Changed;
-}
-
-Function *createVariant(Function &Kernel, const Launch &Guard, StringRef Suffix) {
-  Function *Variant = copyKernel(Kernel, Suffix);
-  SmallVector<Function *> Tree{Variant};
-  Tree.append(copyCallees(Variant, Suffix));
-  copyLds(Tree, Suffix);
-  if (Guard == Launch()) {
-    Variant->addFnAttr(PlainCopyAttr);
-    return Variant;
-  }
-
-  Variant->removeFnAttr(attr::Skip);
+void assumeGuard(Function &Kernel, const Launch &Guard) {
   const DeviceModule M(*Kernel.getParent());
   if (const auto Bounds = declaredBounds(Kernel, M).meet(Guard.bounds()).tightened())
-    assume(*Variant, *Bounds, Guard);
-  return Variant;
+    assume(Kernel, *Bounds, Guard);
+}
+
+SmallVector<Function *> copyWithCallees(ArrayRef<Function *> Kernels, StringRef Suffix) {
+  SmallVector<Function *> Tree;
+  for (Function *Kernel : Kernels)
+    Tree.push_back(copyKernel(*Kernel, Suffix));
+  Tree.append(copyCallees(Tree, Suffix));
+  copyLds(Tree, Suffix);
+  return Tree;
+}
+
+Function *addPlainCopy(Function &Kernel, StringRef Suffix) {
+  Function *Copy = copyKernel(Kernel, Suffix);
+  Copy->addFnAttr(attr::Skip);
+  return Copy;
+}
+
+Function *addStub(Function &Kernel, StringRef Suffix) {
+  Function *Stub = copyKernel(Kernel, Suffix);
+  makeStub(*Stub);
+  return Stub;
+}
+
+void makeStub(Function &Copy) {
+  Copy.dropAllReferences();
+  ReturnInst::Create(Copy.getContext(), BasicBlock::Create(Copy.getContext(), "", &Copy));
+  Copy.addFnAttr(attr::FlatSize, "1,1");
+  Copy.addFnAttr(attr::Skip);
 }
 
 } // namespace gridfold

@@ -5,6 +5,8 @@
 
 #include "Waiting.h"
 
+#include "gridfold/AMDGPU/DeviceModule.h"
+
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -37,13 +39,6 @@ bool branchesOnMemory(const Cycle &Body) {
   return any_of(Feeding, readsMemory);
 }
 
-bool reachesOtherBlocks(const FenceInst &Fence) {
-  SmallVector<StringRef> Names;
-  Fence.getContext().getSyncScopeNames(Names);
-  const StringRef Scope = Names[Fence.getSyncScopeID()].split('-').first;
-  return !is_contained({"singlethread", "wavefront", "workgroup"}, Scope);
-}
-
 bool polls(const Cycle &Body) {
   bool HasFence = false;
   bool HasWideFence = false;
@@ -52,7 +47,7 @@ bool polls(const Cycle &Body) {
   for (const Instruction *I : Body) {
     if (const auto *Fence = dyn_cast<FenceInst>(I)) {
       HasFence = true;
-      HasWideFence |= reachesOtherBlocks(*Fence);
+      HasWideFence |= reachesOtherBlocks(Fence->getContext(), Fence->getSyncScopeID());
     } else if (const auto *Call = dyn_cast<CallBase>(I)) {
       if (!isa<IntrinsicInst>(Call) ? Call->isInlineAsm() || Call->mayReadFromMemory()
                                     : readsMemory(Call))

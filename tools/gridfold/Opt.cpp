@@ -13,6 +13,8 @@
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
 #include "gridfold/Variants/ApplyFacts.h"
+#include "gridfold/Variants/Decide.h"
+#include "gridfold/Variants/Variant.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -42,25 +44,44 @@ struct FileDiagnostics : DiagnosticHandler {
   StringRef File;
 };
 
-Error promiseFactsIn(StringRef Path, Module &M) {
+Expected<StringMap<Promise>> readPromises(StringRef Path, Module &M) {
   auto Known = readFacts(Path);
   if (!Known)
     return Known.takeError();
   for (const std::string &Warning : Known->Warnings)
     errs() << "gridfold: warning: " << Warning << '\n';
   std::vector<std::string> Warnings;
-  for (Function *F : kernelsWithNewConstants(M, [&](Module &Copy) {
-         std::vector<std::string> Repeated;
-         consumeError(promiseFacts(*Known, Copy, Repeated));
-       })) {
-    F->addFnAttr(attr::Skip);
-    Warnings.push_back("kernel '" + functionName(F->getName()) +
-                       "' is left alone: " + Refusal(Ground::Approximation));
-  }
-  Error E = promiseFacts(*Known, M, Warnings);
+  auto Promises = promisesIn(*Known, M, Warnings);
   for (const std::string &Warning : Warnings)
     errs() << "gridfold: warning: " << Path << ": " << Warning << '\n';
-  return E ? fileError(Path, std::move(E)) : Error::success();
+  return Promises ? std::move(Promises) : fileError(Path, Promises.takeError());
+}
+
+void optimizeWithPromises(const OptArguments &Arguments, const StringMap<Promise> &Promises,
+                          Module &M) {
+  PipelineOptions Options;
+  Options.RunTrials = !Arguments.NoTrials;
+  Options.Promise = [&](Function &Subject, StringRef Kernel) {
+    if (const auto Own = Promises.find(Kernel); Own != Promises.end())
+      assumeLaunches(Subject, Own->second.Bounds, Own->second.Arguments);
+  };
+  auto PromiseInPlace = [&](Module &Subject) {
+    for (Function *Kernel : kernelsOf(Subject))
+      if (!Kernel->hasFnAttribute(attr::Skip))
+        Options.Promise(*Kernel, Kernel->getName());
+  };
+  const bool HasTrials = Arguments.Level != 0 && Options.RunTrials && canRunTrials(M);
+  if (!HasTrials && !Promises.empty()) {
+    for (Function *Kernel : kernelsWithNewConstants(M, PromiseInPlace))
+      leaveAlone(*Kernel, Ground::Approximation);
+    PromiseInPlace(M);
+  }
+  optimizeModule(M, Arguments.Level, Options);
+  for (const Function *Kernel : kernelsOf(M))
+    if (const StringRef Why = Kernel->getFnAttribute(attr::Skip).getValueAsString();
+        !Why.empty() && Promises.contains(Kernel->getName()))
+      errs() << "gridfold: warning: " << Arguments.Facts << ": kernel '"
+             << functionName(Kernel->getName()) << "' is left alone: " << Why << '\n';
 }
 
 using Loader =
@@ -68,11 +89,11 @@ using Loader =
 
 /// The bytes of the output. There are none if LLVM has printed an error.
 Expected<std::string> optimize(const OptArguments &Arguments, Module &M) {
-  if (Error E = Arguments.Facts.empty() ? Error::success() : promiseFactsIn(Arguments.Facts, M))
+  StringMap<Promise> Promises;
+  if (Error E = Arguments.Facts.empty() ? Error::success()
+                                        : readPromises(Arguments.Facts, M).moveInto(Promises))
     return E;
-  PipelineOptions Options;
-  Options.RunTrials = !Arguments.NoTrials;
-  optimizeModule(M, Arguments.Level, Options);
+  optimizeWithPromises(Arguments, Promises, M);
   std::string Bytes;
   if (M.getContext().getDiagHandlerPtr()->HasErrors)
     return Bytes;

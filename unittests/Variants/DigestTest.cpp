@@ -16,6 +16,10 @@ declare i32 @outside()
 define internal void @inside() { ret void }
 @table = constant [1 x ptr] [ptr @inside]
 @number = constant i32 1
+@other = constant i32 2
+@variable = global i32 1
+define internal i32 @one() { ret i32 1 }
+define internal i32 @two() { ret i32 2 }
 define amdgpu_kernel void @k(ptr %p) #0 {
   %id = call i32 @llvm.amdgcn.workitem.id.x() #1
   %old = load i32, ptr %p, !range !0
@@ -52,13 +56,22 @@ TEST(Digest, ShowsWhatTheBackEndSees) {
                                                               {"nounwind", "cold"},
                                                               {"ptr %p)", "ptr noalias %p)"}})
     EXPECT_NE(digestWith(Old, New), digestWith("", "")) << Old.str();
-  EXPECT_EQ(digestWith("@llvm.amdgcn.workitem.id.x() #1", "@outside()"), "");
 }
 
-TEST(Digest, IsEmptyWhereAFunctionIsNamed) {
-  EXPECT_EQ(digestWith("store i32 %new", "store ptr @inside"), "");
-  EXPECT_EQ(digestWith("store i32 %new", "store ptr @table"), "");
-  EXPECT_NE(digestWith("store i32 %new", "store ptr @number"), "");
+TEST(Digest, ShowsCalleesAndTables) {
+  const StringRef Id = "call i32 @llvm.amdgcn.workitem.id.x() #1";
+  for (auto [One, Other] : std::initializer_list<std::pair<StringRef, StringRef>>{
+           {"call i32 @one()", "call i32 @two()"}, {"load i32, ptr @number", "load i32, ptr @other"}}) {
+    EXPECT_NE(digestWith(Id, One), "");
+    EXPECT_NE(digestWith(Id, One), digestWith(Id, Other));
+  }
+}
+
+TEST(Digest, IsEmptyWhereTheFileShows) {
+  EXPECT_EQ(digestWith("@llvm.amdgcn.workitem.id.x() #1", "@outside()"), "");
+  EXPECT_EQ(digestWith("load i32, ptr %p", "load i32, ptr @variable"), "");
+  for (const char *Address : {"@inside", "@table", "@number"})
+    EXPECT_EQ(digestWith("store i32 %new", std::string("store ptr ") + Address), "") << Address;
 }
 
 } // namespace

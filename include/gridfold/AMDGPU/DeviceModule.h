@@ -26,6 +26,9 @@ inline bool isOpenCLTwin(const llvm::Function &F) {
   return F.getName().starts_with(OpenCLTwinPrefix);
 }
 
+/// Whether an atomic operation or a fence with this scope concerns other blocks.
+bool reachesOtherBlocks(const llvm::LLVMContext &Context, llvm::SyncScope::ID Scope);
+
 /// The kernels that \p M defines.
 llvm::SmallVector<llvm::Function *> kernelsOf(llvm::Module &M);
 

@@ -13,7 +13,9 @@
 #include "llvm/TargetParser/Triple.h"
 
 namespace llvm {
+class AssumptionCache;
 class ConstantRange;
+struct KnownBits;
 class MCContext;
 class MCSubtargetInfo;
 class Target;
@@ -84,6 +86,12 @@ bool isWholeWave(llvm::CallingConv::ID Convention);
 llvm::Value *branchCondition(const llvm::Instruction &I);
 /// `computeConstantRange`, unsigned.
 llvm::ConstantRange evidentRange(const llvm::Value &V, const llvm::DataLayout &Layout);
+
+/// `computeKnownBits` and `ComputeMaxSignificantBits`, where \p At runs.
+llvm::KnownBits knownBits(const llvm::Value &V, llvm::AssumptionCache &Assumptions,
+                          const llvm::Instruction &At);
+unsigned significantBits(const llvm::Value &V, llvm::AssumptionCache &Assumptions,
+                         const llvm::Instruction &At);
 
 /// A warning without a place in the source.
 void warn(llvm::LLVMContext &Context, const llvm::Twine &Message);

@@ -35,6 +35,8 @@ struct Plan {
   /// Device code is compiled, or linked from bitcode.
   bool CompilesDeviceCode = false;
   bool LinksDeviceCode = false;
+  /// A link, in this command or a later one, will optimise what it compiles once more.
+  bool LeavesBitcode = false;
   bool CompilesToSpirv = false;
   /// All that the driver would run, in order.
   std::vector<CommandLine> Jobs;

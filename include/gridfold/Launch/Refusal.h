@@ -50,6 +50,10 @@ enum class Ground : uint8_t {
   OnlyAddressTaken,
   MeasuredSlower,
   WiderWillDo,
+  UnknownFusion,
+  BackEndFault,
+  DividesByZero,
+  NotPortable,
   GainForSize,
 };
 

@@ -42,6 +42,8 @@ struct ExchangeSettings {
   double MinGain = DefaultMinGain;
   /// See RestOfCompile.
   bool FusesFreely = false;
+  /// See DecisionInput.
+  bool LinkFollows = false;
   /// See GuardSettings.
   bool GraphsAreFixed = false;
 };

@@ -12,13 +12,15 @@ namespace gridfold {
 
 struct PipelineOptions {
   LinkScope Scope = LinkScope::Open;
-  /// Compile the module with and without gridfold first, and leave alone each kernel that would
-  /// get worse. This forks the process, unless it has threads.
+  /// Simplify a copy of each kernel once LLVM has optimised it, and keep that only if it computes
+  /// the same bits and is no worse. This forks the process, unless it has threads.
   bool RunTrials = false;
   /// Set under `gridfold cc`, which leaves the host's launches there.
   std::string ExchangeDirectory;
   /// A trial that takes longer has failed.
   std::chrono::milliseconds TrialDeadline = std::chrono::minutes(10);
+  /// With trials, it may make that copy promise more than the named kernel does.
+  std::function<void(llvm::Function &Copy, llvm::StringRef Kernel)> Promise = {};
 };
 
 /// The `gridfold` pipeline: validate, fold, narrow, annotate. It inlines nothing.

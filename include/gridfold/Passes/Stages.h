@@ -4,6 +4,8 @@
 #pragma once
 
 #include "gridfold/Analysis/ModuleFacts.h"
+#include "gridfold/Passes/Pipeline.h"
+#include "gridfold/Variants/Grow.h"
 
 namespace gridfold {
 
@@ -31,9 +33,18 @@ bool foldKernel(llvm::Function &F);
 /// Narrows the index arithmetic of each kernel whose grid is bounded.
 bool narrowModule(llvm::Module &M);
 
+/// See BackEndFaults.h.
+bool avoidFaults(ModuleFacts &Facts);
+
 /// Infers launch bounds and needs, and writes both as attributes.
 bool annotateModule(llvm::Module &M, LinkScope Scope);
 bool annotateModule(ModuleFacts &Facts);
+
+/// Trials need the processor of every kernel.
+bool canRunTrials(llvm::Module &M);
+/// What the stages do to copies of kernels, in a pipeline with these settings.
+RestOfCompile restOfCompile(llvm::OptimizationLevel Level, const PipelineOptions &Options,
+                            llvm::PassInstrumentationCallbacks *Callbacks = nullptr);
 
 /// Prints each function's facts with their reasons.
 void printFacts(const llvm::Module &M, LinkScope Scope, llvm::raw_ostream &OS);

@@ -13,9 +13,15 @@ namespace gridfold {
 std::vector<LaunchSite> hintsFrom(const Facts &F, llvm::Module &M,
                                   std::vector<std::string> &Warnings);
 
+struct Promise {
+  LaunchBounds Bounds;
+  std::vector<ArgumentFact> Arguments;
+};
+
 /// Takes the launches as promises: each kernel that the file names has no others. It is an error if
 /// they contradict the kernel's own bounds or parameters.
-llvm::Error promiseFacts(const Facts &F, llvm::Module &M, std::vector<std::string> &Warnings);
+llvm::Expected<llvm::StringMap<Promise>> promisesIn(const Facts &F, llvm::Module &M,
+                                                    std::vector<std::string> &Warnings);
 
 /// By sourceName, the numbers of the variants that \p F says were slower than their originals.
 llvm::StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, llvm::Module &M);

@@ -14,20 +14,19 @@ struct TrialResult {
   KernelFigures Figures;
   /// The most that any function which it may call uses.
   RegisterCounts CalleeRegisters = {};
-  /// See constantApproximations.
-  std::vector<uint64_t> ConstantApproximations = {};
+  /// What the back end fused in it; see Fusion.h.
+  std::string Fusions = {};
   /// It outgrew its limit, so the rest means nothing.
   bool WasAbandoned = false;
 
   // These are read from the optimised IR, which no longer mentions what it does not use.
   bool MayWait = false;
   bool CallsOutside = false;
-  bool UsesModuleState = false;
-  std::vector<uint64_t> ApproximatedArguments = {};
+  bool DividesByZero = false;
+  /// It has code that gridfold shields, or would have to, so no other compile may optimise it.
+  bool IsFragile = false;
   RangeUses Uses = {};
   HostValues Passed = {};
-  /// Two versions with the same digest, if it is not empty, compile alike.
-  std::string Digest = {};
 };
 
 /// The back end charges a kernel that has an indirect call with the registers of the largest

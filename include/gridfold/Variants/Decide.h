@@ -29,8 +29,23 @@ struct DecisionInput {
   llvm::function_ref<bool(llvm::StringRef Kernel, uint64_t Slot)> IsSlower = {};
 };
 
-/// Decides which kernels gridfold would make worse, and which variants pay. \p M is not changed.
-/// If a trial fails, every kernel is left alone.
+/// Decides which variants pay, and which kernels are replaced. \p M must have been through LLVM's
+/// optimiser, and only has its fusions marked. If a trial fails, every kernel is left alone.
 ModuleDecisions decide(llvm::Module &M, const RestOfCompile &Rest, const DecisionInput &Input);
+
+/// Grows what was decided, adds the stubs and the plain copies, and emits remarks about it all.
+/// Every other kernel is marked to be left alone.
+void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, const RestOfCompile &Rest,
+                    uint64_t UnitTag = 0, bool LinkFollows = false);
+/// Marks \p Kernel with attr::Skip, whose value then says why, and emits a remark.
+void leaveAlone(llvm::Function &Kernel, const Refusal &Why);
+/// For a module that another compiler will optimise: it adds the variants as they are.
+void addPortableVariants(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
+
+/// What applyDecisions left on a variant for a device link to see.
+std::optional<VariantDecision> decisionOn(const llvm::Function &Variant);
+/// Before a link optimises, it takes away all that would keep the originals from coming out as
+/// stock's. applyDecisions must follow, since the variants are only stubs until then.
+bool prepareLink(llvm::Module &M);
 
 } // namespace gridfold

@@ -18,7 +18,7 @@ struct VariantDecision {
     /// It gains nothing here, but exists so that another architecture's copy can be launched.
     Placeholder,
     Pays,
-    /// The kernel calls into another file. The object has a plain copy, and the link decides.
+    /// A link will optimise the kernel again. The object has a stub, and the link decides.
     Deferred,
   };
   /// The variant's number, which is the same on every architecture.
@@ -50,7 +50,7 @@ struct VariantDecision {
 struct KernelDecision {
   /// The sourceName.
   std::string Name;
-  /// If not empty, the kernel itself is compiled as without gridfold.
+  /// Why it is not replaced, if that was considered.
   Refusal WhyLeftAlone;
   Refusal WhyNoVariants;
   /// Two files' copies of a kernel cannot be told apart if they have the same identity on every
@@ -65,6 +65,10 @@ struct KernelDecision {
   bool MayWait = false;
   /// Each After was read from the output, and is not a trial's prediction.
   bool IsFromOutput = false;
+  /// A simplified copy takes the place of the kernel itself.
+  bool IsReplaced = false;
+  /// See Fusion.h.
+  std::string Fusions = {};
 };
 
 /// For one translation unit on one architecture.

@@ -1,5 +1,5 @@
 /// \file
-/// Recognises a kernel that two trials optimised into the same code.
+/// Recognises a kernel that two files have optimised into the same code.
 #pragma once
 
 #include "llvm/IR/ModuleSlotTracker.h"
@@ -8,9 +8,8 @@
 
 namespace gridfold {
 
-/// Empty for a kernel that calls a function, whose machine code depends on the rest of the module.
-/// Also empty for one that takes a function's address, since a trial cannot leave that kernel out:
-/// others may call the function, and LLVM 19's back end crashes on one that nothing reaches.
+/// Empty for a kernel that can tell which file it came from: by a variable, by an address, or by a
+/// function that another file defines.
 std::string digestOf(const llvm::Function &Kernel, llvm::ModuleSlotTracker &Slots);
 
 } // namespace gridfold

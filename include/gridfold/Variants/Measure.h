@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Variants/Fusion.h"
 #include "gridfold/Variants/TripCounts.h"
 
 #include "llvm/Target/TargetMachine.h"
@@ -23,11 +24,18 @@ struct MeasureRequest {
   ExampleLaunch Launch;
 };
 
-/// The figures for each request, in order. Code generation ruins \p M and can abort, so this
-/// belongs in a Trial. \p OfCallees gets the most registers that any callee of each kernel uses.
-llvm::Expected<std::vector<KernelFigures>>
-measureKernels(llvm::Module &M, llvm::CodeGenOptLevel Level,
-               llvm::ArrayRef<MeasureRequest> Requests,
-               std::vector<RegisterCounts> *OfCallees = nullptr, bool FusesFreely = false);
+struct Measurement {
+  KernelFigures Figures;
+  /// The most that any function which it may call uses.
+  RegisterCounts CalleeRegisters = {};
+  Fusions Fused = {};
+};
+
+/// One for each request, in order. Code generation ruins \p M and can abort, so this belongs in a
+/// trial.
+llvm::Expected<std::vector<Measurement>> measureKernels(llvm::Module &M,
+                                                        llvm::CodeGenOptLevel Level,
+                                                        llvm::ArrayRef<MeasureRequest> Requests,
+                                                        bool FusesFreely);
 
 } // namespace gridfold

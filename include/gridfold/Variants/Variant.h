@@ -5,18 +5,16 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Launch/GuardKind.h"
 #include "gridfold/Launch/Launch.h"
-#include "gridfold/Variants/Decisions.h"
 
 namespace gridfold {
 
 /// \p Kernel, and every function but the intrinsics that it can name, itself or through others.
 llvm::SmallVector<const llvm::Function *> functionsBelow(const llvm::Function &Kernel);
 
-/// Whether \p Kernel can reach a global that can change. Each code object has its own copy of
-/// those.
-bool usesModuleState(const llvm::Function &Kernel);
+/// The variables that those can name.
+llvm::SmallVector<const llvm::GlobalVariable *> variablesBelow(const llvm::Function &Kernel);
 
-/// The bytes of all the LDS variables that \p Kernel can name.
+/// The bytes of all the LDS variables among those.
 uint64_t declaredLds(const llvm::Function &Kernel);
 
 /// Makes \p Kernel promise that every launch satisfies the bounds, which must be tightened, and the
@@ -24,25 +22,21 @@ uint64_t declaredLds(const llvm::Function &Kernel);
 void assumeLaunches(llvm::Function &Kernel, const LaunchBounds &Bounds,
                     llvm::ArrayRef<ArgumentFact> Arguments);
 
-/// Adds a copy of \p Kernel, named with \p Suffix, that promises what \p Guard says. It has its own
-/// copies of its callees and of their LDS, so the original is optimised as if it were not there.
-/// It replaces any kernel of that name.
+/// Makes \p Kernel promise what \p Guard says.
 ///
-/// Soundness: the copy computes what the original does for every launch that passes the guard. The
-/// host must send it no other.
-llvm::Function *createVariant(llvm::Function &Kernel, const Launch &Guard, llvm::StringRef Suffix);
+/// Soundness: it then computes what it did for every launch that passes the guard. The host must
+/// send it no other.
+void assumeGuard(llvm::Function &Kernel, const Launch &Guard);
 
-/// Replaces each copy that assumes nothing by a copy of what its original has become. No trial
-/// measures such a copy, so it must be the same code. Returns whether there was one.
-bool renewPlainCopies(llvm::Module &M);
+// Each of these adds copies that are named with \p Suffix, in place of any kernels of those names.
 
-/// Marks the kernels to leave alone, adds the variants, and emits remarks about both.
-void applyDecisions(llvm::Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag);
-
-/// What applyDecisions leaves on a variant that a device link will see.
-inline constexpr llvm::StringLiteral DecisionAttr = "gridfold-variant";
-std::optional<VariantDecision> decisionOn(const llvm::Function &Variant);
-/// It is such a variant, and not a plain copy.
-bool isSpecialized(const llvm::Function &Variant);
+/// The copies have their own callees and LDS. Returns them, and then those callees.
+llvm::SmallVector<llvm::Function *> copyWithCallees(llvm::ArrayRef<llvm::Function *> Kernels,
+                                                    llvm::StringRef Suffix);
+/// No trial measures it, so it is the same code and is left alone.
+llvm::Function *addPlainCopy(llvm::Function &Kernel, llvm::StringRef Suffix);
+/// It only holds the name. Its bound of one thread tells a guard not to launch it.
+llvm::Function *addStub(llvm::Function &Kernel, llvm::StringRef Suffix);
+void makeStub(llvm::Function &Copy);
 
 } // namespace gridfold

@@ -111,7 +111,9 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
       Parameter.addAttr(Attribute::get(T->getContext(), CoveredAttr, coverageName(Fact.Covered)));
     const ConstantRange Range =
         ConstantRange::getNonEmpty(APInt(Bits, Fact.Min), APInt(Bits, Fact.Max) + 1);
-    if (T->isIntegerTy() && !Range.isFullSet() && !Parameter.hasAttribute(Attribute::Range))
+    // The back end would copy a narrower one's range to the whole word that it loads.
+    if (T->isIntegerTy() && Bits >= 32 && !Range.isFullSet() &&
+        !Parameter.hasAttribute(Attribute::Range))
       Parameter.addAttr(Attribute::get(T->getContext(), Attribute::Range, Range));
   }
 };

@@ -4,14 +4,13 @@
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/Passes/Optimize.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/JsonFile.h"
 #include "gridfold/Variants/Decide.h"
-#include "gridfold/Variants/Variant.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -46,22 +45,19 @@ void addFreed(const ModuleNotes &Before, ModuleNotes &After) {
 }
 
 /// Marks the kernels that a build would leave alone after its trials, and says why.
-StringMap<std::string> leaveAlone(Module &M) {
-  const DeviceModule Device(M);
-  if (any_of(kernelsOf(M), [&](const Function *F) { return !Device.processor(*F).IsKnown; }) ||
-      !foldModule(*CloneModule(M), LinkScope::Open))
+StringMap<std::string> markDeclined(Module &M) {
+  if (!canRunTrials(M) || !foldModule(*CloneModule(M), LinkScope::Open))
     return {};
-  PipelineOptions Options;
-  Options.RunTrials = false;
-  auto Optimize = [&](Module &Copy) { optimizeModule(Copy, /*Level=*/3, Options); };
-  ModuleDecisions Decided =
-      decide(M, {Optimize, CodeGenOptLevel::Aggressive, Options.TrialDeadline}, {});
-  if (!Decided.Failure.empty())
-    return {};
-  applyDecisions(M, Decided, /*UnitTag=*/0);
+  const std::unique_ptr<Module> Stock = CloneModule(M);
+  runPipeline("default<O3>", *Stock, createTargetMachine(M, CodeGenOptLevel::Aggressive).get());
+  const ModuleDecisions Decided = decide(*Stock, restOfCompile(OptimizationLevel::O3, {}), {});
   StringMap<std::string> Reasons;
   for (const KernelDecision &Kernel : Decided.Kernels)
-    Reasons[Kernel.Name] = Kernel.WhyLeftAlone;
+    if (Decided.Failure.empty() && !Kernel.WhyLeftAlone.empty())
+      Reasons[Kernel.Name] = Kernel.WhyLeftAlone;
+  for (Function *Kernel : kernelsOf(M))
+    if (Reasons.contains(sourceName(Kernel->getName())))
+      Kernel->addFnAttr(attr::Skip);
   return Reasons;
 }
 
@@ -71,7 +67,7 @@ Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
   validateModule(M);
   const ModuleNotes Before = explainModule(DeviceModule(M), Wanted);
   auto Stock = compileForFigures(M);
-  const StringMap<std::string> LeftAlone = leaveAlone(M);
+  const StringMap<std::string> LeftAlone = markDeclined(M);
   foldModule(M, LinkScope::Open);
   ModuleNotes After = explainModule(DeviceModule(M), Wanted);
   addFreed(Before, After);

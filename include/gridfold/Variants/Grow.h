@@ -1,0 +1,52 @@
+/// \file
+/// Grows specialised kernels from originals that LLVM has finished optimising.
+///
+/// A copy that starts from the source goes its own way through the optimiser, and comes out with
+/// other fusions and other guesses about undefined behaviour. One that starts from the finished
+/// original inherits all those choices, and only has to keep them.
+#pragma once
+
+#include "gridfold/Launch/HostValue.h"
+#include "gridfold/Launch/Launch.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CodeGen.h"
+
+#include <chrono>
+
+namespace gridfold {
+
+/// What the compiler does with a module once LLVM's optimiser has run.
+struct RestOfCompile {
+  /// For a module that holds nothing but copies of kernels.
+  std::function<void(llvm::Module &)> Optimize;
+  /// For the whole module, when they are back in it.
+  std::function<void(llvm::Module &)> Annotate;
+  llvm::CodeGenOptLevel Level;
+  std::chrono::milliseconds Deadline;
+  /// The back end is told to fuse products with sums, whatever the IR allows.
+  bool FusesFreely = false;
+  /// Makes a kernel's replacement promise what the user has said of all its launches.
+  std::function<void(llvm::Function &Copy, llvm::StringRef Kernel)> Promise = {};
+};
+
+struct Growth {
+  llvm::Function *Original;
+  /// Empty if the result is to take the original's place.
+  std::string Suffix = {};
+  Launch Guard = {};
+  /// See offerHostValues.
+  HostValues Passed = {};
+  bool MayAskForMore = false;
+  /// Constants can make LLVM unroll a nest of loops into code that then takes minutes to optimise.
+  /// A kernel that grows past this many instructions of IR is abandoned.
+  std::optional<uint64_t> SizeLimit = {};
+};
+
+/// The originals' fusions must have been marked. No other function of \p M changes.
+void grow(llvm::Module &M, llvm::ArrayRef<Growth> All, const RestOfCompile &Rest);
+
+bool abandonIfOversized(llvm::Function &F);
+bool wasAbandoned(const llvm::Function &F);
+
+} // namespace gridfold

@@ -1,0 +1,279 @@
+/// \file
+/// Soundness: a veil and an opaque copy are both the identity, so adding or lifting one changes no
+/// value. An operation whose operands are veiled has only the constants that stock clang gave it,
+/// so LLVM has nothing new to fold, and the GPU does the operation that it did before.
+#include "gridfold/Transform/Veil.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace gridfold {
+namespace {
+
+constexpr StringLiteral DividesByZeroAttr = "gridfold-divides-by-zero";
+
+/// It asks for the helper lanes of a pixel shader, of which a kernel has none.
+constexpr Intrinsic::ID Opaque = Intrinsic::amdgcn_softwqm;
+
+/// The fence costs nothing when LLVM weighs a loop, but it takes no integers, and the back end
+/// fails on it if a vector register holds a uniform value.
+Intrinsic::ID veilFor(const Value &V) {
+  return V.getType()->isFPOrFPVectorTy() ? Intrinsic::arithmetic_fence : Opaque;
+}
+
+Intrinsic::ID intrinsicOf(const Value &V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&V);
+  return Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
+}
+
+Value *unveiled(Value *V) {
+  while (isVeil(*V))
+    V = cast<CallInst>(V)->getArgOperand(0);
+  return V;
+}
+
+void addVeil(Use &Operand) {
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  Operand.set(B.CreateUnaryIntrinsic(veilFor(*Operand), Operand));
+}
+
+bool isFloat(const Value *V) { return V->getType()->isFPOrFPVectorTy(); }
+bool isFast(const Instruction &I) { return isa<FPMathOperator>(I) && I.hasAllowReassoc(); }
+
+bool truncatesToHalf(const Value *V) {
+  return isa<FPTruncInst>(V) && V->getType()->getScalarSizeInBits() == 16;
+}
+
+/// It rounds, flushes, clamps or approximates. Moving bits, the sign included, does none of that.
+bool isFloatArithmetic(const Instruction &I) {
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return Call->doesNotAccessMemory() && !Call->isConvergent() &&
+           (isFloat(Call) || any_of(Call->args(), isFloat)) &&
+           !is_contained<Intrinsic::ID>(
+               {Intrinsic::fabs, Intrinsic::copysign, Intrinsic::arithmetic_fence, Opaque},
+               Call->getIntrinsicID());
+  // The GPU goes through float, and so rounds twice.
+  if (isa<SIToFPInst, UIToFPInst>(I))
+    return I.getType()->getScalarType()->isBFloatTy();
+  return isa<BinaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst, FPExtInst>(I) &&
+         isFloat(I.getOperand(0));
+}
+
+/// The operand for which an integer operation is undefined at zero, if it has one.
+Use *nonZeroOperand(Instruction &I) {
+  if (I.isIntDivRem())
+    return &I.getOperandUse(1);
+  return is_contained({Intrinsic::ctlz, Intrinsic::cttz}, intrinsicOf(I)) &&
+                 match(I.getOperand(1), m_One())
+             ? &I.getOperandUse(0)
+             : nullptr;
+}
+
+/// A signed division also overflows for -1.
+bool isDefinedFor(const Instruction &I, const Value *Operand) {
+  const SimplifyQuery Query(I.getDataLayout(), &I);
+  const APInt *Known = nullptr;
+  return isKnownNonZero(Operand, Query) &&
+         (!is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode()) ||
+          (match(Operand, m_APInt(Known)) ? !Known->isAllOnes()
+                                          : isKnownNonNegative(Operand, Query)));
+}
+
+/// No mode of the GPU flushes it, and no flag of an operation rules it out.
+bool isOrdinary(const Constant *C) {
+  if (const auto *Vector = dyn_cast<FixedVectorType>(C->getType()))
+    return all_of(seq(Vector->getNumElements()), [&](unsigned Lane) {
+      const Constant *Element = C->getAggregateElement(Lane);
+      return Element && isOrdinary(Element);
+    });
+  const auto *Number = dyn_cast<ConstantFP>(C);
+  return Number ? Number->isZero() ||
+                      (Number->getValue().isNormal() && !Number->getValue().isSmallestNormalized())
+                : isa<ConstantInt>(C);
+}
+
+/// Whether the GPU gives what IEEE 754 does, for ordinary operands and an ordinary result.
+bool isExact(const Instruction &I) {
+  // One instruction may do the operation and round it to half, with a single rounding.
+  if (any_of(I.users(), [](const User *U) { return any_of(U->users(), truncatesToHalf); }))
+    return false;
+  const auto *Operation = dyn_cast<FPMathOperator>(&I);
+  if (I.getOpcode() == Instruction::FDiv || intrinsicOf(I) == Intrinsic::sqrt)
+    return I.getType()->getScalarSizeInBits() >= 32 && Operation->getFPAccuracy() == 0 &&
+           !I.hasApproxFunc() && !I.hasAllowReciprocal();
+  using namespace Intrinsic;
+  if (isa<CallInst>(I))
+    return is_contained<ID>({Intrinsic::fma, Intrinsic::floor, Intrinsic::ceil, Intrinsic::trunc,
+                             Intrinsic::rint, Intrinsic::round, Intrinsic::roundeven, is_fpclass},
+                            intrinsicOf(I));
+  return I.getOpcode() != Instruction::FRem && !truncatesToHalf(&I) &&
+         !isa<SIToFPInst, UIToFPInst>(I);
+}
+
+Constant *evaluate(Instruction &I) {
+  SmallVector<Constant *, 4> Operands;
+  for (Value *Operand : I.operand_values()) {
+    auto *C = dyn_cast<Constant>(unveiled(Operand));
+    if (!C || (!isa<Function>(C) && !isOrdinary(C)))
+      return nullptr;
+    Operands.push_back(C);
+  }
+  Constant *Result = isExact(I) || isFast(I)
+                         ? ConstantFoldInstOperands(&I, Operands, I.getDataLayout())
+                         : nullptr;
+  return Result && isOrdinary(Result) ? Result : nullptr;
+}
+
+// Soundness: both round the same real number once, and neither flushes in this mode.
+Value *multiplyByInverse(Instruction &I) {
+  const APFloat *Divisor = nullptr;
+  if (I.getOpcode() != Instruction::FDiv || !match(unveiled(I.getOperand(1)), m_APFloat(Divisor)) ||
+      !isExact(I) ||
+      I.getFunction()->getDenormalMode(Divisor->getSemantics()) != DenormalMode::getIEEE())
+    return nullptr;
+  APFloat Inverse = *Divisor;
+  if (!Divisor->getExactInverse(&Inverse))
+    return nullptr;
+  Instruction *Product = IRBuilder<>(&I).Insert(
+      BinaryOperator::CreateFMul(I.getOperand(0), ConstantFP::get(I.getType(), Inverse)));
+  addVeil(Product->getOperandUse(1));
+  return Product;
+}
+
+/// The back end folds through these too, also into the arms of a choice.
+bool showsConstant(const Value *V, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 8;
+  if (isa<Constant>(V))
+    return !isa<UndefValue>(V) || Depth == 0;
+  const bool PassesOn =
+      isa<SelectInst, UnaryOperator, BitCastInst, FreezeInst, InsertElementInst, ExtractElementInst,
+          ShuffleVectorInst>(V) ||
+      is_contained({Intrinsic::fabs, Intrinsic::copysign}, intrinsicOf(*V)) || isVeil(*V);
+  if (!PassesOn || Depth == MaxDepth)
+    return PassesOn;
+  // A lane's number and a callee are constants of another kind.
+  const auto *I = cast<Instruction>(V);
+  const unsigned Values =
+      I->getNumOperands() - (isa<InsertElementInst, ExtractElementInst, CallInst>(I) ? 1 : 0);
+  return any_of(seq(Values),
+                [&](unsigned Index) { return showsConstant(I->getOperand(Index), Depth + 1); });
+}
+
+} // namespace
+
+Value *opaque(IRBuilderBase &B, Value *V) {
+  Type *T = V->getType();
+  if (T->isFloatTy() || T->isDoubleTy() || T->isIntegerTy(32) || T->isIntegerTy(64))
+    return B.CreateUnaryIntrinsic(Opaque, V);
+  // The back end takes only types for which it has registers.
+  if (const auto *Vector = dyn_cast<FixedVectorType>(T)) {
+    Value *Result = PoisonValue::get(T);
+    for (const uint64_t Lane : seq(Vector->getNumElements()))
+      Result = B.CreateInsertElement(Result, opaque(B, B.CreateExtractElement(V, Lane)), Lane);
+    return Result;
+  }
+  const unsigned Bits = T->getPrimitiveSizeInBits();
+  Value *Word = B.CreateZExt(B.CreateBitCast(V, B.getIntNTy(Bits)), B.getIntNTy(alignTo(Bits, 32)));
+  if (Bits > 64)
+    Word = B.CreateBitCast(Word, FixedVectorType::get(B.getInt32Ty(), divideCeil(Bits, 32)));
+  Word = B.CreateBitCast(opaque(B, Word), B.getIntNTy(alignTo(Bits, 32)));
+  return B.CreateBitCast(B.CreateTrunc(Word, B.getIntNTy(Bits)), T);
+}
+
+void makeOpaque(Use &Operand) {
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  Operand.set(opaque(B, Operand));
+}
+
+bool isVeil(const Value &V) { return intrinsicOf(V) == veilFor(V); }
+bool isOpaque(const Value &V) { return intrinsicOf(V) == Opaque; }
+
+// Soundness: each edit replaces poison by a value, and changes nothing else.
+void defineIntegerEdges(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    if (isa<BinaryOperator, CastInst, ICmpInst>(I) && !isa<FPMathOperator>(I) && !getenv("KEEPNSW"))
+      I.dropPoisonGeneratingFlags();
+    if (intrinsicOf(I) == Intrinsic::abs)
+      I.setOperand(1, ConstantInt::getFalse(I.getContext()));
+    const unsigned Bits = I.getType()->getScalarSizeInBits();
+    if (I.isShift() && !isa<Constant>(I.getOperand(1)) && isPowerOf2_32(Bits))
+      I.setOperand(1, IRBuilder<>(&I).CreateAnd(I.getOperand(1), Bits - 1));
+  }
+}
+
+void veil(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (Use *Operand = nonZeroOperand(I); Operand && !isa<Constant>(Operand))
+      addVeil(*Operand);
+    if (!isFloatArithmetic(I))
+      continue;
+    // It must not come to follow a product, with which it would round only once.
+    if (truncatesToHalf(&I) && isa<PHINode, SelectInst>(I.getOperand(0)))
+      makeOpaque(I.getOperandUse(0));
+    for (Use &Operand : I.operands())
+      if (!isa<Constant>(Operand) && !Operand->getType()->isIntOrIntVectorTy(1) &&
+          (isFloat(Operand) || Operand->getType()->isIntOrIntVectorTy()))
+        addVeil(Operand);
+  }
+}
+
+bool foldVeiled(Function &F) {
+  bool Changed = false;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    for (Instruction &I : make_early_inc_range(*Block)) {
+      if (Use *Operand = nonZeroOperand(I); Operand && isVeil(**Operand)) {
+        if (!isDefinedFor(I, unveiled(*Operand)))
+          continue;
+        Operand->set(unveiled(*Operand));
+        Changed = true;
+      }
+      if (!isFloatArithmetic(I) ||
+          none_of(I.operand_values(), [](const Value *V) { return isVeil(*V); }))
+        continue;
+      Value *Simpler = evaluate(I);
+      if (Simpler || (Simpler = multiplyByInverse(I))) {
+        I.replaceAllUsesWith(Simpler);
+        I.eraseFromParent();
+        Changed = true;
+      } else if (isFast(I)) {
+        // Fast math allows any folding, but takes an infinity or a NaN for poison.
+        for (Use &Operand : I.operands())
+          if (auto *C = dyn_cast<Constant>(unveiled(Operand)); C && C != Operand && isOrdinary(C)) {
+            Operand.set(C);
+            Changed = true;
+          }
+      }
+    }
+  }
+  return Changed;
+}
+
+bool liftVeils(Function &F) {
+  foldVeiled(F);
+  SmallVector<Instruction *> Veils;
+  for (Instruction &I : instructions(F)) {
+    if (I.isIntDivRem() && match(unveiled(I.getOperand(1)), m_Zero()))
+      F.addFnAttr(DividesByZeroAttr);
+    if (isVeil(I))
+      Veils.push_back(&I);
+  }
+  for (Instruction *Veil : Veils) {
+    Value *Behind = Veil->getOperand(0);
+    IRBuilder<> B(Veil);
+    Veil->replaceAllUsesWith(!Veil->use_empty() && showsConstant(Behind) ? opaque(B, Behind)
+                                                                         : Behind);
+    Veil->eraseFromParent();
+  }
+  return !Veils.empty();
+}
+
+bool dividesByZero(const Function &F) { return F.hasFnAttribute(DividesByZeroAttr); }
+
+} // namespace gridfold

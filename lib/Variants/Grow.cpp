@@ -1,0 +1,99 @@
+#include "gridfold/Variants/Grow.h"
+
+#include "Apart.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/RunPasses.h"
+#include "gridfold/Transform/BackEndFaults.h"
+#include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Transform/Veil.h"
+#include "gridfold/Variants/Fusion.h"
+#include "gridfold/Variants/Variant.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+constexpr StringLiteral SizeLimitAttr = "gridfold-size-limit";
+constexpr StringLiteral AbandonedAttr = "gridfold-abandoned";
+
+/// Returns the copies of \p Kernels, and then those of their callees.
+SmallVector<Function *> pinnedCopies(ArrayRef<Function *> Kernels, StringRef Suffix) {
+  const SmallVector<Function *> Tree = copyWithCallees(Kernels, Suffix);
+  const bool MayAcquire = any_of(Tree, [](const Function *F) { return acquires(*F); });
+  for (Function *F : Tree) {
+    noteStockCode(*F, MayAcquire);
+    pinFusion(*F);
+    defineIntegerEdges(*F);
+    veil(*F);
+  }
+  return Tree;
+}
+
+void takePlace(Function &Copy, Function &Original) {
+  Copy.setLinkage(Original.getLinkage());
+  Copy.setVisibility(Original.getVisibility());
+  Copy.setDSOLocal(Original.isDSOLocal());
+  Copy.setComdat(Original.getComdat());
+  Copy.takeName(&Original);
+  Copy.removeFromParent();
+  Original.getParent()->getFunctionList().insert(Original.getIterator(), &Copy);
+  Original.replaceAllUsesWith(&Copy);
+  Original.eraseFromParent();
+}
+
+} // namespace
+
+void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
+  if (All.empty())
+    return;
+  SmallVector<Function *> Copies;
+  SmallVector<Function *> Replaced;
+  for (const Growth &G : All) {
+    if (G.Suffix.empty()) {
+      Replaced.push_back(G.Original);
+      continue;
+    }
+    const SmallVector<Function *> Tree = pinnedCopies(G.Original, G.Suffix);
+    assumeGuard(*Tree.front(), G.Guard);
+    offerHostValues(*Tree.front(), G.Passed, G.MayAskForMore);
+    if (G.SizeLimit)
+      Tree.front()->addFnAttr(SizeLimitAttr, std::to_string(*G.SizeLimit));
+    append_range(Copies, Tree);
+  }
+  // Replacements share their callees, as the originals did.
+  const std::string InPlace = variantSuffix(0, 0);
+  const SmallVector<Function *> Tree = pinnedCopies(Replaced, InPlace);
+  for (auto [Original, Copy] : zip(Replaced, Tree))
+    if (Rest.Promise)
+      Rest.Promise(*Copy, Original->getName());
+  append_range(Copies, Tree);
+
+  changeApart(M, Copies, [&](Module &Own) {
+    Rest.Optimize(Own);
+    for (Function &F : Own)
+      keepUnfused(F, Rest.FusesFreely);
+  });
+  for (Function *Original : Replaced)
+    takePlace(*M.getFunction((Original->getName() + InPlace).str()), *Original);
+  if (!Replaced.empty())
+    runPipeline("globaldce", M);
+}
+
+bool abandonIfOversized(Function &F) {
+  if (!F.hasFnAttribute(SizeLimitAttr) ||
+      count_if(instructions(F), [](const Instruction &I) { return !isVeil(I); }) <=
+          static_cast<int64_t>(F.getFnAttributeAsParsedInteger(SizeLimitAttr)))
+    return false;
+  F.dropAllReferences();
+  ReturnInst::Create(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));
+  F.addFnAttr(AbandonedAttr);
+  return true;
+}
+
+bool wasAbandoned(const Function &F) { return F.hasFnAttribute(AbandonedAttr); }
+
+} // namespace gridfold

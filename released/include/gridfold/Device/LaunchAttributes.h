@@ -1,1 +1,0 @@
-#include "gridfold/AMDGPU/LaunchAttributes.h"

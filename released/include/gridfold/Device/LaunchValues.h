@@ -1,1 +1,0 @@
-#include "gridfold/Analysis/LaunchValues.h"

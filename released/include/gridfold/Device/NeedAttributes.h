@@ -1,1 +1,0 @@
-#include "gridfold/AMDGPU/NeedAttributes.h"

@@ -1,1 +1,0 @@
-#include "gridfold/Passes/Exchange.h"

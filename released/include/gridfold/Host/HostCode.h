@@ -1,2 +1,0 @@
-#include "gridfold/HIPHost/HostCode.h"
-#include "gridfold/Variants/Dispatch.h"

@@ -1,1 +1,0 @@
-#include "gridfold/Launch/KernelNames.h"

@@ -1,1 +1,0 @@
-#include "gridfold/Launch/Launch.h"

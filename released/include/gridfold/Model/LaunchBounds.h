@@ -1,1 +1,0 @@
-#include "gridfold/Launch/LaunchBounds.h"

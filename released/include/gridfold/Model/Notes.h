@@ -1,1 +1,0 @@
-#include "gridfold/Diagnose/Notes.h"

@@ -1,1 +1,0 @@
-#include "gridfold/Diagnose/Rules.h"

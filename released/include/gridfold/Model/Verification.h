@@ -1,7 +1,0 @@
-#pragma once
-
-#include "gridfold/Emulator/Verification.h"
-
-namespace gridfold {
-inline constexpr llvm::StringLiteral UnitMarker = "gridfold unit ";
-}

@@ -1,1 +1,0 @@
-#include "gridfold/Support/Fixpoint.h"

@@ -1,1 +1,0 @@
-#include "gridfold/Variants/Measure.h"

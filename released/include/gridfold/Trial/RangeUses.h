@@ -1,1 +1,0 @@
-#include "gridfold/Variants/RangeUses.h"

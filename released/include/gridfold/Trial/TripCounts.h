@@ -1,1 +1,0 @@
-#include "gridfold/Variants/TripCounts.h"
