@@ -254,10 +254,13 @@ bool acquires(const Function &F) { return any_of(instructions(F), isAcquire); }
 // have written there. An acquire does not invalidate that cache, and does not count as a write
 // (219991). So each is followed by an empty statement that does.
 void noteStockCode(Function &F, bool MayAcquire) {
-  if (MayAcquire)
+  if (MayAcquire) {
     for (Argument &Parameter : F.args())
       for (const auto Promise : {Attribute::NoAlias, Attribute::ReadOnly})
         Parameter.removeAttr(Promise);
+    for (Instruction &I : instructions(F))
+      I.setMetadata("amdgpu.noclobber", nullptr);
+  }
   Knowledge K(F);
   for (Instruction &I : instructions(F))
     for (unsigned Operand = 0; Operand < WasDivergent.size() && isAtomicSum(I); ++Operand)

@@ -198,7 +198,7 @@ bool isOpaque(const Value &V) { return intrinsicOf(V) == Opaque; }
 // Soundness: each edit replaces poison by a value, and changes nothing else.
 void defineIntegerEdges(Function &F) {
   for (Instruction &I : instructions(F)) {
-    if (isa<BinaryOperator, CastInst, ICmpInst>(I) && !isa<FPMathOperator>(I) && !getenv("KEEPNSW"))
+    if (isa<BinaryOperator, CastInst, ICmpInst>(I) && !isa<FPMathOperator>(I))
       I.dropPoisonGeneratingFlags();
     if (intrinsicOf(I) == Intrinsic::abs)
       I.setOperand(1, ConstantInt::getFalse(I.getContext()));

@@ -211,7 +211,6 @@ void FusionWatch::look(const MachineFunction &MF) {
       // The lanes of a vector have one label, and must fare alike.
       const char Fate = fateOf(Own, Opcode, Inputs);
       Own.Fate = Own.Fate == 0 || Own.Fate == Fate ? Fate : Unknown;
-      if (getenv("FUSEDBG") && Own.Fate == Unknown) { std::error_code EC; raw_fd_ostream OS("/tmp/fuse.log", EC, sys::fs::OF_Append); OS << MF.getName() << " " << Opcode << " " << Found->first << " ops " << Own.Operands[0].Label << "/" << Own.Operands[0].IsProduct << " " << Own.Operands[1].Label << "/" << Own.Operands[1].IsProduct << " in"; for (auto X : Inputs) OS << " " << X; OS << " fate " << Fate << "\n"; } // DEBUGONLY
     }
   }
 }
@@ -222,7 +221,6 @@ Fusions FusionWatch::seen(ArrayRef<unsigned> Labels) const {
     const Sum &Own = Sums.find(Label)->second;
     const bool MayFuse = any_of(Own.Operands, std::mem_fn(&Operand::Label));
     Seen += Own.Fate != 0 ? Own.Fate : MayFuse ? Unknown : Unfused;
-    if (getenv("FUSEDBG") && Own.Fate == 0 && MayFuse) { std::error_code EC; raw_fd_ostream OS("/tmp/fuse.log", EC, sys::fs::OF_Append); OS << "unseen " << Label << "\n"; } // DEBUGONLY
   }
   return Seen;
 }
