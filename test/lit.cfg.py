@@ -7,18 +7,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-import lit.formats
-
 tests = Path(__file__).parent
-sys.path.insert(0, str(tests.parent))
+sys.path[:0] = [str(tests.parent), str(tests)]
 build = Path(config.gridfold_build)
 os.environ["GRIDFOLD_BUILD"] = config.environment["GRIDFOLD_BUILD"] = str(build)
+
+from runner import StrictTest  # noqa: E402
 
 from utils import toolchain  # noqa: E402
 
 tools = toolchain.TOOLS
 config.name = "gridfold"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = StrictTest()
 config.suffixes = [".ll", ".hip", ".cl", ".c", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(tests)
@@ -27,8 +27,10 @@ config.environment["PATH"] = os.pathsep.join(
     # conda-forge keeps FileCheck and its like in libexec.
     map(str, [build / "bin", tools, tools.parent / "libexec" / "llvm", os.environ["PATH"]])
 )
-if lit_config.params.get("slow"):
-    config.available_features.add("slow")
+config.available_features.update(filter(lit_config.params.get, ["slow", "fresh_tests"]))
+config.available_features.add(f"llvm-{config.llvm_version}")
+if (tests.parent / ".git").exists():
+    config.available_features.add("checkout")
 if (tools.parent / "conda-meta").is_dir():
     # Its linker does not see the system's libraries.
     config.available_features.add("conda")
@@ -44,6 +46,7 @@ writes_spirv = (
 # A feature is there if its command succeeds.
 for feature, command in {
     "tmpfs": "unshare -rm mount -t tmpfs none /mnt",
+    "debootstrap": "command -v debootstrap && grep bookworm /etc/os-release && unshare -mpf true",
     "static-llvm": "cd $(llvm-config --libdir) && ls libLLVMCore.a libclang-cpp.so.*",
     "agpr-counts": "opt -mcpu=gfx90a -passes=amdgpu-attributor -S "
     f"{shlex.quote(str(tests / 'Infer' / 'older_back_ends.ll'))} | grep agpr-alloc",
@@ -67,6 +70,7 @@ config.substitutions += [
     ("%check_summary", f"{summarize} --check"),
     ("%summarize", summarize),
     ("%latest_cpu", "gfx1250" if "clusters" in config.available_features else "gfx1201"),
+    ("%lit", shlex.join([sys.executable, sys.argv[0]])),
     ("%cxx", shlex.quote(config.cxx)),
     ("%llvm_dir", shlex.quote(config.llvm_dir)),
     ("%llvm_version", config.llvm_version),

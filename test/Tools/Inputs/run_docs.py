@@ -1,5 +1,10 @@
 """Run the manual's commands as they are printed, among the examples and the build directory.
 
+Usage: run_docs.py FOLDER [compare] [spirv]
+
+With `compare`, an indented block must be part of the output of the commands before it, if at most
+one paragraph lies between them. The page on SPIR-V is run only with `spirv`.
+
 A block that names app.hip is about the reader's own program. For those alone, a wrapper gives the
 compiler the tests' headers and the stand-in runtime.
 """
@@ -8,9 +13,12 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from printed import BLOCK, mismatch
 
 from utils.toolchain import BUILD, CLANGXX, MINI_HIP_FLAGS, ROOT, TOOLS, stand_in_flags
 
@@ -23,6 +31,17 @@ int main(int argc, char **argv) {
   scale<<<4, argc > 1 ? atoi(argv[1]) : 64>>>(p, 200, 0.5);
 }
 """
+# Commands, then perhaps a paragraph, and perhaps their output.
+EXAMPLE = rf"```sh\n((?s:.*?))```\n(?:\n(?:[^\s#`].*\n|`[^`].*\n)+(?=\n    ))?(?:\n({BLOCK}))?"
+
+
+def run(block, folder, environment):
+    """Return what the commands print. Each of them must succeed."""
+    words = ["bash", "-eo", "pipefail", "-c", f"exec 2>&1\n{block}"]
+    result = subprocess.run(words, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True)
+    assert result.returncode == 0, block + result.stdout
+    return result.stdout
+
 
 work = Path(sys.argv[1])
 # The manual names the default LLVM's programs. The build's own stand in for them.
@@ -40,11 +59,13 @@ wrapper.chmod(0o755)
 wrapped = {**os.environ, "PATH": f"{work}:{os.environ['PATH']}"}
 
 pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ran = 0
+ran, compared, faults = 0, 0, ""
 for page in pages:
     text = page.read_text()
     for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
         assert (page.parent / target).exists(), (page, target)
+    if page.stem == "spirv" and "spirv" not in sys.argv:
+        continue
     folder = work / page.stem
     folder.mkdir()
     (folder / "examples").symlink_to(ROOT / "examples")
@@ -55,10 +76,18 @@ for page in pages:
     (folder / "compile_commands.json").write_text(json.dumps(database))
     for block in re.findall(r"```json\n(.*?)```", text, re.S):
         (folder / "typed.json").write_text(block)
-    for block in re.findall(r"```sh\n(.*?)```", text, re.S):
+    for block, shown in re.findall(EXAMPLE, text):
         is_about_app = re.search(r"\bapp\.hip|compile_commands", block)
         assert not (is_about_app and page.name == "README.md"), block
         environment = wrapped if is_about_app else None
-        subprocess.run(["bash", "-ex", "-c", block], cwd=folder, env=environment, check=True)
+        output = run(block, folder, environment)
         ran += 1
-assert ran >= 10
+        if "gather.hip" in shown:
+            # The page shows what the same commands print for another source.
+            shutil.copy(ROOT / "test/Explain/Inputs/gather.hip", folder)
+            output = run(re.sub(r"(examples/)?histogram", "gather", block), folder, None)
+        if shown and "compare" in sys.argv:
+            faults += mismatch(page, shown, output)
+            compared += 1
+assert ran >= 10 and (compared >= 6 or "compare" not in sys.argv), (ran, compared)
+sys.exit(faults or 0)
