@@ -60,8 +60,8 @@ Error embedBinary(Module &M, StringRef Binary) {
   return Error::success();
 }
 
-MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {
-  MapVector<GlobalVariable *, Registration> Kernels;
+Registrations registeredKernels(Module &M) {
+  Registrations Kernels;
   auto Add = [&](Value *Handle, const Value *Name, User *Where) {
     StringRef Text;
     if (isa<GlobalVariable>(Handle) && getConstantStringInfo(Name, Text))
@@ -71,8 +71,7 @@ MapVector<GlobalVariable *, Registration> registeredKernels(Module &M) {
     if (isa<CallInst>(Call) && Call->arg_size() > CallName + 1)
       Add(Call->getArgOperand(CallHandle), Call->getArgOperand(CallName), Call);
   for (GlobalVariable &G : M.globals()) {
-    if (!is_contained({"llvm_offload_entries", "hip_offloading_entries"}, G.getSection()) ||
-        !G.hasInitializer())
+    if (!is_contained(EntrySections, G.getSection()) || !G.hasInitializer())
       continue;
     auto *Entry = dyn_cast<ConstantStruct>(G.getInitializer());
     const unsigned At = Entry ? handleField(*Entry) : 0;

@@ -81,6 +81,10 @@ bool usesPerThreadStream(const CallBase &Launch) {
   return Launch.getCalledFunction()->getName().ends_with("_spt");
 }
 
+bool mayBeCooperative(const CallBase &Launch) {
+  return is_contained({LaunchKind::Cooperative, LaunchKind::Unknown}, kindOf(Launch));
+}
+
 LaunchCall::LaunchCall(CallBase &Call, bool IsExecuted) : Call(Call) {
   IRBuilder<> B(&Call);
   auto Named = [&](LaunchKind K) { return B.getInt8(static_cast<uint8_t>(K)); };

@@ -18,15 +18,6 @@ static bool reaches(const LaunchSite &Site, const Launch &Guard, ArrayRef<Route>
   });
 }
 
-static bool hasRoomFor(const LaunchSite &Site, const Launch &Guard) {
-  const std::optional<LaunchBounds> Room = Guard.bounds().tightened();
-  return Room && all_of(Site.Launches, [&](const Launch &L) {
-           const std::optional<LaunchBounds> Wanted = L.bounds().tightened();
-           return !Wanted || (Wanted->Flat.Max <= Room->Flat.Max &&
-                              (Guard.MayUseDynamicLds || !L.MayUseDynamicLds));
-         });
-}
-
 Refusal VariantDecision::whyUnused() const {
   return (Status == Pays || Status == Deferred) && !IsSpare ? Ground::Unreached : Why;
 }
@@ -76,8 +67,6 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
   std::vector<Route> Reached;
   for (Route &R : Routes) {
     const bool AreSitesKnown = !R.ReachedFrom.empty();
-    R.HasRoomForAll =
-        all_of(R.ReachedFrom, [&](const LaunchSite &S) { return hasRoomFor(S, R.Guard); });
     const auto OfOthers =
         find_if(reverse(Reached), [&](const Route &E) { return E.Kernel != R.Kernel; });
     const auto Earlier = ArrayRef(Reached).take_back(OfOthers - Reached.rbegin());

@@ -3,11 +3,14 @@
 ///
 /// Soundness: the guard reads the very values that the runtime is about to be given, and tests
 /// everything that the variant assumes. Any other launch keeps the original's handle, and so does
-/// every launch that the program could tell apart: one in a graph whose nodes the program can see
-/// or change, and one whose original the runtime may take from another file, with other variables.
+/// every launch that the program could tell apart: one that goes into a graph, whose node any code
+/// may later read or change; one whose original is another file's copy of the kernel; and a
+/// cooperative one that the runtime would refuse for the original.
 
 #include "gridfold/Variants/Dispatch.h"
 
+#include "FirstCopies.h"
+#include "InlineHelpers.h"
 #include "ProcessTests.h"
 #include "gridfold/Launch/KernelNames.h"
 
@@ -72,12 +75,44 @@ struct Pick {
   SmallVector<std::pair<GlobalVariable *, bool>, 1> Variants = {};
 };
 
+Value *isKind(IRBuilderBase &B, Value *How, LaunchKind Kind) {
+  return B.CreateICmpEQ(How, B.getInt8(static_cast<uint8_t>(Kind)));
+}
+
 /// What all the picks of a module share.
 struct Common {
   Function *IsSwitchedOn;
-  Function *FateOf;
+  /// Each is null if no launch needs it.
+  Function *RunsNow;
+  Function *IsLinked;
+  Function *IsResident;
+  const FirstCopies &Copies;
   uint64_t UnitTag;
 };
+
+/// The tests that call the runtime, and so come last.
+void askRuntime(const Route &R, GlobalVariable &Original, GlobalVariable &Variant,
+                const Common &Unit, TestBuilder &B) {
+  SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
+  Value *How = Operands.pop_back_val();
+  if (Unit.RunsNow) {
+    B.require(B.CreateNot(isKind(B, How, LaunchKind::Node)));
+    B.require(B.CreateCall(Unit.RunsNow, Operands[Stream]));
+  }
+  if (R.NeedsLink)
+    B.require(B.CreateCall(
+        Unit.IsLinked,
+        {&Variant,
+         new GlobalVariable(*Variant.getParent(), B.getInt8Ty(), /*isConstant=*/false,
+                            GlobalValue::InternalLinkage, B.getInt8(0), "gridfold.was_linked")}));
+  if (!Unit.IsResident)
+    return;
+  BasicBlock *Otherwise = std::exchange(B.Otherwise, B.returning(&Variant));
+  B.require(isKind(B, How, LaunchKind::Cooperative));
+  B.Otherwise = Otherwise;
+  Operands[Handle] = &Original;
+  B.require(B.CreateCall(Unit.IsResident, Operands));
+}
 
 Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRef<Route> Routes,
                const Common &Unit) {
@@ -87,14 +122,9 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
   TestBuilder B(M, Original.getType(), Parameters, "gridfold.pick." + Original.getName());
   BasicBlock *KeepOriginal = B.Otherwise = B.returning(&Original);
   B.require(B.CreateCall(Unit.IsSwitchedOn));
-  // Other definitions of a template are the same code, but each has its own file's variables.
-  if (Original.hasExternalLinkage() && !Original.hasHiddenVisibility())
-    B.require(B.CreateLoad(B.getInt1Ty(), buildIsOnlyDefinition(Original)));
-  else if (Original.isWeakForLinker())
-    B.require(B.CreateLoad(B.getInt1Ty(), buildIsFirstRegistered(Original, Registered)));
-  auto Named = [&](auto Enumerator) { return B.getInt8(static_cast<uint8_t>(Enumerator)); };
+  Unit.Copies.requireOurs(Original, B);
   Value *How = B.function()->getArg(Parameters.size() - 1);
-  B.require(B.CreateICmpNE(How, Named(LaunchKind::Unknown)));
+  B.require(B.CreateNot(isKind(B, How, LaunchKind::Unknown)));
 
   auto Operand = [&](LaunchOperand Which) { return B.function()->getArg(Which); };
   Pick Result{B.function()};
@@ -114,16 +144,12 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
     Result.Variants.emplace_back(Variant, R.Guard.MayUseDynamicLds);
     B.Otherwise = B.newBlock();
     if (!R.KeepsBlocks)
-      B.require(B.CreateICmpNE(How, Named(LaunchKind::Cooperative)));
+      B.require(B.CreateNot(isKind(B, How, LaunchKind::Cooperative)));
     for (auto Kind : GuardKinds)
       Kind().test(R.Guard, Actual, B);
     passValues(R.Passed, Actual, Given, B);
-    // An update brings its own kernel, but newer runtimes test its sizes against the node's old
-    // one.
-    Value *IsSafe =
-        B.CreateICmpULE(B.CreateCall(Unit.FateOf, {How, Operand(Stream)}),
-                        Named(R.HasRoomForAll ? GraphUse::Updates : GraphUse::Launches));
-    B.CreateRet(B.CreateSelect(IsSafe, Variant, &Original));
+    askRuntime(R, Original, *Variant, Unit, B);
+    B.CreateRet(Variant);
     B.SetInsertPoint(B.Otherwise);
   }
   B.CreateBr(KeepOriginal);
@@ -150,24 +176,6 @@ Pick buildPickAny(Module &M, const Picks &Escaping) {
   }
   B.CreateRet(B.function()->getArg(Handle));
   return {B.function(), Words};
-}
-
-/// Of an inline function the linker keeps one copy, which has at most one file's guards. So this
-/// file's calls must go to its own copy, and likewise the calls of its inline callers.
-///
-/// Soundness: all copies do the same, and none can be told from another while only called.
-void keepOwnCopy(Function &Guarded) {
-  SmallVector<Function *> Pending{&Guarded};
-  while (!Pending.empty()) {
-    Function &F = *Pending.pop_back_val();
-    if (!F.hasLinkOnceODRLinkage() || F.hasAddressTaken() ||
-        (F.hasComdat() && F.getComdat()->getUsers().size() != 1))
-      continue;
-    F.setLinkage(GlobalValue::InternalLinkage);
-    F.setComdat(nullptr);
-    for (CallBase *Call : callsOf(&F))
-      Pending.push_back(Call->getFunction());
-  }
 }
 
 /// A function's launches share their words, since each is done with them when it returns.
@@ -203,7 +211,6 @@ void guard(CallBase &Call, LaunchCall &Launch, const Pick &With, Rooms &Stack) {
   Value *Picked = B.CreateCall(With.Code, Operands);
   Launch.redirect(Picked, With.Words == 0 ? Operands[Arguments]
                                           : B.CreateLoad(B.getPtrTy(), Operands[Arguments]));
-  keepOwnCopy(*Call.getFunction());
   ++NumGuarded;
 }
 
@@ -211,8 +218,10 @@ void guard(CallBase &Call, LaunchCall &Launch, const Pick &With, Rooms &Stack) {
 ///
 /// Soundness: each such call fails only if the program's own then fails in the same way. The one
 /// test that depends on the kernel is of dynamic against static LDS, and a variant that can get
-/// dynamic LDS has the static LDS of its original.
-void forwardSetting(CallBase &Call, const Picks &Candidates) {
+/// dynamic LDS has the static LDS of this file's original. A setting that another file makes is
+/// missed. That is safe, because the runtime tests no launch against a setting: it only reports
+/// the limit on dynamic LDS, and passes the share of the cache to the GPU as a hint.
+void forwardSetting(CallBase &Call, const Picks &Candidates, const FirstCopies &Copies) {
   constexpr unsigned MaxDynamicLdsAttribute = 8;
   TestBuilder B(*Call.getModule(), Type::getVoidTy(Call.getContext()),
                 Call.getFunctionType()->params(), "gridfold.forward");
@@ -221,6 +230,7 @@ void forwardSetting(CallBase &Call, const Picks &Candidates) {
     for (const auto &[Variant, MayUseDynamicLds] : Each.Variants) {
       B.Otherwise = B.newBlock();
       B.require(B.CreateICmpEQ(B.function()->getArg(0), Original));
+      Copies.requireOurs(*cast<GlobalVariable>(Original), B);
       if (!MayUseDynamicLds && Operands.size() == 3)
         B.require(B.CreateICmpNE(Operands[1],
                                  ConstantInt::get(Operands[1]->getType(), MaxDynamicLdsAttribute)));
@@ -232,10 +242,10 @@ void forwardSetting(CallBase &Call, const Picks &Candidates) {
   }
   B.CreateRetVoid();
   IRBuilder<>(&Call).CreateCall(B.function(), SmallVector<Value *>(Call.args()));
-  keepOwnCopy(*Call.getFunction());
 }
 
-void forwardSettings(Module &M, const Picks &All, const Picks &Escaping) {
+void forwardSettings(Module &M, const Picks &All, const Picks &Escaping, const FirstCopies &Copies,
+                     InlineHelpers &Helpers) {
   for (StringRef Name :
        {"hipFuncSetAttribute", "hipFuncSetCacheConfig", "hipFuncSetSharedMemConfig"}) {
     for (CallBase *Call : callsOf(M.getFunction(Name))) {
@@ -246,8 +256,10 @@ void forwardSettings(Module &M, const Picks &All, const Picks &Escaping) {
       if (const auto *Own = All.find(Call->getArgOperand(0)); Own != All.end())
         Named.insert(*Own);
       if (const Picks &Candidates = isa<Constant>(Call->getArgOperand(0)) ? Named : Escaping;
-          !Candidates.empty())
-        forwardSetting(*Call, Candidates);
+          !Candidates.empty()) {
+        forwardSetting(*Call, Candidates, Copies);
+        Helpers.keepOwnCopy(*Call->getFunction());
+      }
     }
   }
 }
@@ -255,28 +267,44 @@ void forwardSettings(Module &M, const Picks &All, const Picks &Escaping) {
 } // namespace
 
 bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSettings &Settings) {
-  const std::vector<Route> Routes = agreeOnRoutes(Architectures);
   const SmallVector<CallBase *> Launches = launchCalls(M);
-  if (Routes.empty() || Launches.empty())
-    return false;
+  const std::vector<Route> Routes =
+      Launches.empty() ? std::vector<Route>() : agreeOnRoutes(Architectures);
   StringMap<SmallVector<Route, 1>> ByKernel;
   for (const Route &R : Routes)
     ByKernel[R.Kernel].push_back(R);
 
+  // This looks at the module as the program wrote it.
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
-  const Common Unit{buildIsSwitchedOn(M), buildFateOf(M), Settings.UnitTag};
+  InlineHelpers Helpers(M);
+  Registrations Guarded;
+  SmallPtrSet<const Value *, 16> Escapes;
+  for (const auto &[Original, Registered] : registeredKernels(M)) {
+    if (!ByKernel.contains(sourceName(Registered.DeviceName)) ||
+        isVariantName(Registered.DeviceName) || Original->isDeclarationForLinker())
+      continue;
+    Guarded[Original] = Registered;
+    // One use registers it.
+    if (count_if(Original->users(), [&](const User *U) { return !IsLaunch.contains(U); }) > 1)
+      Escapes.insert(Original);
+  }
+  const FirstCopies Copies(M, Guarded, Architectures);
+  if (Guarded.empty())
+    return !Copies.empty();
+
+  const Common Unit{buildIsSwitchedOn(M),
+                    Settings.GraphsAreFixed ? nullptr : buildRunsNow(M),
+                    any_of(Routes, std::mem_fn(&Route::NeedsLink)) ? buildIsLinked(M) : nullptr,
+                    any_of(make_pointee_range(Launches), mayBeCooperative) ? buildIsResident(M)
+                                                                           : nullptr,
+                    Copies,
+                    Settings.UnitTag};
   Picks All;
   Picks Escaping;
-  for (auto &[Original, Registered] : registeredKernels(M)) {
-    const auto Own = ByKernel.find(sourceName(Registered.DeviceName));
-    if (Own == ByKernel.end() || isVariantName(Registered.DeviceName) ||
-        !Original->hasInitializer())
-      continue;
-    const bool Escapes = count_if(Original->users(), [&](const User *U) {
-                           return !IsLaunch.contains(U);
-                         }) > 1; // One use registers it.
-    All[Original] = buildPick(*Original, Registered, Own->second, Unit);
-    if (Escapes)
+  for (const auto &[Original, Registered] : Guarded) {
+    All[Original] =
+        buildPick(*Original, Registered, ByKernel[sourceName(Registered.DeviceName)], Unit);
+    if (Escapes.contains(Original))
       Escaping[Original] = All[Original];
   }
 
@@ -292,8 +320,11 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
       guard(*Call, Launch, All[Launched], Stack);
     else if (!isa<Constant>(Launched) && !Escaping.empty())
       guard(*Call, Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping), Stack);
+    else
+      continue;
+    Helpers.keepOwnCopy(*Call->getFunction());
   }
-  forwardSettings(M, All, Escaping);
+  forwardSettings(M, All, Escaping, Copies, Helpers);
   return true;
 }
 

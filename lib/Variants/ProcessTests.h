@@ -1,33 +1,29 @@
 /// \file
-/// The parts of a guard that ask about the running process, and not about one launch.
+/// The parts of a guard that ask the environment or the runtime. None of them changes what
+/// hipGetLastError returns after the launch.
 #pragma once
 
-#include "gridfold/HIPHost/HipRuntime.h"
 #include "gridfold/Launch/GuardKind.h"
 
 namespace gridfold {
 
-/// What the code in a process can do to the kernel nodes of a graph.
-enum class GraphUse : uint8_t {
-  Launches,
-  /// It replaces whole nodes by those of another graph.
-  Updates,
-  /// It can read or change a node's kernel, sizes or arguments.
-  Edits,
-};
+/// Calls a function of the C library or of the runtime, and declares it if need be.
+llvm::CallInst *callExternal(TestBuilder &B, llvm::StringRef Name, llvm::Type *Result,
+                             llvm::ArrayRef<llvm::Value *> Operands = {});
 
 /// `bool()`: false if GRIDFOLD_VARIANTS is 0.
 llvm::Function *buildIsSwitchedOn(llvm::Module &M);
 
-/// `GraphUse(LaunchKind, stream)`: what can still become of a launch once the runtime has it.
-llvm::Function *buildFateOf(llvm::Module &M);
+/// `bool(stream)`: true if a launch on it is not captured into a graph.
+llvm::Function *buildRunsNow(llvm::Module &M);
 /// The stream that an entry point for per-thread default streams means.
 llvm::Value *perThreadStream(llvm::IRBuilderBase &B, llvm::Value *Stream);
 
-/// A flag that start-up sets if no other loaded object defines the exported kernel of \p Handle.
-llvm::GlobalVariable *buildIsOnlyDefinition(llvm::GlobalVariable &Handle);
-/// A flag that start-up sets if the runtime takes this file's copy of a kernel for the original.
-llvm::GlobalVariable *buildIsFirstRegistered(llvm::GlobalVariable &Handle,
-                                             const Registration &Registered);
+/// `bool(handle, byte *)`: true if the kernel is not a stub; see Route::NeedsLink. The byte starts
+/// as 0, and keeps the answer.
+llvm::Function *buildIsLinked(llvm::Module &M);
+
+/// `bool(hipLaunchKernel's operands)`: true if the runtime has room for all of the blocks at once.
+llvm::Function *buildIsResident(llvm::Module &M);
 
 } // namespace gridfold

@@ -8,9 +8,6 @@ const char *hipKernelNameRefByPtr(const void *);
 int hipGraphAddKernelNode(void **, void *, void **, size_t, const hipKernelNodeParams *p) {
   return p ? hipLaunchKernel(p->func, p->gridDim, p->blockDim, p->kernelParams, p->sharedMemBytes, nullptr) : 1;
 }
-void hipGraphKernelNodeGetParams() {}
-void hipGraphExecKernelNodeSetParams() {}
-void hipGraphExecUpdate() {}
 
 int hipFuncSetAttribute(const void *kernel, int which, int value) {
   printf("attribute %d = %d for %s\n", which, value, hipKernelNameRefByPtr(kernel));

@@ -4,8 +4,10 @@
 // RUN: %t | FileCheck %s
 //
 // GRIDFOLD_VARIANTS=0 turns all of that off. It is read once, and no other value counts.
-// RUN: env GRIDFOLD_VARIANTS=0 %t | grep ^launch > %t.off && test $(wc -l < %t.off) = 11 && not grep gridfold %t.off
-// RUN: for value in 1 00 ''; do env GRIDFOLD_VARIANTS=$value %t | FileCheck %s || exit 1; done
+// RUN: env GRIDFOLD_VARIANTS=0 %t | grep ^launch > %t.off && test $(wc -l < %t.off) = 14 && not grep gridfold %t.off
+// RUN: env GRIDFOLD_VARIANTS=1 %t | FileCheck %s
+// RUN: env GRIDFOLD_VARIANTS=00 %t | FileCheck %s
+// RUN: env GRIDFOLD_VARIANTS= %t | FileCheck %s
 #include "mini_hip.h"
 
 struct Attribute { int id, padding; char value[64]; };
@@ -15,6 +17,7 @@ int hipLaunchCooperativeKernel(const void *, dim3, dim3, void **, unsigned, hipS
 int hipLaunchKernelExC(const Config *, const void *, void **);
 int hipExtLaunchKernel(const void *, dim3, dim3, void **, size_t, hipStream_t, void *, void *, int);
 int hipFuncSetCacheConfig(const void *, int);
+int hipOccupancyMaxPotentialBlockSize(int *, int *, const void *, size_t, int);
 int setenv(const char *, const char *, int);
 
 __global__ void ext(int *p) { p[globalId()] = 1; }
@@ -43,6 +46,16 @@ int main(int argc, char **) {
   setenv("GRIDFOLD_VARIANTS", "0", 1);
   // CHECK-NEXT: launch together.gridfold.1 module
   hipLaunchCooperativeKernel((void *)together, 4, 64, arguments, 0, nullptr);
+
+  // The runtime refuses a grid that the original has no room for, although a variant may have.
+  // CHECK-NEXT: launch together.gridfold.1 module
+  // CHECK-NEXT: launch together module
+  // CHECK-NEXT: launch together.gridfold.1 module
+  int most, block;
+  hipOccupancyMaxPotentialBlockSize(&most, &block, (void *)together, 0, 64);
+  hipLaunchCooperativeKernel((void *)together, most, 64, arguments, 0, nullptr);
+  hipLaunchCooperativeKernel((void *)together, most + 1, 64, arguments, 0, nullptr);
+  hipLaunchKernel((void *)together, most + 1, 64, arguments, 0, nullptr);
 
   // CHECK-NEXT: launch configured.gridfold.1 module
   Config config{4, 128};

@@ -1,14 +1,10 @@
-// In a program that can edit graphs, a captured launch gets the original. Asking whether it is
-// captured does not change the last error.
-// RUN: %mini -O2 -fPIC -shared %S/../Inputs/graphs.hip %standin -o %t.so
-// RUN: gridfold cc --strict %mini -O2 %s -x none %t.so %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,LEGACY
-// RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s -x none %t.so %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
+// A captured launch gets the original. Asking whether it is captured does not change the last error.
+// RUN: gridfold cc --strict %mini -O2 %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,LEGACY
+// RUN: gridfold cc --strict %mini -O2 -fgpu-default-stream=per-thread %s %standin -o %t && env GRIDFOLD_RUNTIME_ERRORS=sticky %t | FileCheck %s --check-prefixes=CHECK,PER-THREAD
 #include "mini_hip.h"
 
 __global__ void k(int *p) { p[globalId()] = 1; }
 NOINLINE void run(hipStream_t stream) { k<<<1, 64, 0, stream>>>(nullptr); }
-extern "C" void hipGraphKernelNodeGetParams();
-void (*edits)() = hipGraphKernelNodeGetParams;
 
 int main() {
   hipStream_t stream;

@@ -82,6 +82,9 @@ void addBuildOptions(CLI::App &Command, LauncherOptions &Options) {
                    : "'" + Text + "' is not a number from 0 to 100";
       })
       ->capture_default_str();
+  Command.add_flag("--fixed-graphs", Options.GraphsAreFixed,
+                   "Promise that no kernel node of a graph is read, edited or updated, so that "
+                   "launches into graphs may take variants");
 }
 
 void addOutputs(CLI::App &Command, OutputOptions &Output) {

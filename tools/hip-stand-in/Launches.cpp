@@ -5,25 +5,28 @@
 
 using namespace gridfold;
 
-static thread_local std::vector<hipLaunchConfig_t> Pushed;
+/// It has no destructor, since that of a static object may launch after a thread's own have run.
+static thread_local std::array<hipLaunchConfig_t, 64> Pushed;
+static thread_local size_t Depth = 0;
 
 // NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
 hipError_t __hipPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
                                       hipStream_t Stream) {
-  Pushed.push_back({Grid, Block, SharedBytes, Stream});
+  if (Depth == Pushed.size())
+    return setLastError(hipErrorOutOfMemory);
+  Pushed[Depth++] = {Grid, Block, SharedBytes, Stream};
   return require(true);
 }
 
 hipError_t __hipPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *SharedBytes,
                                      hipStream_t *Stream) {
-  if (Pushed.empty())
+  if (Depth == 0)
     return setLastError(hipErrorMissingConfiguration);
-  const hipLaunchConfig_t &Top = Pushed.back();
+  const hipLaunchConfig_t &Top = Pushed[--Depth];
   std::tie(*Grid, *Block, *SharedBytes, *Stream) =
       std::tie(Top.Grid, Top.Block, Top.SharedBytes, Top.Stream);
-  Pushed.pop_back();
   return require(true);
 }
 

@@ -26,6 +26,8 @@ hipError_t hipStreamDestroy(hipStream_t Stream) {
   return require(true);
 }
 
+int hipGetStreamDeviceId(hipStream_t Stream) { return isStream(Stream) ? 0 : -1; }
+
 hipError_t hipStreamQuery(hipStream_t Stream) {
   return require(isStream(Stream), hipErrorContextIsDestroyed);
 }

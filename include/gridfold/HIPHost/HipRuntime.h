@@ -38,6 +38,7 @@ enum class LaunchKind : uint8_t {
 /// The calls that launch a registered kernel, or add it to a graph.
 llvm::SmallVector<llvm::CallBase *> launchCalls(llvm::Module &M);
 bool usesPerThreadStream(const llvm::CallBase &Launch);
+bool mayBeCooperative(const llvm::CallBase &Launch);
 
 /// hipLaunchKernel's.
 llvm::FunctionType *plainLaunchType(llvm::LLVMContext &Context);
@@ -67,6 +68,10 @@ llvm::SmallVector<llvm::CallBase *> callsOf(llvm::Function *F);
 /// Puts the device code \p Binary in the place of the empty file that clang was given to embed.
 llvm::Error embedBinary(llvm::Module &M, llvm::StringRef Binary);
 
+/// Where the offload entries are, from LLVM 20 on and before it.
+inline constexpr std::array<llvm::StringLiteral, 2> EntrySections{"llvm_offload_entries",
+                                                                  "hip_offloading_entries"};
+
 struct Registration {
   /// The kernel's symbol in the code object.
   llvm::StringRef DeviceName;
@@ -74,7 +79,8 @@ struct Registration {
   llvm::User *Where;
 };
 /// By handle: the global whose address stands for the kernel.
-llvm::MapVector<llvm::GlobalVariable *, Registration> registeredKernels(llvm::Module &M);
+using Registrations = llvm::MapVector<llvm::GlobalVariable *, Registration>;
+Registrations registeredKernels(llvm::Module &M);
 
 /// Registers \p Handle as \p DeviceName, in the same way and the same module as \p Like.
 void registerLike(const Registration &Like, llvm::GlobalVariable &Handle,

@@ -96,8 +96,6 @@ struct Route {
   HostValues Passed = {};
   /// On every architecture, as many of its blocks can be resident as of the original's.
   bool KeepsBlocks = true;
-  /// The runtime would accept for it the block and the LDS of every known launch of the kernel.
-  bool HasRoomForAll = false;
 };
 
 /// The variants that every architecture holds, at least one needs, and some launch reaches.

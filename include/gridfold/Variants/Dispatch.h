@@ -10,7 +10,7 @@ namespace gridfold {
 struct GuardSettings {
   /// See variantSuffix.
   uint64_t UnitTag = 0;
-  /// The user promises that no kernel node of a graph is read or edited.
+  /// The user promises that no kernel node of a graph is read, edited or updated.
   bool GraphsAreFixed = false;
 };
 
