@@ -1,5 +1,6 @@
 /// \file
-/// The AMDGPU intrinsics that only compute. Those that the GPU approximates are exact here.
+/// The AMDGPU intrinsics that only compute, and the results that the IR leaves open. What the GPU
+/// approximates is exact here.
 
 #include "Lowering.h"
 
@@ -26,6 +27,7 @@ Value *lowerFloating(MachineBuilder &B, CallInst &Call) {
   case Intrinsic::fmuladd:
     return B.CreateIntrinsic(X->getType(), Intrinsic::fma,
                              {X, Call.getArgOperand(1), Call.getArgOperand(2)});
+  case Intrinsic::arithmetic_fence:
   case Intrinsic::canonicalize:
     return X;
   case Intrinsic::amdgcn_rcp:
@@ -94,7 +96,56 @@ Value *lowerInteger(MachineBuilder &B, CallInst &Call) {
   }
 }
 
+/// The GPU converts to 32 bits and clamps, or from a half to 16 bits. The back end cuts a narrower
+/// result out of that, and puts a wider one together from two.
+Value *convert(IRBuilderBase &B, Value *X, Type *To, bool IsSigned) {
+  Type *From = X->getType();
+  auto Clamped = [&](Value *V, unsigned Bits, bool Signed) {
+    return B.CreateIntrinsic(To->getWithNewBitWidth(Bits),
+                             Signed ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat, {V});
+  };
+  const unsigned Bits = To->getScalarSizeInBits();
+  const bool IsHalf = From->getScalarType()->isHalfTy();
+  if (Bits <= 32 || IsHalf) {
+    IsSigned |= Bits < 16;
+    return B.CreateIntCast(Clamped(X, IsHalf && Bits <= 16 ? 16 : 32, IsSigned), To, IsSigned);
+  }
+  if (Bits != 64 || From->getScalarType()->isBFloatTy())
+    return Clamped(X, Bits, IsSigned);
+  Value *Whole = B.CreateUnaryIntrinsic(Intrinsic::trunc, X);
+  // A float has too few bits for the low half of a negative number, so its sign is put back last.
+  const bool SplitsSign = IsSigned && From->getScalarType()->isFloatTy();
+  Value *Size = SplitsSign ? B.CreateUnaryIntrinsic(Intrinsic::fabs, Whole) : Whole;
+  Value *High =
+      B.CreateUnaryIntrinsic(Intrinsic::floor, B.CreateFMul(Size, ConstantFP::get(From, 0x1p-32)));
+  Value *Low =
+      B.CreateIntrinsic(From, Intrinsic::fma, {High, ConstantFP::get(From, -0x1p32), Size});
+  Value *Both =
+      B.CreateOr(B.CreateShl(B.CreateZExt(Clamped(High, 32, IsSigned && !SplitsSign), To), 32),
+                 B.CreateZExt(Clamped(Low, 32, /*Signed=*/false), To));
+  if (!SplitsSign)
+    return Both;
+  return B.CreateSelect(B.CreateIsNeg(B.CreateBitCast(Whole, To->getWithNewBitWidth(32))),
+                        B.CreateNeg(Both), Both);
+}
+
 } // namespace
+
+void defineAsOnGpu(Instruction &I) {
+  IRBuilder<> B(&I);
+  const unsigned Bits = I.getType()->getScalarSizeInBits();
+  if (isa<FPToSIInst, FPToUIInst>(I)) {
+    I.replaceAllUsesWith(convert(B, I.getOperand(0), I.getType(), isa<FPToSIInst>(I)));
+  } else if (I.isShift() && is_contained({16U, 32U, 64U}, Bits)) {
+    I.setOperand(1, B.CreateAnd(I.getOperand(1), Bits - 1));
+    I.dropPoisonGeneratingFlags();
+  } else if (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))) {
+    // On a GPU a division by zero gives some value, and a later test may well discard it.
+    Value *Divisor = B.CreateFreeze(I.getOperand(1));
+    I.setOperand(
+        1, B.CreateSelect(B.CreateIsNull(Divisor), ConstantInt::get(I.getType(), 1), Divisor));
+  }
+}
 
 Value *lowerArithmetic(MachineBuilder &B, CallInst &Call) {
   if (Call.arg_empty())

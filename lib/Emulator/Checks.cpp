@@ -113,14 +113,19 @@ void denyDuring(CallInst &Call) {
   Call.setTailCallKind(CallInst::TCK_None);
 }
 
+/// Of inline assembly, only that which is empty can be run.
+bool isFree(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, FreezeInst>(I) ||
+         isAssumeLikeIntrinsic(&I) ||
+         (Call && (Call->isInlineAsm() || Call->getIntrinsicID() == Intrinsic::arithmetic_fence));
+}
+
 void countOperations(Function &F, MachineBuilder &Entry) {
   Value *Count = Entry.CreateAlloca(Entry.getInt64Ty());
   SmallVector<std::pair<BasicBlock *, uint64_t>> Sizes;
   for (BasicBlock &Block : F)
-    Sizes.emplace_back(&Block, count_if(Block, [](const Instruction &I) {
-      return !isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, FreezeInst>(I) &&
-             !isAssumeLikeIntrinsic(&I);
-    }));
+    Sizes.emplace_back(&Block, count_if(Block, std::not_fn(isFree)));
   Entry.CreateStore(Entry.getInt64(0), Count);
   for (auto [Block, Size] : Sizes) {
     MachineBuilder B(Block->getTerminator());

@@ -2,6 +2,7 @@
 
 #include "gridfold/Emulator/DeviceMemory.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -10,6 +11,19 @@ namespace gridfold {
 namespace {
 
 using Differences = std::vector<DeviceMemory::Difference>;
+
+bool isFromFastMath(const uint8_t *Byte, const Origins &Stock) {
+  return (Stock.at(reinterpret_cast<uintptr_t>(Byte)) &
+          (Origins::LooseFloat | Origins::LooseDouble)) != 0;
+}
+
+/// False for a difference between two addresses, which is allowed without one.
+bool needsTolerance(const DeviceMemory::Difference &D, const Origins &Stock) {
+  return any_of(seq(sizeof D.Now), [&](size_t Byte) {
+    return static_cast<uint8_t>((D.Now ^ D.Reference) >> Byte * 8) != 0 &&
+           isFromFastMath(D.Word + Byte, Stock);
+  });
+}
 
 /// Empty if the origins of stock's bytes allow for every difference.
 std::string firstUnexplained(const Differences &All, const Origins &Stock) {
@@ -21,13 +35,11 @@ std::string firstUnexplained(const Differences &All, const Origins &Stock) {
     const auto Half = IsLowHalf ? Lo_32 : Hi_32;
     const uint8_t *Byte = Word + (IsLowHalf ? 0 : sizeof(uint32_t));
     const auto [Allocation, Within] = DeviceMemory::get().locate(Byte);
-    const bool IsRounded = (Stock.at(reinterpret_cast<uintptr_t>(Byte)) &
-                            (Origins::LooseFloat | Origins::LooseDouble)) != 0;
     return formatv("at {0:x} (allocation {1}, byte {2}) stock wrote {3:x8} and gridfold {4:x8}{5}",
                    reinterpret_cast<uintptr_t>(Byte), Allocation, Within, Half(Theirs), Half(Ours),
-                   IsRounded ? "; the compiler may round this value in several ways, so try again "
-                               "with -ffp-contract=off and without fast math"
-                             : "");
+                   isFromFastMath(Byte, Stock)
+                       ? "; fast math may round this value in several ways, so try again without it"
+                       : "");
   }
   return "";
 }
@@ -52,8 +64,7 @@ std::string compareEnds(const RunResult &Stock, const RunResult &Other) {
 /// memory, or for the different end that \p Why describes.
 std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockIr, Dispatch Launch,
                                                  const RunResult &Before, std::string Why,
-                                                 const Differences &Found) {
-  Origins Stored;
+                                                 const Differences &Found, Origins &Stored) {
   const RunResult Traced = StockIr ? StockIr->trace(Stock.Name, Launch, Stored)
                                    : RunResult{RunResult::Unsupported, "its IR cannot be run"};
   const bool EndsAlike = Why.empty();
@@ -62,7 +73,8 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
   if (Why.empty() && Traced.End == Before.End)
     return {Sameness::Same, ""};
   if (Traced.End == RunResult::Unsupported && EndsAlike)
-    return {Sameness::Undecided, Why + ", and rounding may be the cause; " + Traced.Why};
+    return {Sameness::Undecided,
+            Why + ", and only the IR can show whether that is allowed; " + Traced.Why};
   if (const std::string Fault = faultOf(Traced);
       !Fault.empty() && Traced.End != RunResult::Unsupported)
     return {Sameness::Undecided, "even without gridfold: " + Fault};
@@ -113,9 +125,12 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, P
     Launch.InOrder = true;
     return compareRuns(Stock, Picked, Launch, StockIr);
   }
+  Origins Stored;
   std::tie(Result.Verdict, Result.Why) =
-      judgeDifference(Stock, StockIr, Launch, Result.Before, Why, Found);
-  Result.IsWithinTolerance = Result.Verdict == Sameness::Same;
+      judgeDifference(Stock, StockIr, Launch, Result.Before, Why, Found, Stored);
+  Result.IsWithinTolerance = Result.Verdict == Sameness::Same && any_of(Found, [&](const auto &D) {
+                               return needsTolerance(D, Stored);
+                             });
   Memory.commitAs(Found);
   return Result;
 }

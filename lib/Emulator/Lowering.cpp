@@ -63,16 +63,6 @@ void makePlain(Instruction &I) {
     MachineBuilder(&I).stop(RunResult::Crashed, "the kernel reaches unreachable code");
 }
 
-/// On a GPU a division by zero gives some value, and a later test may well discard it.
-void keepDivisionFromTrapping(Instruction &I) {
-  if (!I.isIntDivRem() || isa<Constant>(I.getOperand(1)))
-    return;
-  IRBuilder<> B(&I);
-  Value *Divisor = B.CreateFreeze(I.getOperand(1));
-  I.setOperand(1,
-               B.CreateSelect(B.CreateIsNull(Divisor), ConstantInt::get(I.getType(), 1), Divisor));
-}
-
 /// Adds the KernelEntry, which loads the arguments as the GPU lays them out.
 void addEntry(Function &Kernel, LoadedKernel &Loaded) {
   Module &M = *Kernel.getParent();
@@ -170,7 +160,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
       continue;
     }
     for (Instruction *I : SmallVector<Instruction *>(make_pointer_range(instructions(F)))) {
-      keepDivisionFromTrapping(*I);
+      defineAsOnGpu(*I);
       makePlain(*I);
     }
     for (Instruction &I : make_early_inc_range(instructions(F)))

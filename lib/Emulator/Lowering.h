@@ -51,6 +51,8 @@ void addChecks(llvm::Function &F, std::deque<StatedBounds> &Bounds, bool IsTrace
 void checkAccesses(llvm::Instruction &I, bool IsTraced);
 /// Makes \p F fill the machine's Origins.
 void traceOrigins(llvm::Function &F);
+/// Gives a conversion out of range, a shift that is too wide and a division by zero a result.
+void defineAsOnGpu(llvm::Instruction &I);
 /// The inputs that \p Attributes give up, as InputSet's bits.
 uint32_t deniedBy(llvm::AttributeSet Attributes);
 

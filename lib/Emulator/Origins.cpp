@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/InlineAsm.h"
 
 #include <cmath>
 
@@ -165,14 +166,14 @@ private:
                             of(I.getOperand(2)));
     Value *Own = B.getInt64(0);
     for (Value *Operand : I.operands())
-      if (!isa<Function>(Operand))
+      if (!isa<Function, InlineAsm>(Operand))
         Own = B.CreateOr(Own, of(Operand));
     if (isa<FPToSIInst, FPToUIInst>(I))
       return B.CreateOr(Own, Origins::Converted);
     if (isa<SIToFPInst, UIToFPInst>(I))
       return B.CreateAnd(Own, Loose);
-    if (isa<BinaryOperator, IntrinsicInst>(I) && isa<FPMathOperator>(I) &&
-        (I.hasAllowContract() || I.hasAllowReassoc() || I.hasAllowReciprocal()))
+    // Only fast math sets this flag. Clang and the device libraries set the others unasked.
+    if (isa<BinaryOperator, IntrinsicInst>(I) && isa<FPMathOperator>(I) && I.hasAllowReassoc())
       return B.CreateOr(Own, I.getType()->getScalarType()->isDoubleTy() ? Origins::LooseDouble
                                                                         : Origins::LooseFloat);
     return Own;

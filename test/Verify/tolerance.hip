@@ -1,7 +1,14 @@
 // Each kernel can tell that it is a variant, and then stores a value that is slightly off. Only a
-// value that came from floating-point arithmetic may be.
-// RUN: %exits 1 gridfold verify %mini -O2 %s | FileCheck %s
-// RUN: %exits 1 gridfold verify --machine %mini -O2 %s | FileCheck %s
+// value that came from fast math may be.
+// RUN: %exits 1 gridfold verify %mini -O2 -ffast-math %s | FileCheck %s
+// RUN: %exits 1 gridfold verify --machine %mini -O2 -ffast-math %s | FileCheck %s
+//
+// The freedom to fuse, which is HIP's default, gives no tolerance.
+// RUN: %exits 1 gridfold verify %mini -O2 %s | FileCheck %s --check-prefix=EXACT
+// RUN: %exits 1 gridfold verify --machine %mini -O2 -ffp-contract=on %s | FileCheck %s --check-prefix=EXACT
+// EXACT: different real: {{.*}} stock wrote 0x40400000 and gridfold 0x40400004{{$}}
+// EXACT: different converted:
+// EXACT: different staged:
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t), hipMemset(void *, int, size_t);
 
@@ -23,7 +30,7 @@ KERNEL(copied) { f[0] = LOOSE, *(float *)i = OFF ? 1.0000001f : 1.0f; }
 KERNEL(beside) { *(Mixed *)i = {LOOSE, 20000000 + 50 * OFF}; }
 // CHECK: different overwritten:
 KERNEL(overwritten) { *(volatile float *)i = LOOSE, *(volatile int *)i = 20000000 + 50 * OFF; }
-// CHECK: different far: {{.*}} try again with -ffp-contract=off
+// CHECK: different far: {{.*}} fast math may round this value
 KERNEL(far) { f[0] = LOOSE + OFF; }
 
 // CHECK: same real: {{.*}} 1 only within

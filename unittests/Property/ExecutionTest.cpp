@@ -7,6 +7,7 @@
 #include "gridfold/Passes/Pipeline.h"
 
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -170,19 +171,37 @@ TEST(Execution, ModelsClustersAndPartialGroups) {
   EXPECT_EQ(Result(PacketGrid, Clustered)[0], 3U);
 }
 
-TEST(Execution, AllowsAToleranceOnlyWhereTheFlagsDo) {
+TEST(Execution, RunsWhatOnlyHoldsBackTheOptimiser) {
+  auto IsIdentity = [](const std::string &Body) {
+    expectVerdict(kernel("", "%v = add i32 %x, 0"), kernel("", Body), Sameness::Same, "");
+  };
+  IsIdentity(R"(%v = call i32 asm "", "=v,0"(i32 %x))");
+  IsIdentity(R"(%v = call i32 asm sideeffect "", "=s,0"(i32 %x))");
+  IsIdentity(R"(call void asm sideeffect "", "~{memory}"()
+    %v = add i32 %x, 0)");
+  for (const auto &[Type, Suffix] :
+       {std::pair{"float", "f32"}, {"<2 x half>", "v2f16"}, {"<2 x bfloat>", "v2bf16"}})
+    IsIdentity(formatv(R"(%f = bitcast i32 %x to {0}
+      %g = call {0} @llvm.arithmetic.fence.{1}({0} %f)
+      %v = bitcast {0} %g to i32)",
+                       Type, Suffix));
+}
+
+TEST(Execution, AllowsAToleranceOnlyUnderFastMath) {
   auto Writes = [](StringRef Flags, StringRef Number) {
     return kernel(
         "",
         ("%f = fadd " + Flags + " float " + Number + ", 0.0\n%v = bitcast float %f to i32").str());
   };
-  expectVerdict(Writes("contract", "1.0"), Writes("contract", "0x3FF0000020000000"), Sameness::Same,
+  expectVerdict(Writes("reassoc", "1.0"), Writes("reassoc", "0x3FF0000020000000"), Sameness::Same,
                 "");
-  expectVerdict(Writes("contract", "1.0"), Writes("contract", "1.125"), Sameness::Different, "");
-  expectVerdict(Writes("contract", "0x7FF8000000000000"), Writes("contract", "0xFFF8000000000000"),
+  expectVerdict(Writes("reassoc", "1.0"), Writes("reassoc", "1.125"), Sameness::Different, "");
+  expectVerdict(Writes("reassoc", "0x7FF8000000000000"), Writes("reassoc", "0xFFF8000000000000"),
                 Sameness::Same, "");
-  expectVerdict(Writes("contract", "0xFFFFFFFFE0000000"), Writes("contract", "0xFFFFFFFFC0000000"),
+  expectVerdict(Writes("reassoc", "0xFFFFFFFFE0000000"), Writes("reassoc", "0xFFFFFFFFC0000000"),
                 Sameness::Different, "");
+  expectVerdict(Writes("contract arcp afn", "1.0"),
+                Writes("contract arcp afn", "0x3FF0000020000000"), Sameness::Different, "");
   expectVerdict(Writes("", "1.0"), Writes("", "0x3FF0000020000000"), Sameness::Different, "");
 }
 

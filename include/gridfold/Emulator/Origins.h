@@ -15,7 +15,7 @@ public:
   /// A value has the flags of all that it was computed from. A stored byte also has the logarithm
   /// of its element's size, from SizeShift up.
   enum Flag : uint8_t {
-    /// An operation that the compiler may round in another way, on floats or on doubles.
+    /// An operation under fast math, on floats or on doubles.
     LooseFloat = 1,
     LooseDouble = 2,
     /// It is the number as an integer, and not its bits.

@@ -11,8 +11,7 @@
 
 namespace gridfold {
 
-/// Where the flags allow contraction or reassociation, two results whose relative difference is at
-/// most this count as the same.
+/// Under fast math, two results whose relative difference is at most this count as the same.
 inline constexpr double FloatTolerance = 1e-5;
 inline constexpr double DoubleTolerance = 1e-12;
 
