@@ -1,6 +1,7 @@
 // The fields of a structure that is passed by value become constants and ranges, behind the guard.
 // RUN: gridfold cc --strict -v --min-gain 0 %mini -O3 -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=WHY
-// RUN: for engine in '' --machine; do gridfold verify $engine --min-gain 0 %mini -O3 %s | FileCheck %s || exit 1; done
+// RUN: gridfold verify --min-gain 0 %mini -O3 %s | FileCheck %s
+// RUN: gridfold verify --machine --min-gain 0 %mini -O3 %s | FileCheck %s
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
 

@@ -18,6 +18,8 @@ struct DeviceUnit {
   unsigned Number;
   /// Null once it has been read.
   const char *Bundle;
+  /// By kernel, the handle that this unit offered it for, whether or not it was the first to.
+  llvm::StringMap<const void *> Handles = {};
   llvm::StringMap<KernelFigures> Figures = {}, StockFigures = {};
   /// The path of its files without their endings; empty if `gridfold verify` did not compile it.
   std::string Stem = {};
@@ -26,6 +28,13 @@ struct DeviceUnit {
   std::unique_ptr<Engine> Stock = {}, Folded = {};
   /// For machine code, stock's IR, if that can be loaded.
   std::unique_ptr<Program> Tracer = {};
+};
+
+/// A kernel or a device global, as host code registered it.
+struct Symbol {
+  std::string Name;
+  DeviceUnit *Unit;
+  size_t Size = 0;
 };
 
 struct LaunchError {

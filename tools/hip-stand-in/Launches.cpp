@@ -45,7 +45,7 @@ hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Launch, const void *Handl
   if (State->Judge && State->Capturing.contains(Stream))
     State->Judge->giveUp("the program captures a graph, which the CPU runtime cannot run");
   if (State->Judge)
-    State->Judge->launch(*Kernel->Unit, Kernel->Name, *Launch, Arguments);
+    State->Judge->launch(State->originalOf(*Kernel), *Kernel, *Launch, Arguments);
   return setLastError(refusalOf(*Launch, Kernel->Unit->figuresOf(Kernel->Name)).Status);
 }
 

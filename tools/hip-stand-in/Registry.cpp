@@ -3,6 +3,7 @@
 
 #include "Runtime.h"
 #include "gridfold/Emulator/DeviceMemory.h"
+#include "gridfold/Launch/KernelNames.h"
 
 using namespace llvm;
 using namespace gridfold;
@@ -30,6 +31,10 @@ const Symbol *Runtime::kernel(const void *Handle) {
   return &Found->second;
 }
 
+const Symbol *Runtime::originalOf(const Symbol &Picked) {
+  return kernel(Picked.Unit->Handles.lookup(StringRef(Picked.Name).split(VariantMarker).first));
+}
+
 hipError_t gridfold::setLastError(hipError_t Error) {
   static const bool IsSticky = StringRef(std::getenv("GRIDFOLD_RUNTIME_ERRORS")) == "sticky";
   if (Error != hipSuccess || !IsSticky)
@@ -53,9 +58,11 @@ void __hipUnregisterFatBinary(const DeviceUnit *Unit) {
 }
 
 void __hipRegisterFunction(DeviceUnit *Unit, const void *Handle, const char *Name) {
-  if (runtime()->Records)
+  const auto State = runtime();
+  if (State->Records)
     std::printf("register %s\n", Name);
-  runtime()->Kernels.emplace(Handle, Symbol{Name, Unit});
+  Unit->Handles[Name] = Handle;
+  State->Kernels.emplace(Handle, Symbol{Name, Unit});
 }
 
 const char *hipKernelNameRefByPtr(const void *Handle) {

@@ -22,13 +22,6 @@ namespace gridfold {
 /// Few, so that programs which size their work by them stay quick.
 inline constexpr int ComputeUnits = 4;
 
-/// A kernel or a device global, as host code registered it.
-struct Symbol {
-  std::string Name;
-  DeviceUnit *Unit;
-  size_t Size = 0;
-};
-
 struct Runtime {
   /// Locked for as long as the result lives, which in `runtime()->...` is the whole statement.
   struct Lock {
@@ -39,6 +32,8 @@ struct Runtime {
 
   /// Null if \p Handle is not registered. Otherwise its unit's figures have been read.
   const Symbol *kernel(const void *Handle);
+  /// What would have run had the guard kept the original's handle. It may be another unit's copy.
+  const Symbol *originalOf(const Symbol &Picked);
 
   std::recursive_mutex Mutex;
   std::map<const void *, Symbol> Kernels;

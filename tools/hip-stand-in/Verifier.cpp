@@ -91,23 +91,28 @@ void Verifier::load(DeviceUnit &Unit) {
   Deadline += Clock::now() - Began;
 }
 
-std::optional<LaunchComparison> Verifier::judge(DeviceUnit &Unit, StringRef Picked,
+std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbol &Picked,
                                                 const hipLaunchConfig_t &Launch,
                                                 void *const *Arguments, uint64_t Number) {
-  const std::string Ours = refusalOf(Launch, Unit.figuresOf(Picked)).Why;
-  const std::string Stock = refusalOf(Launch, Unit.figuresOf(Picked, /*OfStock=*/true)).Why;
-  if (!Ours.empty() && !Stock.empty())
-    return LaunchComparison{Sameness::Refused, Stock};
-  if (Ours != Stock)
+  const std::string Ours = refusalOf(Launch, Picked.Unit->figuresOf(Picked.Name)).Why;
+  const std::string Theirs =
+      Stock ? refusalOf(Launch, Stock->Unit->figuresOf(Stock->Name, /*OfStock=*/true)).Why
+            : "its kernel is no longer registered";
+  if (!Ours.empty() && !Theirs.empty())
+    return LaunchComparison{Sameness::Refused, Theirs};
+  if (!Stock || Ours != Theirs)
     return LaunchComparison{Sameness::Different,
                             formatv("the launch is refused only {0} gridfold: {1}",
-                                    Ours.empty() ? "without" : "with", Ours + Stock)};
+                                    Ours.empty() ? "without" : "with", Ours + Theirs)};
   if (Settings.MaxLaunches != 0 && Number > Settings.MaxLaunches)
     return std::nullopt;
   stopIfLate();
-  load(Unit);
-  if (!Unit.Folded)
-    return LaunchComparison{Sameness::Undecided, Unit.WhyNotLoaded};
+  DeviceUnit &Unit = *Stock->Unit;
+  for (DeviceUnit *Each : {&Unit, Picked.Unit}) {
+    load(*Each);
+    if (!Each->Folded)
+      return LaunchComparison{Sameness::Undecided, Each->WhyNotLoaded};
+  }
   Dispatch Run{.Block = Launch.Block,
                .DynamicLds = Launch.SharedBytes,
                .Arguments = Arguments,
@@ -115,20 +120,21 @@ std::optional<LaunchComparison> Verifier::judge(DeviceUnit &Unit, StringRef Pick
                .TimeoutSeconds = Settings.TimeoutSeconds};
   for (unsigned D = 0; D < NumDims; ++D)
     Run.Grid[D] = Launch.Grid[D] * Launch.Block[D];
-  return compareRuns({*Unit.Stock, Picked.split(VariantMarker).first}, {*Unit.Folded, Picked}, Run,
+  return compareRuns({*Unit.Stock, Stock->Name}, {*Picked.Unit->Folded, Picked.Name}, Run,
                      Settings.Machine ? Unit.Tracer.get()
                                       : static_cast<Program *>(Unit.Stock.get()));
 }
 
-void Verifier::launch(DeviceUnit &Unit, StringRef Picked, const hipLaunchConfig_t &Launch,
+void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunchConfig_t &Launch,
                       void *const *Arguments) {
   if (std::exchange(HasForked, false))
     IndexOf.clear(), Verdicts = {};
+  const StringRef Picked = Chosen.Name;
   const StringRef Original = Picked.split(VariantMarker).first;
   const auto Known = IndexOf.find(Original);
   const bool IsNew = Known == IndexOf.end();
   const std::optional<LaunchComparison> Result = judge(
-      Unit, Picked, Launch, Arguments, IsNew ? 1 : Verdicts.Kernels[Known->second].Launches + 1);
+      Stock, Chosen, Launch, Arguments, IsNew ? 1 : Verdicts.Kernels[Known->second].Launches + 1);
   if (IsNew) {
     IndexOf[Original] = Verdicts.Kernels.size();
     Verdicts.Kernels.emplace_back().Name = Original;

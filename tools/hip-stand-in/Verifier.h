@@ -17,8 +17,9 @@ public:
   const std::string &processor() const { return Settings.Processor; }
   llvm::StringRef directory() const { return Settings.Directory; }
   void load(DeviceUnit &Unit);
-  /// \p Picked is the kernel that the host's guard chose.
-  void launch(DeviceUnit &Unit, llvm::StringRef Picked, const hipLaunchConfig_t &Launch,
+  /// \p Chosen is the kernel that the host's guard chose, and \p Stock the one that the program
+  /// asked for, if that is registered.
+  void launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunchConfig_t &Launch,
               void *const *Arguments);
   /// Ends the program.
   [[noreturn]] void giveUp(const llvm::Twine &Why);
@@ -26,7 +27,7 @@ public:
 
 private:
   /// Nothing if the launch is not in the sample.
-  std::optional<LaunchComparison> judge(DeviceUnit &Unit, llvm::StringRef Picked,
+  std::optional<LaunchComparison> judge(const Symbol *Stock, const Symbol &Picked,
                                         const hipLaunchConfig_t &Launch, void *const *Arguments,
                                         uint64_t Number);
   void stopIfLate();

@@ -5,6 +5,7 @@
 #include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -89,9 +90,20 @@ Error runCc(const LauncherOptions &Options, const CommandLine &Command, Workspac
   append_values(Run.Command, "--min-gain", std::to_string(Options.MinGain));
   for (const std::string &Pattern : Options.Skip)
     append_values(Run.Command, "--skip", Pattern);
+  if (Options.GraphsAreFixed)
+    Run.Command.emplace_back("--fixed-graphs");
   append_range(Run.Command, Command);
   Run.OutputToErrors = true;
   return Space.run(Run) == 0 ? Error::success() : makeError("`gridfold cc` failed");
+}
+
+CommandLine linkedForCpu(const CommandLine &Command, const VerifyOptions &Options,
+                         const std::string &Program, const Workspace &Space) {
+  CommandLine Link{"-o", Program};
+  for (const std::string &Word : {Space.path("missing.o"), Options.Runtime,
+                                  "-rpath=" + sys::path::parent_path(Options.Runtime).str()})
+    append_values(Link, "-Xlinker", Word);
+  return withFlags(Command, Link);
 }
 
 /// File-local kernels of two sources may have one name.
@@ -125,14 +137,17 @@ Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, 
     return makeError(
         "cannot verify: SPIR-V has no machine code; name a GPU, or leave out --machine");
 
+  BuildSummary Summary;
+  Summary.StockCommand = withFlags(Command, {"-w"});
+  if (IsSpirv || !First.empty())
+    Summary.StockCommand = withFlags(
+        Summary.StockCommand, {"--no-offload-arch=all", IsSpirv ? DefaultArchitectureFlag.str()
+                                                                : "--offload-arch=" + First});
   // This program never runs. Its device code is the reference, and it shows what the host calls.
   CommandLine StockFiles{Space.path("stock")};
-  CommandLine Stock =
-      withFlags(Command, {"-w", "-Wl,--unresolved-symbols=ignore-all,--export-dynamic", "-o",
-                          StockFiles.front()});
-  if (IsSpirv || !First.empty())
-    Stock = withFlags(Stock, {"--no-offload-arch=all",
-                              IsSpirv ? DefaultArchitectureFlag.str() : "--offload-arch=" + First});
+  const CommandLine Stock =
+      withFlags(Summary.StockCommand,
+                {"-Wl,--unresolved-symbols=ignore-all,--export-dynamic", "-o", StockFiles.front()});
   const std::string Missing = Space.path("missing");
   if (Error E = runQuietly(Stock, Space))
     return E;
@@ -142,22 +157,29 @@ Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, 
           {Jobs.front().front(), "-fPIC", "-c", "-xc", Missing + ".c", "-o", Missing + ".o"},
           Space))
     return E;
-  BuildSummary Summary;
   if (IsSpirv)
     if (Error E = compileLikeSpirv(P, askDriver(Stock, Space), Summary.FromSpirv.emplace(), Space)
                       .moveInto(StockFiles))
       return E;
 
-  CommandLine Link{"-o", Space.path("program")};
-  for (const std::string &Word :
-       {Missing + ".o", Options.Runtime, "-rpath=" + sys::path::parent_path(Options.Runtime).str()})
-    append_values(Link, "-Xlinker", Word);
-  if (Error E = runCc(Options.Build, withFlags(Command, Link), Space))
+  if (Error E =
+          runCc(Options.Build, linkedForCpu(Command, Options, Space.path("program"), Space), Space))
     return E;
   Summary.Guards = guardsIn(contentsOrEmpty(Space.path("report.json")));
   if (Error E = pairDeviceCode(StockFiles, Space.path("program"), Space.directory(), Summary))
     return makeError("cannot verify: " + toString(std::move(E)));
   return Summary;
+}
+
+Error buildStockForCpu(const BuildSummary &Built, const VerifyOptions &Options,
+                       const std::string &Directory, Workspace &Space) {
+  const std::string Program = Directory + "/program";
+  if (const std::error_code EC = sys::fs::create_directory(Directory))
+    return fileError(Directory, EC.message());
+  if (Error E = runQuietly(linkedForCpu(Built.StockCommand, Options, Program, Space), Space))
+    return E;
+  BuildSummary Unused;
+  return pairDeviceCode(Program, Program, Directory, Unused);
 }
 
 } // namespace gridfold

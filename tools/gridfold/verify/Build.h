@@ -13,6 +13,8 @@ struct BuildSummary {
   std::string Processor;
   std::optional<ImportOptions> FromSpirv;
   llvm::StringMap<KernelFigures> Stock, Folded;
+  /// Builds the program without gridfold, for that GPU.
+  CommandLine StockCommand;
   /// By variant, without its unit's tag.
   llvm::StringMap<std::string> Guards;
 };
@@ -20,6 +22,10 @@ struct BuildSummary {
 /// Leaves the program in the workspace as "program", and the files that VerifySettings describes.
 llvm::Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options,
                                          Workspace &Space);
+
+/// After buildForCpu, leaves the same files in \p Directory for the program without gridfold.
+llvm::Error buildStockForCpu(const BuildSummary &Built, const VerifyOptions &Options,
+                             const std::string &Directory, Workspace &Space);
 
 /// Writes those files, and fills in the processor and the figures. \p Stock has the same sources'
 /// code objects as \p Folded, and in the same order.

@@ -56,7 +56,8 @@ std::string describeSame(const KernelVerdict &K, bool RanMachineCode) {
   else
     OS << "operations " << K.OperationsBefore << " > " << K.OperationsAfter;
   if (K.LaunchesWithinTolerance != 0)
-    OS << formatv("; {0} only within a relative {1:e0} for floats and {2:e0} for doubles",
+    OS << formatv("; {0} only within the tolerance for fast math, a relative {1:e0} for floats and "
+                  "{2:e0} for doubles",
                   K.LaunchesWithinTolerance, FloatTolerance, DoubleTolerance);
   return Text;
 }
@@ -68,6 +69,8 @@ bool isSampled(const Verification &Run) {
 } // namespace
 
 Sameness VerificationReport::verdict() const {
+  if (!WhyDifferent.empty())
+    return Sameness::Different;
   Sameness Worst = Run.WhyUndecided.empty() ? Sameness::Same : Sameness::Undecided;
   for (const KernelVerdict &Kernel : Run.Kernels)
     Worst = std::max(Worst, Kernel.Verdict);
@@ -94,6 +97,7 @@ json::Value toJSON(const VerificationReport &Report) {
   json::Value Result = Report.Run;
   json::Object &Object = *Result.getAsObject();
   Object["verdict"] = nameOf(Report.verdict());
+  Object["why_different"] = Report.WhyDifferent;
   Object["processor"] = gpuOf(Report.Build);
   Object["kernels_in_program"] = Report.Build.Stock.size();
   Object["program_status"] = Report.ProgramStatus;
@@ -137,6 +141,8 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
     OS << "In all: " << describeCounts(Before, After) << '\n';
   if (!Report.Run.WhyUndecided.empty())
     OS << "undecided  " << Report.Run.WhyUndecided << '\n';
+  if (!Report.WhyDifferent.empty())
+    OS << "different  " << Report.WhyDifferent << '\n';
   if (Report.ProgramStatus != 0)
     OS << "The program's own status was " << Report.ProgramStatus << ".\n";
   if (isSampled(Report.Run))
@@ -170,6 +176,8 @@ Report reportOf(const VerificationReport &Verified) {
   }
   if (!Verified.Run.WhyUndecided.empty())
     Result.Remarks.push_back("Undecided: " + Verified.Run.WhyUndecided);
+  if (!Verified.WhyDifferent.empty())
+    Result.Remarks.push_back("Different: " + Verified.WhyDifferent);
   if (isSampled(Verified.Run))
     Result.Remarks.emplace_back("Only a sample was run.");
   return Result;

@@ -10,6 +10,8 @@ struct VerificationReport {
   Verification Run;
   BuildSummary Build;
   int ProgramStatus = 0;
+  /// If not empty, the host code itself behaves differently with gridfold.
+  std::string WhyDifferent;
   bool RanMachineCode = false;
 
   /// The program aborted, as its own checks do when they find the work missing that was left out.

@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <set>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -28,31 +29,26 @@ Error checkPlan(const Plan &P) {
   return Error::success();
 }
 
-Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
-                                         Workspace &Space) {
-  VerificationReport Report;
-  Report.RanMachineCode = Options.Limits.Machine;
-  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Build))
-    return E;
+/// Runs the program in \p Directory, which has the files that VerifySettings describes.
+ProgramRun runIn(const std::string &Directory, const BuildSummary &Build,
+                 const VerifyOptions &Options) {
   VerifySettings Settings = Options.Limits;
-  Settings.Directory = Space.directory();
-  Settings.Processor = Report.Build.Processor;
-  ProgramRun Run{{Space.path("program")},
-                 {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}},
-                 "",
-                 ""};
+  Settings.Directory = Directory;
+  Settings.Processor = Build.Processor;
+  ProgramRun Run{{Directory + "/program"},
+                 {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}}};
   append_range(Run.Command, Options.ProgramArguments);
-  Run.OutputToErrors = Options.Output.Json;
-  Run.TakesTerminal = true;
-  Report.ProgramStatus = Space.run(Run);
+  return Run;
+}
 
-  Verification &All = Report.Run;
+/// What all the processes of such a run have saved.
+Expected<Verification> verdictsIn(const std::string &Directory) {
+  Verification All;
   std::error_code EC;
   std::set<std::string> Files;
-  for (sys::fs::directory_iterator It(Space.directory(), EC), End; !EC && It != End;
-       It.increment(EC))
+  for (sys::fs::directory_iterator It(Directory, EC), End; !EC && It != End; It.increment(EC))
     if (StringRef Id = It->path();
-        Id.consume_front(Space.directory() + VerificationFile.str()) && all_of(Id, isDigit))
+        Id.consume_front(Directory + VerificationFile.str()) && all_of(Id, isDigit))
       Files.insert(It->path());
   for (const std::string &Path : Files) {
     auto OfProcess = json::parse<Verification>(contentsOrEmpty(Path));
@@ -63,13 +59,78 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
     if (All.WhyUndecided.empty())
       All.WhyUndecided = OfProcess->WhyUndecided;
   }
-  const int Signal = Report.ProgramStatus - ChildProcess::SignalStatus;
-  if (All.RanOutOfTime)
+  return All;
+}
+
+/// The signal that ended a program, or 0.
+int signalOf(int Status) {
+  const int Signal = Status - ChildProcess::SignalStatus;
+  return Signal > 0 && Signal < NSIG ? Signal : 0;
+}
+
+/// Whether the program without gridfold runs to its end. \p InputStart is where standard input was
+/// before the first run, or -1 if it cannot go back. The answer is then no if any of it is read.
+Expected<bool> stockSurvives(const BuildSummary &Build, const VerifyOptions &Options,
+                             off_t InputStart, Workspace &Space) {
+  const std::string Directory = Space.path("plain");
+  if (Error E = buildStockForCpu(Build, Options, Directory, Space))
+    return E;
+  if (InputStart < 0) {
+    const std::string Bait = Directory + "/input";
+    if (Error E = writeFile(Bait, [](raw_ostream &OS) { OS << '\n'; }))
+      return E;
+    if (!std::freopen(Bait.c_str(), "r", stdin))
+      return fileError(Bait, errnoAsErrorCode().message());
+  } else {
+    lseek(STDIN_FILENO, InputStart, SEEK_SET);
+  }
+  ProgramRun Run = runIn(Directory, Build, Options);
+  Run.Output = Run.Errors = "/dev/null";
+  if (signalOf(Space.run(Run)) != 0 || (InputStart < 0 && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0))
+    return false;
+  Expected<Verification> Verdicts = verdictsIn(Directory);
+  if (!Verdicts)
+    return Verdicts.takeError();
+  return Verdicts->WhyUndecided.empty();
+}
+
+/// Another signal came from outside. And a program may well check a result that was allowed to
+/// differ, or that could not be judged.
+bool mayBlameGridfold(int Signal, const Verification &Run) {
+  return is_contained({SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT}, Signal) &&
+         none_of(Run.Kernels, [](const KernelVerdict &K) {
+           return K.LaunchesWithinTolerance != 0 || K.Verdict == Sameness::Undecided;
+         });
+}
+
+Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
+                                         Workspace &Space) {
+  VerificationReport Report;
+  Report.RanMachineCode = Options.Limits.Machine;
+  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Build))
+    return E;
+  ProgramRun Run = runIn(Space.directory(), Report.Build, Options);
+  Run.OutputToErrors = Options.Output.Json;
+  Run.TakesTerminal = true;
+  const off_t InputStart = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  Report.ProgramStatus = Space.run(Run);
+  Verification &All = Report.Run;
+  if (Error E = verdictsIn(Space.directory()).moveInto(All))
+    return E;
+
+  const int Signal = signalOf(Report.ProgramStatus);
+  if (All.RanOutOfTime) {
     All.WhyUndecided = "the time ran out " + Report.describeCoverage();
-  else if (All.WhyUndecided.empty() && Signal > 0 && Signal < NSIG && !Report.failedOnSample())
-    All.WhyUndecided = std::string("the host code died: ") + strsignal(Signal);
-  else if (All.WhyUndecided.empty() && All.Kernels.empty())
+  } else if (All.WhyUndecided.empty() && Signal != 0 && !Report.failedOnSample()) {
+    bool IsOurs = false;
+    if (mayBlameGridfold(Signal, All))
+      if (Error E = stockSurvives(Report.Build, Options, InputStart, Space).moveInto(IsOurs))
+        return E;
+    (IsOurs ? Report.WhyDifferent : All.WhyUndecided) = formatv(
+        "the host code died{0}: {1}", IsOurs ? " only with gridfold" : "", strsignal(Signal));
+  } else if (All.WhyUndecided.empty() && All.Kernels.empty()) {
     All.WhyUndecided = "the program launched no kernel";
+  }
   return Report;
 }
 
