@@ -27,7 +27,6 @@ Value *lowerFloating(MachineBuilder &B, CallInst &Call) {
   case Intrinsic::fmuladd:
     return B.CreateIntrinsic(X->getType(), Intrinsic::fma,
                              {X, Call.getArgOperand(1), Call.getArgOperand(2)});
-  case Intrinsic::arithmetic_fence:
   case Intrinsic::canonicalize:
     return X;
   case Intrinsic::amdgcn_rcp:
@@ -150,6 +149,8 @@ void defineAsOnGpu(Instruction &I) {
 Value *lowerArithmetic(MachineBuilder &B, CallInst &Call) {
   if (Call.arg_empty())
     return nullptr;
+  if (Call.getIntrinsicID() == Intrinsic::amdgcn_softwqm)
+    return Call.getArgOperand(0);
   return Call.getArgOperand(0)->getType()->isFPOrFPVectorTy() ? lowerFloating(B, Call)
                                                               : lowerInteger(B, Call);
 }

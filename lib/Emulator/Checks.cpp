@@ -118,7 +118,7 @@ bool isFree(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, FreezeInst>(I) ||
          isAssumeLikeIntrinsic(&I) ||
-         (Call && (Call->isInlineAsm() || Call->getIntrinsicID() == Intrinsic::arithmetic_fence));
+         (Call && (Call->isInlineAsm() || Call->getIntrinsicID() == Intrinsic::amdgcn_softwqm));
 }
 
 void countOperations(Function &F, MachineBuilder &Entry) {

@@ -47,7 +47,7 @@ bool needsLowering(const CallInst &Call) {
                                       Intrinsic::write_register, Intrinsic::readcyclecounter,
                                       Intrinsic::readsteadycounter, Intrinsic::fmuladd,
                                       Intrinsic::canonicalize, Intrinsic::fptrunc_round,
-                                      Intrinsic::donothing, Intrinsic::arithmetic_fence},
+                                      Intrinsic::donothing},
                                      Callee->getIntrinsicID());
 }
 

@@ -110,14 +110,11 @@ TEST(Choice, CalleesStayWithinTheBudget) {
             Ground::CalleeRegisters);
 }
 
-TEST(Choice, NoNewConstantReachesAnApproximation) {
-  TrialResult Stock = result(100);
+TEST(Choice, NoVariantDividesByZero) {
   TrialResult Variant = result(90);
-  Stock.ConstantApproximations = {1, 5};
-  Variant.ConstantApproximations = {5};
-  EXPECT_EQ(choose(Stock, Variant), Kept);
-  Variant.ConstantApproximations = {5, 5};
-  EXPECT_EQ(choose(Stock, Variant), Ground::Approximation);
+  EXPECT_EQ(choose(result(100), Variant), Kept);
+  Variant.DividesByZero = true;
+  EXPECT_EQ(choose(result(100), Variant), Ground::DividesByZero);
 }
 
 TEST(Refusal, CrossesProcessesAsData) {

@@ -138,6 +138,8 @@ Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, 
         "cannot verify: SPIR-V has no machine code; name a GPU, or leave out --machine");
 
   BuildSummary Summary;
+  if (!IsSpirv && !Options.Limits.Machine)
+    Summary.IrJob = Jobs.front();
   Summary.StockCommand = withFlags(Command, {"-w"});
   if (IsSpirv || !First.empty())
     Summary.StockCommand = withFlags(
@@ -179,6 +181,7 @@ Error buildStockForCpu(const BuildSummary &Built, const VerifyOptions &Options,
   if (Error E = runQuietly(linkedForCpu(Built.StockCommand, Options, Program, Space), Space))
     return E;
   BuildSummary Unused;
+  Unused.IrJob = Built.IrJob;
   return pairDeviceCode(Program, Program, Directory, Unused);
 }
 

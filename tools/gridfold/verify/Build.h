@@ -15,6 +15,8 @@ struct BuildSummary {
   llvm::StringMap<KernelFigures> Stock, Folded;
   /// Builds the program without gridfold, for that GPU.
   CommandLine StockCommand;
+  /// A device job, if the kernels are to run as the IR that it gives to the back end.
+  CommandLine IrJob;
   /// By variant, without its unit's tag.
   llvm::StringMap<std::string> Guards;
 };

@@ -4,16 +4,19 @@
 #include "Build.h"
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Emulator/Program.h"
 #include "gridfold/Emulator/UnitHashes.h"
 #include "gridfold/Passes/Optimize.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Variants/Measure.h"
 
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 #include <list>
 
@@ -72,6 +75,26 @@ Error addDeviceCode(StringRef Path, BuildSummary &Summary, bool FromSpirv,
   });
 }
 
+/// IR only allows fusions. Those that the back end makes are written out, so that both builds round
+/// here as they do on a GPU.
+Error fuseAsBackEnd(Module &M, ArrayRef<std::string> Job) {
+  const std::unique_ptr<Module> Copy = CloneModule(M);
+  const DeviceModule Device(M);
+  std::vector<MeasureRequest> Requests;
+  for (const Function *Kernel : kernelsOf(M))
+    Requests.push_back(
+        {Kernel->getName().str(), ExampleLaunch::within(declaredBounds(*Kernel, Device))});
+  auto Measured = measureKernels(
+      *Copy, is_contained(Job, "-O3") ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default,
+      Requests, is_contained(Job, "-ffp-contract=fast") && is_contained(Job, "-emit-obj"));
+  if (!Measured)
+    return Measured.takeError();
+  for (auto [Kernel, Own] : zip_equal(kernelsOf(M), *Measured))
+    markFusions(*Kernel, Own.Fused);
+  for_each(M, pinFusion);
+  return Error::success();
+}
+
 void takeOverNames(DeviceCode &Stock, const Module &Folded) {
   UnitHashes Own;
   UnitHashes Theirs;
@@ -100,6 +123,10 @@ Error pairDeviceCode(ArrayRef<std::string> StockFiles, const std::string &Progra
     return makeError(formatv("{0} code objects have kernels without gridfold, and {1} with it",
                              AllStock.size(), AllFolded.size()));
   for (auto [Stock, Folded] : zip_equal(AllStock, AllFolded)) {
+    if (!Summary.IrJob.empty())
+      if (Error E = joinErrors(fuseAsBackEnd(*Stock.IR, Summary.IrJob),
+                               fuseAsBackEnd(*Folded.IR, Summary.IrJob)))
+        return E;
     takeOverNames(Stock, *Folded.IR);
     shareLocalVariables(*Stock.IR, *Folded.IR);
     for (const KernelFigures &K : Stock.Kernels)
