@@ -30,11 +30,12 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
 }
 
-# install_hip_packages [NAME...]: HIP's headers, runtime and device libraries, and these as well.
 # A ROCm installation has its own, which the distribution's would hide.
-install_hip_packages() {
-  [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ||
-    install_packages libamdhip64-dev rocm-device-libs "$@"
+has_rocm() { [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]]; }
+install_hip_packages() { has_rocm || install_packages libamdhip64-dev rocm-device-libs; }
+install_hip_libraries() {
+  install_hip_packages
+  has_rocm || install_packages librocprim-dev librocrand-dev
 }
 
 preset=${GRIDFOLD_PRESET:-default}
