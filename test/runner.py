@@ -87,7 +87,7 @@ class StrictTest(lit.formats.ShTest):
             lines = []
             for line in TestRunner.applySubstitutions(script, substitutions, features):
                 place, command = re.fullmatch(TestRunner.kPdbgRegex, line).groups()
-                lines.append(f"%dbg({place}) {harden(command)}")
+                lines.append(f"%dbg({place}) {harden(command)}".rstrip())
             check_prefixes(text, "\n".join(lines))
         except Refused as why:
             return Test.Result(Test.FAIL, f"Refused: {why}\n")
