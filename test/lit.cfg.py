@@ -80,6 +80,8 @@ config.substitutions += [
     ("%debian_python", "env -u LD_PRELOAD /usr/bin/python3"),
     ("%opt", opt),
     ("%plugin", plugin),
+    ("%code", shlex.quote(str(tests / "Inputs" / "code.sh"))),
+    ("%plant", shlex.quote(str(tests / "Inputs" / "plant.sh"))),
     # HIP without the real headers or device libraries, and what to link it with.
     ("%mini", shlex.join([toolchain.CLANGXX, *toolchain.MINI_HIP_FLAGS])),
     (

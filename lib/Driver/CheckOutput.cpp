@@ -67,9 +67,11 @@ Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
   Read.After = Kernel.After ? Built.find(*Kernel.After, Processor) : std::nullopt;
   if (!Read.After)
     return {};
-  if (!Kernel.IsReplaced)
+  if (!Kernel.WhyLeftAlone.empty())
     Read.Before = Read.After;
   Refusal Why = IsPredictable ? whyWorse(*Read.Before, *Read.After) : Refusal();
+  if (!Kernel.IsReplaced)
+    Read.Before = Read.After;
   for (VariantDecision &Variant : Read.Variants) {
     if (Variant.Status != VariantDecision::Pays)
       continue;

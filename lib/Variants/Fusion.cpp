@@ -273,13 +273,20 @@ bool keepUnfused(Function &F, bool FusesFreely) {
 }
 
 bool hasLooseRounding(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &I) {
-    if (isFast(I) || !isa<FPMathOperator>(I))
-      return false;
-    return (isApproximate(I) && (!isa<CallInst>(I) || isa<IntrinsicInst>(I))) ||
-           match(&I, m_Intrinsic<Intrinsic::fmuladd>()) ||
-           (I.hasAllowContract() && (isProduct(&I) || match(&I, m_Sqrt(m_Value()))));
-  });
+  auto Has = [&](auto Matches) {
+    return any_of(instructions(F), [&](const Instruction &I) {
+      return isa<FPMathOperator>(I) && !isFast(I) && Matches(I);
+    });
+  };
+  auto MayFuse = [&](auto Matches) {
+    return Has([&](const Instruction &I) { return I.hasAllowContract() && Matches(I); });
+  };
+  return Has([](const Instruction &I) {
+           return (isApproximate(I) && (!isa<CallInst>(I) || isa<IntrinsicInst>(I))) ||
+                  match(&I, m_Intrinsic<Intrinsic::fmuladd>());
+         }) ||
+         MayFuse([](const Instruction &I) { return match(&I, m_Sqrt(m_Value())); }) ||
+         (MayFuse([](const Instruction &I) { return isProduct(&I); }) && MayFuse(isSum));
 }
 
 } // namespace gridfold

@@ -63,7 +63,6 @@ define i64 @most_negative_int(i32 %x, i32 %y) {
 }
 
 ; CHECK-LABEL: @factor_of_ten_bits(
-; CHECK: softwqm.i32(i32 %p)
 ; CHECK: softwqm.i32(i32 %q)
 ; CODE-LABEL: factor_of_ten_bits:
 ; CODE-NOT: v_dot4

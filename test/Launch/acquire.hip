@@ -1,16 +1,14 @@
 // An acquire does not invalidate the scalar cache, so a read after it must not move there when a
 // variant finds its address uniform.
 // RUN: gridfold cc --strict --min-gain 0 %mini -O3 -c %s -o %t.o
-// RUN: llvm-objcopy -O binary -j .hip_fatbin %t.o %t.bundle
-// RUN: clang-offload-bundler -unbundle -type=o -targets=hipv4-amdgcn-amd-amdhsa--gfx90a -input=%t.bundle -output=%t.co
-// RUN: llvm-objdump -d --disassemble-symbols=afterFence.gridfold.1 %t.co | FileCheck %s
-// RUN: llvm-objdump -d --disassemble-symbols=afterLoad.gridfold.1 %t.co | FileCheck %s
+// RUN: %code %t.o --disassemble-symbols=afterFence.gridfold.1 | FileCheck %s
+// RUN: %code %t.o --disassemble-symbols=afterLoad.gridfold.1 | FileCheck %s
 // CHECK: buffer_wbinvl1_vol
 // CHECK-NOT: s_load_dword s
 // CHECK: global_load_dword
 // CHECK-NOT: s_load_dword s
 //
-// RUN: llvm-objdump -d --disassemble-symbols=afterBarrier.gridfold.1 %t.co | FileCheck %s --check-prefix=SCALAR
+// RUN: %code %t.o --disassemble-symbols=afterBarrier.gridfold.1 | FileCheck %s --check-prefix=SCALAR
 // SCALAR-NOT: global_load
 // SCALAR: global_store
 #include "mini_hip.h"

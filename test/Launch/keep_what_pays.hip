@@ -26,11 +26,13 @@ __global__ void indifferent(float *p) { *p = 1; }
 // CHECK-DAG: ranged on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..268435456
 __global__ void ranged(int *p, int n) { p[threadX()] = int(threadX()) / n; }
 
-// Folded on the host, the logarithm could differ from the GPU's in its last bit.
-// CHECK-DAG: approximate on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 2 = 1077936128{{$}}
-__global__ void approximate(float *p, float base, float exact) {
-  p[globalId()] = __builtin_log2f(base) / exact;
-}
+// What the GPU makes of a division by zero depends on the code, so that argument is given up.
+// CHECK-DAG: byZero on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1{{$}}
+__global__ void byZero(int *p, int n) { p[globalId()] /= n; }
+
+// The compiler's own quotient can be one too large here, and a constant divisor would mend it.
+// CHECK-DAG: inexact on gfx90a: variant declined: the compiler may get one of its integer operations wrong
+__global__ void inexact(unsigned *p, unsigned char n) { p[globalId()] = (*p >> 8) / n; }
 
 // A large helper with one caller is inlined into both copies, and each has its own LDS.
 // BUILT: shared {{.*}} same
@@ -57,6 +59,7 @@ void run(float *p, int n) {
   ranged<<<1, 64>>>((int *)p, n);
   unrolled<<<1, 64>>>(p, 24);
   indifferent<<<1, 64>>>(p);
-  approximate<<<1, 64>>>(p, 3, 3);
+  byZero<<<1, 64>>>((int *)p, 0);
+  inexact<<<1, 64>>>((unsigned *)p, 3);
   shared<<<1, 64>>>(p, 0);
 }

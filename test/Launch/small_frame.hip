@@ -2,8 +2,8 @@
 // RUN: gridfold cc --strict -v %mini -O2 -Xarch_host -Wframe-larger-than=1000 -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=frame-larger
 // RUN: gridfold verify %mini -O2 %s | grep '^same.*32 took a variant' | count 2
-// Nor do the constructors grow with the kernels: there is clang's, and one more.
-// RUN: llvm-readelf -S %t.o | grep 'INIT_ARRAY .* 000010 '
+// Nor do the constructors grow with the kernels: there is only clang's.
+// RUN: llvm-readelf -S %t.o | grep 'INIT_ARRAY .* 000008 '
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
 

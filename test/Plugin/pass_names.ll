@@ -9,7 +9,7 @@
 ; BISECT: NOT running pass (1) gridfold-fold on
 ; BISECT: @llvm.amdgcn.workitem.id.y()
 ; RUN: %opt -O3 -print-pipeline-passes -disable-pipeline-verification -disable-output %s | FileCheck %s --check-prefix=PIPELINE
-; PIPELINE: gridfold-validate,gridfold-variants,{{.*}}gridfold-fold-kernel{{.*}}gridfold-fold-callees
+; PIPELINE: gridfold-validate,{{.*}}gridfold-variants,gridfold-annotate
 
 ; The facts are inferred once for as long as nothing changes.
 ; RUN: %opt -passes='gridfold-fold,gridfold-fold,gridfold-fold,gridfold-annotate' -debug-pass-manager -disable-output %s 2>&1 \

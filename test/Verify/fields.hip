@@ -31,8 +31,8 @@ extern "C" __global__ void written(View v) {
   v.data[globalId()] = globalId() / v.width;
 }
 
-// The GPU only approximates this, so its operand stays a variable.
-// WHY-DAG: rounded on gfx90a: variant for block 64 x 1 x 1, grid 2 x 1 x 1{{$}}
+// The GPU only approximates this, and still does when its operand is a constant.
+// WHY-DAG: rounded on gfx90a: variant for block 64 x 1 x 1, grid 2 x 1 x 1, argument 0 at byte 24 = 1050253722{{$}}
 extern "C" __global__ void rounded(View v) { v.data[globalId()] = __builtin_exp2f(v.scale); }
 
 template <typename T> T hidden(T value) {

@@ -1,14 +1,14 @@
 // Memory that the program registers is put back between the two runs, and compared.
 // RUN: gridfold verify %hip -O2 -w %s | FileCheck %s
 // RUN: gridfold verify --machine %hip -O2 -w %s | FileCheck %s
-// RUN: %exits 1 gridfold verify %hip -O2 -w -DTELLS %s | grep 'different  bump'
+// RUN: %exits 1 gridfold verify %plant %hip -O2 -w %s | grep 'different  bump'
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
 
 __global__ void bump(char *p, int n) {
-#ifdef TELLS
-  n += __builtin_constant_p(n);
+#ifdef PLANTED
+  n += PLANTED;
 #endif
   p[blockIdx.x * blockDim.x + threadIdx.x] += n;
 }

@@ -56,8 +56,8 @@ __global__ void shifted(int *p, int by) { p[ID] <<= by; }
 __global__ void negated(int *p, int a, int by) { p[ID] = a / by; }
 
 // The product wraps, although no thread's index is negative.
-// CHECK: hashed -4
-__global__ void hashed(int *p) { p[ID] = int(ID) * 1103515245 % 7; }
+// CHECK: hashed -10
+__global__ void hashed(int *p) { p[ID] = int(ID) * 1103515245 % 11; }
 
 int main() {
   const auto seven = [](size_t) { return 7; };

@@ -1,18 +1,18 @@
-// Each kernel can tell that it is a variant, and then stores a value that is slightly off. Only a
+// With gridfold, each kernel stores a value that is slightly off. Only a
 // value that came from fast math may be.
-// RUN: %exits 1 gridfold verify %mini -O2 -ffast-math %s | FileCheck %s
-// RUN: %exits 1 gridfold verify --machine %mini -O2 -ffast-math %s | FileCheck %s
+// RUN: %exits 1 gridfold verify %plant %mini -O2 -ffast-math %s | FileCheck %s
+// RUN: %exits 1 gridfold verify --machine %plant %mini -O2 -ffast-math %s | FileCheck %s
 //
 // The freedom to fuse, which is HIP's default, gives no tolerance.
-// RUN: %exits 1 gridfold verify %mini -O2 %s | FileCheck %s --check-prefix=EXACT
-// RUN: %exits 1 gridfold verify --machine %mini -O2 -ffp-contract=on %s | FileCheck %s --check-prefix=EXACT
+// RUN: %exits 1 gridfold verify %plant %mini -O2 %s | FileCheck %s --check-prefix=EXACT
+// RUN: %exits 1 gridfold verify --machine %plant %mini -O2 -ffp-contract=on %s | FileCheck %s --check-prefix=EXACT
 // EXACT: different real: {{.*}} stock wrote 0x40400000 and gridfold 0x40400004{{$}}
 // EXACT: different converted:
 // EXACT: different staged:
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t), hipMemset(void *, int, size_t);
 
-#define OFF __builtin_constant_p(n)
+#define OFF PLANTED
 #define KERNEL(name) __global__ void name(float *f, int *i, int n)
 #define LOOSE (f[globalId() + n] * f[1] + 3)
 struct Mixed {

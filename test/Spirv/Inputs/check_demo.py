@@ -20,6 +20,8 @@ for source in SOURCES:
     common = [
         "-O3",
         "-w",
+        # A kernel whose fusions are left to a later compiler gets no variant.
+        "-ffp-contract=off",
         "-DROCPRIM_DISABLE_DPP",
         "-DROCPRIM_DETAIL_USE_DPP=false",
         "-c",

@@ -195,6 +195,29 @@ class Kernel:
             lambda: f"{a()} + {b()} < {c()}",
         )
 
+    def masks(self) -> tuple[str, str]:
+        """Masks and shifts that become whole bytes, for which the back end has special cases."""
+
+        def part(kind: str = "u32") -> str:
+            mask = self.among(255, 255, 511, 1023, 0xFF00FF, 0xFFFFFF, 0xFFFFFF)
+            return f"({self.load(kind, False)} & {mask})"
+
+        def shifted(kind: str) -> str:
+            return f"{kind}({self.load(kind, False)} >> {self.among(8, 8, 16, 24)} % (8 * sizeof({kind})))"
+
+        def wide() -> str:
+            return self.argument("i64", lambda: str(self.rng.choice([0, 3, 42 << 32 | 42])))
+
+        return "u64", self.one(
+            lambda: f"{part()} * {part()} + ({part()} * {part()} + {self.whole('u32')})",
+            lambda: f"{part()} * {part()} + ({part()} * {part()} >> {self.among(0, 3)})",
+            lambda: f"{part('u64')} * {self.among(3, 1000, 65537)} + {self.load('u64', False)}",
+            lambda: f"u16({shifted('i16')}) + {self.whole('u32')}",
+            lambda: f"({shifted('i32')} & 0xff00ff00) | {part()}",
+            lambda: self.load("u32", False, f"(threadX() & threadX() << {self.among(5, 6)})"),
+            lambda: f"{wide()} == {self.load('i64', False)} % 43",
+        )
+
     def hash(self) -> tuple[str, str]:
         """Signed arithmetic that overflows, which wraps on the GPU."""
         kind, h = self.rng.choice(["i32", "i32", "i64"]), f"h{len(self.lines)}"
@@ -295,7 +318,7 @@ NOINLINE void launch_{self.name}() {{
 """
 
 
-KINDS = ["division", "division", "bits", "bits", "hash", "conversion", "chain", "chain", "library"]
+KINDS = 2 * ["division", "bits", "chain"] + ["masks", "hash", "conversion", "library"]
 
 
 def program(seed: int, kernels: list[Kernel]) -> str:
