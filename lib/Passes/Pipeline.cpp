@@ -196,7 +196,9 @@ void optimizeCopies(Module &M, const Setting &S) {
   const std::unique_ptr<TargetMachine> Machine =
       createTargetMachine(M, compat::codeGenLevel(S.Level));
   PipelineTuningOptions Tuning;
-  Tuning.LoopVectorization = Tuning.SLPVectorization = S.Level != OptimizationLevel::O1;
+  Tuning.LoopVectorization = S.Level != OptimizationLevel::O1;
+  // A packed subtraction gives a NaN another sign than a plain one does.
+  Tuning.SLPVectorization = false;
   PassBuilder Builder(Machine.get(), Tuning, std::nullopt, S.Callbacks);
   registerFolds(Builder, S);
   Builder.registerPeepholeEPCallback(

@@ -93,36 +93,38 @@ bool isWideMask(const Value *V) {
          Mask->countr_one() < 16 && Mask->getActiveBits() > 8;
 }
 
-/// The factors, if \p V is what the back end takes for a product of two bytes.
-SmallVector<Value *, 2> byteFactors(Value *V, Knowledge &K) {
-  SmallVector<Value *, 2> Factors(2);
-  const auto Any = [&](unsigned Index) { return m_Value(Factors[Index]); };
-  if (!match(V, m_ZExtOrSExtOrSelf(m_CombineOr(
-                    m_Mul(Any(0), Any(1)), m_Intrinsic<Intrinsic::amdgcn_mul_u24>(Any(0), Any(1))))))
-    return {};
-  const auto &At = *cast<Instruction>(V);
-  const bool AreBytes = all_of(Factors, [&](const Value *Factor) {
-    return !isa<Constant>(Factor) &&
-           (isWideMask(Factor) || K.activeBits(Factor, At) <= 8 || K.signedBits(Factor, At) <= 8);
-  });
-  return AreBytes ? Factors : SmallVector<Value *, 2>();
+/// The multiplication, if \p V is what the back end takes for a product of two bytes.
+Instruction *byteProduct(Value *V, Knowledge &K) {
+  Instruction *Product = nullptr;
+  if (!match(V, m_ZExtOrSExtOrSelf(m_Instruction(Product))) ||
+      !match(Product, m_CombineOr(m_Mul(m_Value(), m_Value()),
+                                  m_Intrinsic<Intrinsic::amdgcn_mul_u24>())))
+    return nullptr;
+  auto IsByte = [&](const Value *Factor) {
+    return !isa<Constant>(Factor) && (isWideMask(Factor) || K.activeBits(Factor, *Product) <= 8 ||
+                                      K.signedBits(Factor, *Product) <= 8);
+  };
+  return IsByte(Product->getOperand(0)) && IsByte(Product->getOperand(1)) ? Product : nullptr;
 }
 
-/// A chain of byte products becomes a dot product, even if a link of it is no addition (198412) or
-/// a factor has more than a byte (220169).
+/// A chain of byte products becomes a dot product, even if a factor has more than a byte (220169),
+/// or a link is no addition (198412). An opaque copy would be such a link, so it goes on a factor.
 Use *falseDotProduct(Instruction &I, Knowledge &K) {
   if (!match(&I, m_AddLike(m_Value(), m_Value())) || I.getType()->getScalarSizeInBits() > 32)
     return nullptr;
-  for (Use &Rest : I.operands()) {
-    const auto Outer = byteFactors(I.getOperand(1 - Rest.getOperandNo()), K);
-    auto *Link = dyn_cast<Instruction>(Rest);
-    if (Outer.empty() || !Link)
+  for (const unsigned Side : {0, 1}) {
+    Instruction *Outer = byteProduct(I.getOperand(Side), K);
+    auto *Link = dyn_cast<Instruction>(I.getOperand(1 - Side));
+    if (!Outer)
       continue;
-    if (any_of(Outer, isWideMask))
-      return &I.getOperandUse(1 - Rest.getOperandNo());
-    if (!isa<PHINode>(Link) && Link->getNumOperands() >= 2 && Link->getOpcode() != I.getOpcode() &&
-        any_of(Link->operand_values(), [&](Value *V) { return !byteFactors(V, K).empty(); }))
-      return &Rest;
+    for (const unsigned Factor : {0, 1})
+      if (isWideMask(Outer->getOperand(Factor)))
+        return &Outer->getOperandUse(Factor);
+    if (Link && !isa<PHINode>(Link) && Link->getNumOperands() >= 2 &&
+        Link->getOpcode() != Instruction::Add)
+      for (Value *Operand : Link->operand_values())
+        if (Instruction *Inner = byteProduct(Operand, K))
+          return &Inner->getOperandUse(0);
   }
   return nullptr;
 }
@@ -197,8 +199,7 @@ Use *repeatedHalf(Instruction &I, Knowledge &) {
   return nullptr;
 }
 
-constexpr std::array Faults{narrowDivision, falseDotProduct, droppedMask,
-                            signFill,       maskedIndex,     repeatedHalf};
+constexpr std::array Faults{narrowDivision, droppedMask, signFill, maskedIndex, repeatedHalf, falseDotProduct};
 
 /// A uniform comparison that the vector unit makes loses its result for a choice, if a branch
 /// also tests it (215745).

@@ -5,6 +5,7 @@
 #include "gridfold/Transform/Veil.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -22,11 +23,8 @@ constexpr StringLiteral DividesByZeroAttr = "gridfold-divides-by-zero";
 /// It asks for the helper lanes of a pixel shader, of which a kernel has none.
 constexpr Intrinsic::ID Opaque = Intrinsic::amdgcn_softwqm;
 
-/// The fence costs nothing when LLVM weighs a loop, but it takes no integers, and the back end
-/// fails on it if a vector register holds a uniform value.
-Intrinsic::ID veilFor(const Value &V) {
-  return V.getType()->isFPOrFPVectorTy() ? Intrinsic::arithmetic_fence : Opaque;
-}
+/// Without this, a call of that intrinsic is a veil.
+constexpr StringLiteral LastingAttr = "gridfold-opaque";
 
 Intrinsic::ID intrinsicOf(const Value &V) {
   const auto *Call = dyn_cast<IntrinsicInst>(&V);
@@ -39,9 +37,15 @@ Value *unveiled(Value *V) {
   return V;
 }
 
+/// A fence costs nothing when LLVM weighs a loop. But it takes no integers, it shows whether a
+/// number is infinite or negative, and the back end fails on it.
 void addVeil(Use &Operand) {
-  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
-  Operand.set(B.CreateUnaryIntrinsic(veilFor(*Operand), Operand));
+  auto *User = cast<Instruction>(Operand.getUser());
+  const auto *Operation = dyn_cast<FPMathOperator>(User);
+  const bool MayBePoison = !Operation || Operation->hasNoInfs() || Operation->hasNoNaNs();
+  Operand.set(IRBuilder<>(User).CreateUnaryIntrinsic(
+      Operand->getType()->isFPOrFPVectorTy() && !MayBePoison ? Intrinsic::arithmetic_fence : Opaque,
+      Operand));
 }
 
 bool isFloat(const Value *V) { return V->getType()->isFPOrFPVectorTy(); }
@@ -51,7 +55,8 @@ bool truncatesToHalf(const Value *V) {
   return isa<FPTruncInst>(V) && V->getType()->getScalarSizeInBits() == 16;
 }
 
-/// It rounds, flushes, clamps or approximates. Moving bits, the sign included, does none of that.
+/// It rounds, flushes, clamps or approximates. A negation counts because LLVM would move it into
+/// a product, which changes the sign of a NaN.
 bool isFloatArithmetic(const Instruction &I) {
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return Call->doesNotAccessMemory() && !Call->isConvergent() &&
@@ -62,7 +67,7 @@ bool isFloatArithmetic(const Instruction &I) {
   // The GPU goes through float, and so rounds twice.
   if (isa<SIToFPInst, UIToFPInst>(I))
     return I.getType()->getScalarType()->isBFloatTy();
-  return isa<BinaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst, FPExtInst>(I) &&
+  return isa<BinaryOperator, UnaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst, FPExtInst>(I) &&
          isFloat(I.getOperand(0));
 }
 
@@ -84,6 +89,27 @@ bool isDefinedFor(const Instruction &I, const Value *Operand) {
          (!is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode()) ||
           (match(Operand, m_APInt(Known)) ? !Known->isAllOnes()
                                           : isKnownNonNegative(Operand, Query)));
+}
+
+/// The back end converts a number to 32 bits, and takes the result to fit a narrower type. If it
+/// does not, the high bits show in the arithmetic that follows, which must then stay as it is.
+void veilNarrowConversions(Function &F) {
+  SmallSetVector<Instruction *, 8> Reached;
+  for (Instruction &I : instructions(F))
+    if (isa<FPToSIInst, FPToUIInst>(I) && I.getType()->getScalarSizeInBits() < 32)
+      Reached.insert(&I);
+  const size_t Conversions = Reached.size();
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (User *U : Reached[Next]->users())
+      if (auto *I = cast<Instruction>(U); isa<BinaryOperator, CastInst, ICmpInst, MinMaxIntrinsic>(I) &&
+                                          I->getParent() == Reached[Next]->getParent() &&
+                                          I->getType()->isIntOrIntVectorTy() &&
+                                          !I->getOperand(0)->getType()->isIntOrIntVectorTy(1))
+        Reached.insert(I);
+  for (Instruction *I : drop_begin(Reached, Conversions))
+    for (Use &Operand : I->operands())
+      if (!isa<Constant>(Operand))
+        addVeil(Operand);
 }
 
 /// No mode of the GPU flushes it, and no flag of an operation rules it out.
@@ -170,9 +196,13 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
 
 Value *opaque(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
-  if (T->isFloatTy() || T->isDoubleTy() || T->isIntegerTy(32) || T->isIntegerTy(64))
-    return B.CreateUnaryIntrinsic(Opaque, V);
-  // The back end takes only types for which it has registers.
+  if (T->isIntegerTy(32) || T->isIntegerTy(64)) {
+    auto *Copy = cast<CallInst>(B.CreateUnaryIntrinsic(Opaque, V));
+    Copy->addFnAttr(Attribute::get(B.getContext(), LastingAttr));
+    return Copy;
+  }
+  // The back end takes only types for which it has registers. A float goes as an integer, since how
+  // often its constant is used decides whether the back end negates that.
   if (const auto *Vector = dyn_cast<FixedVectorType>(T)) {
     Value *Result = PoisonValue::get(T);
     for (const uint64_t Lane : seq(Vector->getNumElements()))
@@ -192,8 +222,14 @@ void makeOpaque(Use &Operand) {
   Operand.set(opaque(B, Operand));
 }
 
-bool isVeil(const Value &V) { return intrinsicOf(V) == veilFor(V); }
-bool isOpaque(const Value &V) { return intrinsicOf(V) == Opaque; }
+bool isOpaque(const Value &V) {
+  return intrinsicOf(V) == Opaque && cast<CallInst>(V).hasFnAttr(LastingAttr);
+}
+
+bool isVeil(const Value &V) {
+  return is_contained({Intrinsic::ID(Intrinsic::arithmetic_fence), Opaque}, intrinsicOf(V)) &&
+         !isOpaque(V);
+}
 
 // Soundness: each edit replaces poison by a value, and changes nothing else.
 void defineIntegerEdges(Function &F) {
@@ -209,6 +245,7 @@ void defineIntegerEdges(Function &F) {
 }
 
 void veil(Function &F) {
+  veilNarrowConversions(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (Use *Operand = nonZeroOperand(I); Operand && !isa<Constant>(Operand))
       addVeil(*Operand);

@@ -63,7 +63,8 @@ define i64 @most_negative_int(i32 %x, i32 %y) {
 }
 
 ; CHECK-LABEL: @factor_of_ten_bits(
-; CHECK: softwqm.i32(i32 %q)
+; CHECK: softwqm.i32(i32 %a)
+; CHECK: softwqm.i32(i32 %c)
 ; CODE-LABEL: factor_of_ten_bits:
 ; CODE-NOT: v_dot4
 define i32 @factor_of_ten_bits(i32 %w, i32 %x, i32 %y, i32 %z, i32 %sum) {
@@ -79,7 +80,7 @@ define i32 @factor_of_ten_bits(i32 %w, i32 %x, i32 %y, i32 %z, i32 %sum) {
 }
 
 ; CHECK-LABEL: @shifted_product(
-; CHECK: softwqm.i32(i32 %s)
+; CHECK: softwqm.i32(i32 %a)
 ; CODE-LABEL: shifted_product:
 ; CODE-NOT: v_dot4
 define i32 @shifted_product(i32 %w, i32 %x, i32 %y, i32 %z) {

@@ -8,6 +8,7 @@ of bounds, the data holds no NaN, and only a literal argument is ever a divisor 
 
 import random
 from collections.abc import Callable
+from functools import cached_property
 
 INTEGERS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"]
 USUAL_INTEGERS = INTEGERS + ["u32", "i32"] * 3
@@ -294,8 +295,9 @@ class Kernel:
         )
         return kind, self.one(value, value, lambda: f"{kind}{value} * {b()} + {c()}")
 
+    @cached_property
     def text(self) -> str:
-        """Return the kernel and a function that launches it. Only its last block stores."""
+        """The kernel and a function that launches it. Only its last block stores."""
         width, height = self.block
         launches = ""
         for _ in range(self.rng.choice([1] * 7 + [2])):
@@ -331,4 +333,4 @@ def program(seed: int, kernels: list[Kernel]) -> str:
         text += f"{kind} *{kind}s;\nconst {kind} {kind}_data[] = {{{', '.join(values)}}};\n"
         main += f"  {kind}s = upload({kind}_data);\n"
     main += "".join(f"  launch_{kernel.name}();\n" for kernel in kernels)
-    return text + "".join(kernel.text() for kernel in kernels) + f"int main() {{\n{main}}}\n"
+    return text + "".join(kernel.text for kernel in kernels) + f"int main() {{\n{main}}}\n"
