@@ -130,6 +130,9 @@ bool isExact(const Instruction &I) {
   // One instruction may do the operation and round it to half, with a single rounding.
   if (any_of(I.users(), [](const User *U) { return any_of(U->users(), truncatesToHalf); }))
     return false;
+  // The back end may take this for a negation; see Signs.cpp.
+  if (match(&I, m_FSub(m_AnyZeroFP(), m_Value())))
+    return false;
   const auto *Operation = dyn_cast<FPMathOperator>(&I);
   if (I.getOpcode() == Instruction::FDiv || intrinsicOf(I) == Intrinsic::sqrt)
     return I.getType()->getScalarSizeInBits() >= 32 && Operation->getFPAccuracy() == 0 &&
@@ -196,13 +199,14 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
 
 Value *opaque(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
-  if (T->isIntegerTy(32) || T->isIntegerTy(64)) {
+  if (T->isIntegerTy(32) || T->isIntegerTy(64) ||
+ ((T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
     auto *Copy = cast<CallInst>(B.CreateUnaryIntrinsic(Opaque, V));
     Copy->addFnAttr(Attribute::get(B.getContext(), LastingAttr));
     return Copy;
   }
-  // The back end takes only types for which it has registers. A float goes as an integer, since how
-  // often its constant is used decides whether the back end negates that.
+  // The back end takes only types for which it has registers. A constant goes as an integer, since
+  // how often a float constant is used decides whether the back end negates it.
   if (const auto *Vector = dyn_cast<FixedVectorType>(T)) {
     Value *Result = PoisonValue::get(T);
     for (const uint64_t Lane : seq(Vector->getNumElements()))

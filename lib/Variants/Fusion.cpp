@@ -112,31 +112,6 @@ bool keepsContraction(Instruction &I) {
   return true;
 }
 
-/// The back end moves a subtraction's sign into a product or a quotient of the same block, which
-/// changes the sign of a NaN. So one that is computed elsewhere must not come to stand beside it.
-/// A packed subtraction does so too, and one of which only one lane is taken must not stay packed.
-void keepApart(Instruction &I) {
-  if (match(&I, m_ExtractElt(m_OneUse(m_FSub(m_Value(), m_Value())), m_Value()))) {
-    const SmallVector<Use *> Uses(make_pointer_range(I.uses()));
-    IRBuilder<> B(I.getNextNode());
-    Value *Lane = opaque(B, &I);
-    for (Use *U : Uses)
-      U->set(Lane);
-  }
-  if (I.getOpcode() != Instruction::FSub && !isa<UnaryOperator>(I))
-    return;
-  Use &Negated = I.getOperandUse(I.getNumOperands() - 1);
-  auto TakesSign = [](Value *V) {
-    return match(sourceOf(V), m_CombineOr(m_FMul(m_Value(), m_Value()), m_FDiv(m_Value(), m_Value()))) ||
-           isFma(sourceOf(V));
-  };
-  const auto *Source = dyn_cast<Instruction>(sourceOf(Negated));
-  if (isa_and_present<PHINode>(Source)
-          ? any_of(cast<PHINode>(Source)->incoming_values(), TakesSign)
-          : Source && Source->getParent() != I.getParent() && TakesSign(Negated))
-    makeOpaque(Negated);
-}
-
 unsigned labelOf(const DebugLoc &Place) { return Place ? Place.getLine() : 0; }
 
 /// The labels of the instructions whose results \p MI reads, through any copies.
@@ -279,13 +254,9 @@ void pinFusion(Function &F) {
     Sum->replaceAllUsesWith(Fused);
     Sum->eraseFromParent();
   }
-  for (Instruction &I : instructions(F)) {
-    if (isFast(I))
-      continue;
-    if (isa<FPMathOperator>(I) && I.hasAllowContract() && !keepsContraction(I))
+  for (Instruction &I : instructions(F))
+    if (isa<FPMathOperator>(I) && !isFast(I) && I.hasAllowContract() && !keepsContraction(I))
       I.setHasAllowContract(false);
-    keepApart(I);
-  }
 }
 
 bool keepUnfused(Function &F, bool FusesFreely) {

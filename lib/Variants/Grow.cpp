@@ -6,6 +6,7 @@
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Transform/Signs.h"
 #include "gridfold/Transform/Veil.h"
 #include "gridfold/Variants/Fusion.h"
 #include "gridfold/Variants/Variant.h"
@@ -27,6 +28,7 @@ SmallVector<Function *> pinnedCopies(ArrayRef<Function *> Kernels, StringRef Suf
   for (Function *F : Tree) {
     noteStockCode(*F, MayAcquire);
     pinFusion(*F);
+    keepSigns(*F);
     defineIntegerEdges(*F);
     veil(*F);
   }
