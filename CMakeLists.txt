@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(GridFold VERSION 0.1.0 LANGUAGES C CXX)
+project(GridFold VERSION 0.2.0 LANGUAGES C CXX)
 
 option(GRIDFOLD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDFOLD_WERROR "Treat warnings in gridfold's own source as errors" OFF)

@@ -39,6 +39,10 @@ public:
             ByName[withoutUnitTag(K.Name) + K.Processor].push_back(std::move(K));
   }
 
+  bool has(StringRef Symbol, StringRef Processor) const {
+    return ByName.contains(withoutUnitTag(Symbol) + Processor.str());
+  }
+
   /// Nothing if the output lacks it, or has several of its name of which none is as predicted.
   std::optional<KernelFigures> find(const KernelFigures &Predicted, StringRef Processor) const {
     const auto Found = ByName.lookup(withoutUnitTag(Predicted.Name) + Processor.str());
@@ -73,6 +77,10 @@ Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
   if (!Kernel.IsReplaced)
     Read.Before = Read.After;
   for (VariantDecision &Variant : Read.Variants) {
+    // The host registers it, so the runtime would refuse the whole code object.
+    if (Variant.Status != VariantDecision::Declined && Variant.Symbol.empty() &&
+        !Built.has(Kernel.After->Name + variantSuffix(0, Variant.Slot), Processor))
+      return Ground::Missing;
     if (Variant.Status != VariantDecision::Pays)
       continue;
     Variant.After = Built.find(*Variant.After, Processor);
@@ -109,7 +117,7 @@ Error checkOutput(const Plan &P, BuildReport &Report) {
                 check(Kernel, Module.Processor, EmitsObjects || Module.IsLink, Built);
             !Why.empty())
           return makeError("kernel '" + functionName(Kernel.Name) + "' on " + Module.Processor +
-                           " came out worse than its trial predicted: " + Why);
+                           " came out worse than its trial predicted: " + Why.text());
     }
   }
   return Error::success();

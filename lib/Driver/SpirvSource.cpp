@@ -142,7 +142,7 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
       Present.insert(sourceName(F->getName()));
     if (!WhyNoVariants.empty())
       Decided.Kernels.push_back(
-          {sourceName(F->getName()).str(), "", WhyNoVariants, "", {}, {}, {}});
+          {sourceName(F->getName()).str(), {}, WhyNoVariants, "", {}, {}, {}});
   }
   erase_if(Decided.Kernels, [&](const KernelDecision &K) { return !Present.contains(K.Name); });
   for (KernelDecision &Kernel : Decided.Kernels) {
@@ -161,7 +161,7 @@ Error SpirvSource::addFactsAndVariants(const std::string &Path, const Exchange &
   const UnitSettings *Unit = Files.unit(Job.back());
   const bool IsAlone = Unit && Unit->Architectures == 1;
   addPortableVariants(**M, IsAlone ? withOnly(agreeOnRoutes(Decided), Decided) : Decided,
-                 Unit ? Unit->Tag : 0);
+                      Unit ? Unit->Tag : 0);
   if (Error E = encodeFacts(**M))
     return fileError(Job.back(), std::move(E));
   return joinErrors(Files.putDecisions(Decided),

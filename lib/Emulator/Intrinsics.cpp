@@ -42,13 +42,12 @@ Value *lowerAssembly(CallInst &Call) {
 bool needsLowering(const CallInst &Call) {
   const Function *Callee = Call.getCalledFunction();
   return !Callee || !Callee->isIntrinsic() || Callee->isTargetIntrinsic() ||
-         is_contained<Intrinsic::ID>({Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap,
-                                      Intrinsic::read_register, Intrinsic::read_volatile_register,
-                                      Intrinsic::write_register, Intrinsic::readcyclecounter,
-                                      Intrinsic::readsteadycounter, Intrinsic::fmuladd,
-                                      Intrinsic::canonicalize, Intrinsic::fptrunc_round,
-                                      Intrinsic::donothing},
-                                     Callee->getIntrinsicID());
+         is_contained<Intrinsic::ID>(
+             {Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap, Intrinsic::read_register,
+              Intrinsic::read_volatile_register, Intrinsic::write_register,
+              Intrinsic::readcyclecounter, Intrinsic::readsteadycounter, Intrinsic::fmuladd,
+              Intrinsic::canonicalize, Intrinsic::fptrunc_round, Intrinsic::donothing},
+             Callee->getIntrinsicID());
 }
 
 } // namespace

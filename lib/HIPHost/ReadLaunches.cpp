@@ -85,7 +85,6 @@ public:
     for (const auto &[Handle, Kernel] : Registered) {
       Manifest.Kernels.push_back({sourceName(Kernel.DeviceName).str(), sharingOf(*Handle)});
       Manifest.Kernels.back().IsAddressTaken = escapes(*Handle, Kernel);
-      Manifest.Kernels.back().IsRegisteredByLink = !isa<CallInst>(Kernel.Where);
       if (Manifest.Kernels.back().IsAddressTaken)
         Escaping.push_back(Handle);
     }
@@ -155,11 +154,13 @@ private:
     // The handle of another file's kernel has the kernel's name.
     const auto *Own = Registered.find(&Kernel);
     Site.Kernel = sourceName(Own == Registered.end() ? Kernel.getName() : Own->second.DeviceName);
+    const std::optional<LaunchKind> Kind = Reader.kindIn(W.Choices);
+    Site.IsNode = Kind == LaunchKind::Node;
     if (Own == Registered.end())
       Site.Obstacle = DefinedElsewhere;
     else
       Manifest.Kernels[Own - Registered.begin()].IsCooperative |=
-          Reader.mayBeCooperative(W.Choices);
+          Kind.value_or(LaunchKind::Cooperative) == LaunchKind::Cooperative;
     Site.IsGuessed = IsGuessed;
     Site.IsCertain &= !IsGuessed;
     place(Site, IsGuessed ? lineOf(W) : lineOf(W, &Kernel, Site.Kernel));

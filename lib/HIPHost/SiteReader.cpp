@@ -60,10 +60,10 @@ bool SiteReader::fits(CallBase &InStub, const Case &C) {
   return Given == 0 || Given >= addresses(InStub, {}).size();
 }
 
-bool SiteReader::mayBeCooperative(const Case &C) {
+std::optional<LaunchKind> SiteReader::kindIn(const Case &C) {
   const std::optional<APInt> Kind =
       bitsOf(Values.evaluate(Marker.getArgOperand(MarkerKind), C).Known);
-  return !Kind || *Kind == static_cast<uint8_t>(LaunchKind::Cooperative);
+  return Kind ? std::optional(static_cast<LaunchKind>(Kind->getZExtValue())) : std::nullopt;
 }
 
 std::vector<Case> SiteReader::ways() {

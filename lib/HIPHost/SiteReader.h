@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Evaluator.h"
+#include "gridfold/HIPHost/HipRuntime.h"
 #include "gridfold/Launch/Launch.h"
 
 namespace gridfold {
@@ -19,7 +20,8 @@ public:
   llvm::GlobalVariable *kernelIn(const Case &C);
   /// For an unknown handle: whether the call fits the kernel whose stub launches with \p InStub.
   bool fits(llvm::CallBase &InStub, const Case &C);
-  bool mayBeCooperative(const Case &C);
+  /// Nothing if it is decided when the program runs.
+  std::optional<LaunchKind> kindIn(const Case &C);
 
   /// It has no launches if the case cannot get here. \p InStub is null for another file's kernel.
   LaunchSite read(const Case &Way, llvm::CallBase *InStub);

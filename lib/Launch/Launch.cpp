@@ -77,6 +77,7 @@ template <> struct JsonFields<LaunchSite> {
     Visit("dynamic_lds_bytes", V.DynamicLds);
     Visit("guessed", V.IsGuessed);
     Visit("obstacle", V.Obstacle);
+    Visit("graph_node", V.IsNode);
   }
 };
 GRIDFOLD_DEFINE_JSON(LaunchSite)
@@ -85,10 +86,8 @@ template <> struct JsonFields<HostKernel> {
   static void visit(auto &V, auto Visit) {
     Visit("name", V.Name);
     Visit("shared", V.Shared);
-    Visit("configured", V.IsConfigured);
     Visit("address_taken", V.IsAddressTaken);
     Visit("cooperative", V.IsCooperative);
-    Visit("registered_by_link", V.IsRegisteredByLink);
   }
 };
 GRIDFOLD_DEFINE_JSON(HostKernel)

@@ -6,23 +6,23 @@ using namespace llvm;
 
 namespace gridfold {
 
-static std::string wording(Ground Why, uint64_t From, uint64_t To) {
+std::string Refusal::text() const {
   const std::string Change = formatv(" {0} -> {1}", From, To);
   const std::string WhileWaiting = ", and its blocks may wait for each other";
   // clang-format off
   switch (Why) {
-  case Ground::Stated: return "";
+  case Ground::None: return "";
   case Ground::AskedFor: return "it was asked to be";
   case Ground::Unoptimized: return "it is to be left alone";
   case Ground::NotLaunched: return "no launch of it was found in this file";
   case Ground::OnlyAddressTaken: return "this file hands out its address, and no launch that could get it was found here";
+  case Ground::OnlyInGraphs: return "it is only added to graphs, which take the original without --fixed-graphs";
+  case Ground::Missing: return "one of its variants is missing";
   case Ground::MeasuredSlower: return "`gridfold time` found it slower than the original";
   case Ground::LaunchesNotRead: return "the launches of this file are not read";
   case Ground::NotRecorded: return "it did not run in the recording";
   case Ground::NoneInObject: return "none was made when its file was compiled";
-  case Ground::Configured: return "the host may set function attributes on it";
   case Ground::Replaceable: return "another file may replace it";
-  case Ground::SharedState: return "it may use a device global, and another file may define it too";
   case Ground::TrialFailed: return "a trial compile failed";
   case Ground::NoTrialProcessor: return "it uses built-ins that the processor of the trials lacks";
   case Ground::NoTrialLibraries: return "trials for SPIR-V need the device libraries";
@@ -59,9 +59,6 @@ static std::string wording(Ground Why, uint64_t From, uint64_t To) {
   llvm_unreachable("every ground has a wording");
 }
 
-Refusal::Refusal(Ground Why, uint64_t From, uint64_t To)
-    : std::string(wording(Why, From, To)), Why(Why), From(From), To(To) {}
-
 template <> struct JsonFields<Refusal> {
   static void visit(auto &V, auto Visit) {
     Visit("ground", V.Why);
@@ -69,19 +66,6 @@ template <> struct JsonFields<Refusal> {
     Visit("to", V.To);
   }
 };
-
-json::Value toJSON(const Refusal &V) {
-  return V.Why == Ground::Stated ? detail::encode<std::string>(V) : fieldsToJSON(V);
-}
-
-bool fromJSON(const json::Value &J, Refusal &V, json::Path P) {
-  V = J.getAsString().value_or("").str();
-  if (J.getAsString())
-    return true;
-  if (!fieldsFromJSON(J, V, P) || V.Why > Ground::GainForSize)
-    return false;
-  V = {V.Why, V.From, V.To};
-  return true;
-}
+GRIDFOLD_DEFINE_JSON(Refusal)
 
 } // namespace gridfold

@@ -233,7 +233,8 @@ RestOfCompile restOfCompile(OptimizationLevel Level, const PipelineOptions &Opti
 }
 
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
-  Stages<Validate, Approximations, Fold, Narrow, Faults, Annotate, Explain>::add(Passes, settingFor(Scope));
+  Stages<Validate, Approximations, Fold, Narrow, Faults, Annotate, Explain>::add(Passes,
+                                                                                 settingFor(Scope));
 }
 
 void registerPassNames(PassBuilder &Builder) {

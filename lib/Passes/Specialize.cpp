@@ -32,8 +32,9 @@ constexpr StringLiteral SourceMetadata = "gridfold.source";
 
 std::string sourceOf(const Module &M) {
   const NamedMDNode *Sources = M.getNamedMetadata(SourceMetadata);
-  return Sources ? cast<MDString>(Sources->getOperand(0)->getOperand(0))->getString().str() + ", linked"
-                 : M.getSourceFileName();
+  return Sources
+             ? cast<MDString>(Sources->getOperand(0)->getOperand(0))->getString().str() + ", linked"
+             : M.getSourceFileName();
 }
 
 auto faultsOf(Module &M, const LaunchManifest &Hints, const ModuleDecisions &Decided) {
@@ -101,9 +102,10 @@ Error decideForLauncher(Module &M, RestOfCompile *Rest, bool IsLink, const Excha
   ModuleDecisions Decided = decideIfPossible(
       M, Rest,
       {Unit ? &Hints : nullptr, IsLink || (Unit && Unit->Architectures > 1),
-       !IsLink && Files.settings().LinkFollows, IsLink, Others, Files.settings().IsPortable, Files.settings().MinGain,
-       HasRecording ? &Given : nullptr,
-       [&](StringRef Kernel, uint64_t Slot) { return Slower.lookup(Kernel).contains(Slot); }});
+       !IsLink && Files.settings().LinkFollows, IsLink, Others, Files.settings().IsPortable,
+       Files.settings().MinGain, HasRecording ? &Given : nullptr,
+       [&](StringRef Kernel, uint64_t Slot) { return Slower.lookup(Kernel).contains(Slot); },
+       Files.settings().GraphsAreFixed});
   Decided.Source = sourceOf(M);
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);

@@ -36,11 +36,11 @@ void addDecisions(const BuildEntry &E, ReportRow &Original) {
     Say("variant-deferred", "the link decides on a variant for " + E.Guard->describe());
   else if (E.Variant)
     Say("variant-declined",
-        "no variant for " + E.Variant->Guard.describe() + ": " + E.Variant->whyUnused());
+        "no variant for " + E.Variant->Guard.describe() + ": " + E.Variant->whyUnused().text());
   if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
-    Say("left-alone", "it is compiled as without gridfold: " + E.Kernel->WhyLeftAlone);
+    Say("left-alone", "it is compiled as without gridfold: " + E.Kernel->WhyLeftAlone.text());
   if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
-    Say("no-variants", E.Kernel->WhyNoVariants);
+    Say("no-variants", E.Kernel->WhyNoVariants.text());
 }
 
 } // namespace

@@ -40,13 +40,13 @@ std::string whyNoVariants(ArrayRef<BuildEntry> Entries) {
   const auto Variants =
       Entries.drop_front().take_while([](const BuildEntry &E) { return E.Variant; });
   if (Variants.empty())
-    return Entries.front().Kernel->WhyNoVariants;
+    return Entries.front().Kernel->WhyNoVariants.text();
   SmallVector<std::string> Reasons;
   for (const BuildEntry &E : Variants) {
     if (E.row() || E.isDeferred())
       return "";
-    if (!is_contained(Reasons, E.Variant->whyUnused()))
-      Reasons.push_back(E.Variant->whyUnused());
+    if (!is_contained(Reasons, E.Variant->whyUnused().text()))
+      Reasons.push_back(E.Variant->whyUnused().text());
   }
   return "every variant was declined: " + join(Reasons, "; ");
 }
@@ -102,7 +102,7 @@ json::Value toJSON(const BuildReport &Report) {
         Object["reached_from"] = placesOf(E.ReachedFrom);
       }
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
-        Object["why_left_alone"] = std::string(E.Kernel->WhyLeftAlone);
+        Object["why_left_alone"] = E.Kernel->WhyLeftAlone.text();
       if (std::string Why =
               E.Variant ? "" : whyNoVariants(ArrayRef(Entries).drop_front(&E - Entries.data()));
           !Why.empty())
@@ -118,7 +118,7 @@ json::Value toJSON(const BuildReport &Report) {
       Declined.push_back(json::Object{{"kernel", E.Kernel->Name},
                                       {"processor", E.Module->Processor},
                                       {"guard", E.Variant->Guard},
-                                      {"why", std::string(E.Variant->whyUnused())}});
+                                      {"why", E.Variant->whyUnused().text()}});
     }
   }
   json::Object Result{{"kernels", std::move(Kernels)},   {"declined", std::move(Declined)},
@@ -140,7 +140,7 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
     else if (E.Variant && E.row())
       Say("variant for " + E.Guard->describe());
     else if (E.Variant)
-      Say("variant declined: " + E.Variant->whyUnused());
+      Say("variant declined: " + E.Variant->whyUnused().text());
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())
       Say("  values from the host: " + Twine(E.Variant->Passed.List.size()));
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.Conditions.empty())
@@ -148,9 +148,9 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
     if (!E.ReachedFrom.empty() && (E.row() || E.isDeferred()))
       Say("  reached from " + E.describeSites());
     if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
-      Say("the original is left alone: " + E.Kernel->WhyLeftAlone);
+      Say("the original is left alone: " + E.Kernel->WhyLeftAlone.text());
     if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
-      Say("no variants: " + E.Kernel->WhyNoVariants);
+      Say("no variants: " + E.Kernel->WhyNoVariants.text());
   }
 }
 

@@ -45,7 +45,7 @@ ComparedKernel compareKernel(std::optional<KernelFigures> Before,
   const uint64_t BlockSize = std::min(Before->BlockSize, After->BlockSize);
   const KernelFigures Old = atBlockSize(*Before, BlockSize);
   const KernelFigures New = atBlockSize(*After, BlockSize);
-  const std::string Why = whyWorse(Old, New);
+  const std::string Why = whyWorse(Old, New).text();
   if (Why.empty())
     return {Old, New, isBetter(Old, New) ? Verdict::Better : Verdict::Same, ""};
   KernelFigures SameLength = New;

@@ -23,7 +23,7 @@ std::string obstacleOf(const LaunchSite &Site, const KernelDecision *Kernel,
   if (!Kernel)
     return "its kernel is compiled without trials";
   // The user has chosen that.
-  return Kernel->WhyNoVariants.Why == Ground::NotRecorded ? Refusal() : Kernel->WhyNoVariants;
+  return Kernel->WhyNoVariants.Why == Ground::NotRecorded ? "" : Kernel->WhyNoVariants.text();
 }
 
 } // namespace

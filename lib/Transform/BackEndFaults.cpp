@@ -7,13 +7,13 @@
 #include "gridfold/Transform/BackEndFaults.h"
 
 #include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Transform/Veil.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -82,7 +82,7 @@ Use *narrowDivision(Instruction &I, Knowledge &K) {
   else
     IsWrong = (Above.countMaxActiveBits() > 22 &&
                std::max(Above.countMaxActiveBits(), Below.countMaxActiveBits()) <= 24) ||
-              (LLVM_VERSION_MAJOR < 20 && IsNarrow && Width >= 32 &&
+              (compat::NarrowsUnsignedBySign && IsNarrow && Width >= 32 &&
                !(Above.isNonNegative() && Below.isNonNegative()));
   return IsWrong ? &I.getOperandUse(isa<Constant>(Divisor) ? 0 : 1) : nullptr;
 }
@@ -97,8 +97,8 @@ bool isWideMask(const Value *V) {
 Instruction *byteProduct(Value *V, Knowledge &K) {
   Instruction *Product = nullptr;
   if (!match(V, m_ZExtOrSExtOrSelf(m_Instruction(Product))) ||
-      !match(Product, m_CombineOr(m_Mul(m_Value(), m_Value()),
-                                  m_Intrinsic<Intrinsic::amdgcn_mul_u24>())))
+      !match(Product,
+             m_CombineOr(m_Mul(m_Value(), m_Value()), m_Intrinsic<Intrinsic::amdgcn_mul_u24>())))
     return nullptr;
   auto IsByte = [&](const Value *Factor) {
     return !isa<Constant>(Factor) && (isWideMask(Factor) || K.activeBits(Factor, *Product) <= 8 ||
@@ -190,7 +190,7 @@ Use *maskedIndex(Instruction &I, Knowledge &K) {
 
 /// A 64-bit constant whose halves are the same small number is encoded as that number (139908).
 Use *repeatedHalf(Instruction &I, Knowledge &) {
-  if (LLVM_VERSION_MAJOR < 21 && isa<BinaryOperator, ICmpInst>(I))
+  if (compat::InlinesRepeatedHalves && isa<BinaryOperator, ICmpInst>(I))
     for (Use &Operand : I.operands())
       if (const auto *C = dyn_cast<ConstantInt>(Operand);
           C && C->getType()->isIntegerTy(64) && C->getValue().isSplat(32) && !C->isZero() &&
@@ -199,7 +199,8 @@ Use *repeatedHalf(Instruction &I, Knowledge &) {
   return nullptr;
 }
 
-constexpr std::array Faults{narrowDivision, droppedMask, signFill, maskedIndex, repeatedHalf, falseDotProduct};
+constexpr std::array Faults{narrowDivision, droppedMask,  signFill,
+                            maskedIndex,    repeatedHalf, falseDotProduct};
 
 /// A uniform comparison that the vector unit makes loses its result for a choice, if a branch
 /// also tests it (215745).
@@ -208,7 +209,8 @@ bool sharesComparison(const Instruction &I, Knowledge &K) {
   return Test &&
          (isa<FCmpInst>(Test) ||
           (!Test->isEquality() && Test->getOperand(0)->getType()->isIntegerTy(64))) &&
-         any_of(Test->users(), [](const User *U) { return cast<Instruction>(U)->isTerminator(); }) &&
+         any_of(Test->users(),
+                [](const User *U) { return cast<Instruction>(U)->isTerminator(); }) &&
          K.isUniform(I.getOperandUse(0));
 }
 
@@ -223,8 +225,9 @@ constexpr std::array<StringLiteral, 2> WasDivergent{"gridfold.divergent.address"
 
 void makeDivergent(Use &Operand) {
   auto *Copy = FunctionType::get(Operand->getType(), Operand->getType(), /*isVarArg=*/false);
-  Operand.set(IRBuilder<>(cast<Instruction>(Operand.getUser()))
-                  .CreateCall(InlineAsm::get(Copy, "", "=v,0", /*hasSideEffects=*/false), {Operand}));
+  Operand.set(
+      IRBuilder<>(cast<Instruction>(Operand.getUser()))
+          .CreateCall(InlineAsm::get(Copy, "", "=v,0", /*hasSideEffects=*/false), {Operand}));
 }
 
 bool isAcquire(const Instruction &I) {

@@ -67,7 +67,8 @@ bool isFloatArithmetic(const Instruction &I) {
   // The GPU goes through float, and so rounds twice.
   if (isa<SIToFPInst, UIToFPInst>(I))
     return I.getType()->getScalarType()->isBFloatTy();
-  return isa<BinaryOperator, UnaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst, FPExtInst>(I) &&
+  return isa<BinaryOperator, UnaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst,
+             FPExtInst>(I) &&
          isFloat(I.getOperand(0));
 }
 
@@ -101,10 +102,10 @@ void veilNarrowConversions(Function &F) {
   const size_t Conversions = Reached.size();
   for (size_t Next = 0; Next < Reached.size(); ++Next)
     for (User *U : Reached[Next]->users())
-      if (auto *I = cast<Instruction>(U); isa<BinaryOperator, CastInst, ICmpInst, MinMaxIntrinsic>(I) &&
-                                          I->getParent() == Reached[Next]->getParent() &&
-                                          I->getType()->isIntOrIntVectorTy() &&
-                                          !I->getOperand(0)->getType()->isIntOrIntVectorTy(1))
+      if (auto *I = cast<Instruction>(U);
+          isa<BinaryOperator, CastInst, ICmpInst, MinMaxIntrinsic>(I) &&
+          I->getParent() == Reached[Next]->getParent() && I->getType()->isIntOrIntVectorTy() &&
+          !I->getOperand(0)->getType()->isIntOrIntVectorTy(1))
         Reached.insert(I);
   for (Instruction *I : drop_begin(Reached, Conversions))
     for (Use &Operand : I->operands())
@@ -154,9 +155,8 @@ Constant *evaluate(Instruction &I) {
       return nullptr;
     Operands.push_back(C);
   }
-  Constant *Result = isExact(I) || isFast(I)
-                         ? ConstantFoldInstOperands(&I, Operands, I.getDataLayout())
-                         : nullptr;
+  Constant *Result =
+      isExact(I) || isFast(I) ? ConstantFoldInstOperands(&I, Operands, I.getDataLayout()) : nullptr;
   return Result && isOrdinary(Result) ? Result : nullptr;
 }
 
@@ -181,10 +181,10 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
   constexpr unsigned MaxDepth = 8;
   if (isa<Constant>(V))
     return !isa<UndefValue>(V) || Depth == 0;
-  const bool PassesOn =
-      isa<SelectInst, UnaryOperator, BitCastInst, FreezeInst, InsertElementInst, ExtractElementInst,
-          ShuffleVectorInst>(V) ||
-      is_contained({Intrinsic::fabs, Intrinsic::copysign}, intrinsicOf(*V)) || isVeil(*V);
+  const bool PassesOn = isa<SelectInst, UnaryOperator, BitCastInst, FreezeInst, InsertElementInst,
+                            ExtractElementInst, ShuffleVectorInst>(V) ||
+                        is_contained({Intrinsic::fabs, Intrinsic::copysign}, intrinsicOf(*V)) ||
+                        isVeil(*V);
   if (!PassesOn || Depth == MaxDepth)
     return PassesOn;
   // A lane's number and a callee are constants of another kind.
@@ -200,7 +200,7 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
 Value *opaque(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
   if (T->isIntegerTy(32) || T->isIntegerTy(64) ||
- ((T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
+      ((T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
     auto *Copy = cast<CallInst>(B.CreateUnaryIntrinsic(Opaque, V));
     Copy->addFnAttr(Attribute::get(B.getContext(), LastingAttr));
     return Copy;

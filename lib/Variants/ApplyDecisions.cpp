@@ -38,8 +38,8 @@ std::optional<VariantDecision> decisionOn(const Function &Variant) {
 
 void leaveAlone(Function &Kernel, const Refusal &Why) {
   if (!Kernel.hasFnAttribute(attr::Skip))
-    Kernel.addFnAttr(attr::Skip, Why);
-  remark<OptimizationRemarkMissed>(Kernel, "LeftAlone", " is left alone: " + Why);
+    Kernel.addFnAttr(attr::Skip, Why.text());
+  remark<OptimizationRemarkMissed>(Kernel, "LeftAlone", " is left alone: " + Why.text());
   ++NumLeftAlone;
 }
 
@@ -50,7 +50,8 @@ static void remarkOn(Function &F, const KernelDecision &Kernel) {
     if (Variant.Status == VariantDecision::Pays)
       remark<OptimizationRemark>(F, "Variant", " has a variant for " + Variant.Guard.describe());
     else if (Variant.Status != VariantDecision::Deferred && Variant.isMissed())
-      remark<OptimizationRemarkMissed>(F, "Variant", " has a variant declined: " + Variant.Why);
+      remark<OptimizationRemarkMissed>(F, "Variant",
+                                       " has a variant declined: " + Variant.Why.text());
   }
 }
 
@@ -104,7 +105,8 @@ void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCom
     VariantDecision ForLink = *Variant;
     ForLink.Before = ForLink.After = std::nullopt;
     if (LinkFollows)
-      M.getFunction(Original + Suffix)->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
+      M.getFunction(Original + Suffix)
+          ->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
   }
 }
 

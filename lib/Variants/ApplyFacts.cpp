@@ -153,7 +153,7 @@ StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, Module &M) {
 }
 
 Expected<StringMap<Promise>> promisesIn(const Facts &F, Module &M,
- std::vector<std::string> &Warnings) {
+                                        std::vector<std::string> &Warnings) {
   StringMap<Promise> Promises;
   const FactsIndex Index = indexFor(F, M);
   append_range(Warnings, Index.unknownNames(/*IsPartial=*/false));

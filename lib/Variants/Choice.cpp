@@ -108,11 +108,10 @@ Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
                    double MinGain) {
   if (Variant.WasAbandoned)
     return Ground::TooLarge;
-  return firstOf({Variant.CallsOutside ? Ground::CallsOutside : Refusal(),
-                  whyObservable(Variant, Budget),
-                  whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
-                  whyNoGain(Original, Variant.Figures, MinGain),
-                  whyWorse(Stock.Figures, Variant.Figures)});
+  return firstOf(
+      {Variant.CallsOutside ? Ground::CallsOutside : Refusal(), whyObservable(Variant, Budget),
+       whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
+       whyNoGain(Original, Variant.Figures, MinGain), whyWorse(Stock.Figures, Variant.Figures)});
 }
 
 } // namespace gridfold

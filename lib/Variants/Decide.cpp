@@ -60,14 +60,14 @@ private:
     if (!Input.Hints)
       return Ground::LaunchesNotRead;
     const HostKernel *Host = Hosts.lookup(Decision.Name);
+    if (Decision.Sites.empty() && InGraphs.contains(Decision.Name))
+      return Ground::OnlyInGraphs;
     if (!Host || Decision.Sites.empty())
       return Host && Host->IsAddressTaken ? Ground::OnlyAddressTaken : Ground::NotLaunched;
     if (Kernel.hasFnAttribute(attr::Skip) || Kernel.hasOptNone())
       return Ground::Unoptimized;
     if (Input.Recorded && !Ran.contains(Decision.Name))
       return Ground::NotRecorded;
-    if (Host->IsConfigured)
-      return Ground::Configured;
     return Host->Shared == Sharing::Replaceable ? Ground::Replaceable : Refusal();
   }
 
@@ -75,7 +75,10 @@ private:
     StringMap<std::vector<LaunchSite>> Sites;
     if (Input.Hints) {
       for (const LaunchSite &Site : Input.Hints->Sites)
-        Sites[Site.Kernel].push_back(Site);
+        if (Site.IsNode && !Input.GraphsAreFixed)
+          InGraphs.insert(Site.Kernel);
+        else
+          Sites[Site.Kernel].push_back(Site);
       for (const HostKernel &Host : Input.Hints->Kernels)
         Hosts[Host.Name] = &Host;
     }
@@ -206,7 +209,8 @@ private:
       if (isShared(Kernel) && !Input.LinkFollows && !Input.IsPortable)
         Kernel.Identity = identityOf(*F, Slots);
       const bool Replaces = mayReplace(Before.Figures);
-      const Refusal Why = Replaces || !Kernel.Variants.empty() ? whyNoCopies(*F, Before) : "";
+      const Refusal Why =
+          Replaces || !Kernel.Variants.empty() ? whyNoCopies(*F, Before) : Refusal();
       if (F->hasFnAttribute(attr::Skip))
         Kernel.WhyLeftAlone = Ground::AskedFor;
       else if (Replaces)
@@ -236,7 +240,8 @@ private:
     for (Candidate &C : Open)
       chooseFirstGuard(C);
     learnOffers();
-    erase_if(Open, [](const Candidate &C) { return C.Variant->Status == VariantDecision::Deferred; });
+    erase_if(Open,
+             [](const Candidate &C) { return C.Variant->Status == VariantDecision::Deferred; });
     return Error::success();
   }
 
@@ -256,9 +261,8 @@ private:
 
   /// Whether the variant gives stock's bits whatever a later compile does to it and its original.
   static bool survivesOptimizer(const Candidate &C, const TrialResult &Variant) {
-    return !Variant.IsFragile && none_of(functionsBelow(*C.Original), [](const Function *F) {
-      return hasLooseRounding(*F);
-    });
+    return !Variant.IsFragile && none_of(functionsBelow(*C.Original),
+                                         [](const Function *F) { return hasLooseRounding(*F); });
   }
 
   void chooseFirstGuard(Candidate &C) const {
@@ -293,7 +297,8 @@ private:
               Variant.Passed.startsWith(Known))
             Known = {Variant.Passed.After, Variant.Passed.List};
     for (Candidate &C : Open)
-      C.Offered = C.hasFixedGuard() ? C.Variant->Passed : Longest[{C.Kernel->Name, C.Variant->Slot}];
+      C.Offered =
+          C.hasFixedGuard() ? C.Variant->Passed : Longest[{C.Kernel->Name, C.Variant->Slot}];
   }
 
   void giveUp(VariantDecision &Variant, Refusal Why) const {
@@ -361,7 +366,7 @@ private:
         }))
       Why = Ground::SameGuard;
     LLVM_DEBUG(dbgs() << C.symbol() << " for " << Guard.describe() << ": "
-                      << (Why.empty() ? "pays" : Why.c_str()) << '\n');
+                      << (Why.empty() ? "pays" : Why.text()) << '\n');
     if (C.pays() && (!Why.empty() || !whyNoGain(*Variant.After, Measured.Figures).empty()))
       return GotWorse;
     Variant.Guard = Guard;
@@ -372,7 +377,8 @@ private:
       return GotWorse;
     }
     Variant.Status = VariantDecision::Pays;
-    // The link picks one file's copy of a shared kernel, and a guard asks only one GPU for its stub.
+    // The link picks one file's copy of a shared kernel, and a guard asks only one GPU for its
+    // stub.
     NeedsLink[&Variant] = Input.LinkFollows && !Input.IsPortable &&
                           (!Survives || isShared(*C.Kernel) || Input.NeedsPlaceholders);
     for (auto [Slot, There] : zip_equal(make_first_range(C.Narrower), AtNarrower))
@@ -425,6 +431,7 @@ private:
   uint64_t Linked = 0;
   StringMap<const HostKernel *> Hosts;
   StringSet<> Ran;
+  StringSet<> InGraphs;
   bool HasUnknownCallees = false;
   CalleeBudget Budget;
   std::vector<Candidate> Open;

@@ -17,43 +17,44 @@ KernelFigures figures(uint64_t Instructions, uint64_t Weighted, uint64_t Spills 
 }
 
 TEST(WhyWorse, NamesTheFigureAtFault) {
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(10, 100)), "");
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 50, 1)), "VGPR spills 0 -> 1");
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 90, 0, 7)), "occupancy 8 -> 7");
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(9, 101)), "loop-weighted instructions 100 -> 101");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(10, 100)).text(), "");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 50, 1)).text(), "VGPR spills 0 -> 1");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(5, 90, 0, 7)).text(), "occupancy 8 -> 7");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(9, 101)).text(),
+            "loop-weighted instructions 100 -> 101");
 }
 
 TEST(WhyWorse, LostOccupancyNeedsAGainInProportion) {
-  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 50, 0, 2)), "");
-  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 51, 0, 2)), "occupancy 4 -> 2");
-  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 1, 0, 0)), "occupancy 4 -> 0");
+  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 50, 0, 2)).text(), "");
+  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 51, 0, 2)).text(), "occupancy 4 -> 2");
+  EXPECT_EQ(whyWorse(figures(10, 100, 9, 4), figures(10, 1, 0, 0)).text(), "occupancy 4 -> 0");
 }
 
 TEST(WhyWorse, WithoutCostsOccupancyMayPayForFewerSpills) {
-  EXPECT_EQ(whyWorse(figures(10, 0, 9, 4), figures(10, 0, 0, 2)), "");
-  EXPECT_EQ(whyWorse(figures(10, 0, 0, 4), figures(10, 0, 0, 2)), "occupancy 4 -> 2");
-  EXPECT_EQ(whyWorse(figures(10, 0, 9, 4), figures(10, 0, 0, 0)), "occupancy 4 -> 0");
+  EXPECT_EQ(whyWorse(figures(10, 0, 9, 4), figures(10, 0, 0, 2)).text(), "");
+  EXPECT_EQ(whyWorse(figures(10, 0, 0, 4), figures(10, 0, 0, 2)).text(), "occupancy 4 -> 2");
+  EXPECT_EQ(whyWorse(figures(10, 0, 9, 4), figures(10, 0, 0, 0)).text(), "occupancy 4 -> 0");
 }
 
 TEST(WhyWorse, ScratchAccessesOutweighInstructions) {
   KernelFigures Before = figures(100, 100, 9);
   Before.Cost = 100 + 10 * (ScratchCost - 1);
-  EXPECT_EQ(whyWorse(Before, figures(110, 110)), "");
-  EXPECT_EQ(whyWorse(figures(110, 110, 9), Before), "cost with scratch accesses 110 -> 170");
+  EXPECT_EQ(whyWorse(Before, figures(110, 110)).text(), "");
+  EXPECT_EQ(whyWorse(figures(110, 110, 9), Before).text(), "cost with scratch accesses 110 -> 170");
 }
 
 TEST(WhyWorse, AShortRunMustNotPayForALongOne) {
   KernelFigures Before = figures(10, 100);
   KernelFigures After = figures(10, 50);
   Before.ShortCost = After.ShortCost = 20;
-  EXPECT_EQ(whyWorse(Before, After), "");
+  EXPECT_EQ(whyWorse(Before, After).text(), "");
   After.ShortCost = 21;
-  EXPECT_EQ(whyWorse(Before, After), "cost of a short run 20 -> 21");
+  EXPECT_EQ(whyWorse(Before, After).text(), "cost of a short run 20 -> 21");
 }
 
 TEST(WhyWorse, UnrollingIsNoLoss) {
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 70)), "");
-  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 99)), "instructions 10 -> 70");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 70)).text(), "");
+  EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 99)).text(), "instructions 10 -> 70");
 }
 
 TEST(KernelFigures, SurviveJSON) {

@@ -27,7 +27,7 @@ Ground choose(const TrialResult &Stock, const TrialResult &Variant, bool Dynamic
   return whyDecline(Stock, Stock.Figures, Variant, Guard, Budget).Why;
 }
 
-constexpr Ground Kept = Ground::Stated;
+constexpr Ground Kept = Ground::None;
 
 TEST(Choice, RetriesOnlyWhereAFactMayHaveHurt) {
   EXPECT_FALSE(mayGainWithFewerFacts({Ground::SmallGain, 100, 99}));
@@ -124,7 +124,7 @@ TEST(Refusal, CrossesProcessesAsData) {
   llvm::json::Path::Root Root;
   ASSERT_TRUE(fromJSON(Sent, Received, Root));
   EXPECT_EQ(Received.Why, Ground::Spills);
-  EXPECT_EQ(Received, "spills 1 -> 2");
+  EXPECT_EQ(Received.text(), "spills 1 -> 2");
 }
 
 Launch blocksOf(uint32_t Min, uint32_t Max) {

@@ -61,7 +61,8 @@ TEST(Digest, ShowsWhatTheBackEndSees) {
 TEST(Digest, ShowsCalleesAndTables) {
   const StringRef Id = "call i32 @llvm.amdgcn.workitem.id.x() #1";
   for (auto [One, Other] : std::initializer_list<std::pair<StringRef, StringRef>>{
-           {"call i32 @one()", "call i32 @two()"}, {"load i32, ptr @number", "load i32, ptr @other"}}) {
+           {"call i32 @one()", "call i32 @two()"},
+           {"load i32, ptr @number", "load i32, ptr @other"}}) {
     EXPECT_NE(digestWith(Id, One), "");
     EXPECT_NE(digestWith(Id, One), digestWith(Id, Other));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Function.h"
 
 #if __has_include("llvm/TargetParser/AMDGPUTargetParser.h")
@@ -12,6 +13,13 @@
 #endif
 
 namespace gridfold::compat {
+
+inline constexpr std::pair Release{LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR};
+
+/// Faults that were mended, as BackEndFaults.cpp describes them. A snapshot on the way to the first
+/// release without one may still have it.
+inline constexpr bool NarrowsUnsignedBySign = Release < std::pair(20, 1);
+inline constexpr bool InlinesRepeatedHalves = Release < std::pair(21, 1);
 
 /// Whether it reads this `amdgpu-no-*` or `amdgpu-agpr-alloc` attribute.
 bool backEndReads(llvm::StringRef Attribute);

@@ -90,6 +90,8 @@ struct LaunchSite {
   bool IsGuessed = false;
   /// Why this file's compile can give the site no variant, as far as the host code shows.
   std::string Obstacle = {};
+  /// It adds a node to a graph.
+  bool IsNode = false;
 
   bool operator==(const LaunchSite &) const = default;
 };
@@ -112,13 +114,9 @@ enum class Sharing : uint8_t {
 struct HostKernel {
   std::string Name;
   Sharing Shared = Sharing::Private;
-  /// It has settings that would not reach a variant. Those of HIP's own functions all do.
-  bool IsConfigured = false;
   bool IsAddressTaken = false;
   /// Some launch needs all of its blocks to be resident at once.
   bool IsCooperative = false;
-  /// The link adds the code that registers it.
-  bool IsRegisteredByLink = false;
 };
 
 /// What one translation unit's host code says. Other code may launch the same kernels otherwise.

@@ -7,18 +7,19 @@
 namespace gridfold {
 
 enum class Ground : uint8_t {
-  /// No refusal, or one that a client has put in its own words.
-  Stated,
+  None,
   // About a kernel.
   AskedFor,
   Unoptimized,
   NotLaunched,
+  OnlyAddressTaken,
+  OnlyInGraphs,
   LaunchesNotRead,
   NotRecorded,
   NoneInObject,
-  Configured,
   Replaceable,
-  SharedState,
+  UnknownFusion,
+  BackEndFault,
   TrialFailed,
   NoTrialProcessor,
   NoTrialLibraries,
@@ -27,10 +28,15 @@ enum class Ground : uint8_t {
   BreaksBounds,
   SameGuard,
   Unreached,
+  WiderWillDo,
+  MeasuredSlower,
   NoGain,
   TooLarge,
   Approximation,
+  DividesByZero,
+  NotPortable,
   CallsOutside,
+  Missing,
   // About a figure, which goes From one value To another.
   VgprSpills,
   Spills,
@@ -40,33 +46,26 @@ enum class Ground : uint8_t {
   Cost,
   ShortCost,
   SmallGain,
+  GainForSize,
   Instructions,
   WavesWhileWaiting,
   LdsWhileWaiting,
   LdsBesideDynamic,
   CalleeRegisters,
   CannotStart,
-  // Clients hold the numbers of those above, so further grounds of any kind go here.
-  OnlyAddressTaken,
-  MeasuredSlower,
-  WiderWillDo,
-  UnknownFusion,
-  BackEndFault,
-  DividesByZero,
-  NotPortable,
-  GainForSize,
 };
 
-/// Programs decide by the ground, which is also all that processes hand each other. The string is
-/// its wording for people, and is empty if nothing is refused.
-struct Refusal : std::string {
-  Refusal(const char *Text = "") : std::string(Text) {}
-  Refusal(std::string Text) : std::string(std::move(Text)) {}
-  Refusal(Ground Why, uint64_t From = 0, uint64_t To = 0);
+struct Refusal {
+  Refusal(Ground Why = Ground::None, uint64_t From = 0, uint64_t To = 0)
+      : Why(Why), From(From), To(To) {}
 
-  Ground Why = Ground::Stated;
-  uint64_t From = 0;
-  uint64_t To = 0;
+  bool empty() const { return Why == Ground::None; }
+  /// Its wording for people, which is empty if nothing is refused.
+  std::string text() const;
+
+  Ground Why;
+  uint64_t From;
+  uint64_t To;
 };
 
 GRIDFOLD_DECLARE_JSON(Refusal)

@@ -27,6 +27,8 @@ struct DecisionInput {
   const std::vector<LaunchSite> *Recorded = nullptr;
   /// Whether a kernel's variant of this number was timed, and lost.
   llvm::function_ref<bool(llvm::StringRef Kernel, uint64_t Slot)> IsSlower = {};
+  /// See GuardSettings.
+  bool GraphsAreFixed = false;
 };
 
 /// Decides which variants pay, and which kernels are replaced. \p M must have been through LLVM's

@@ -204,7 +204,8 @@ class Kernel:
             return f"({self.load(kind, False)} & {mask})"
 
         def shifted(kind: str) -> str:
-            return f"{kind}({self.load(kind, False)} >> {self.among(8, 8, 16, 24)} % (8 * sizeof({kind})))"
+            amounts = [8, 8, 16, 24] if kind == "i32" else [8]
+            return f"{kind}({self.load(kind, False)} >> {self.among(*amounts)})"
 
         def wide() -> str:
             return self.argument("i64", lambda: str(self.rng.choice([0, 3, 42 << 32 | 42])))

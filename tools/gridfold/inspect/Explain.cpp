@@ -1,10 +1,10 @@
 #include "Inputs.h"
 
 #include "gridfold/AMDGPU/Inputs.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Report/BuildReport.h"
 #include "gridfold/Support/Error.h"
@@ -54,7 +54,7 @@ StringMap<std::string> markDeclined(Module &M) {
   StringMap<std::string> Reasons;
   for (const KernelDecision &Kernel : Decided.Kernels)
     if (Decided.Failure.empty() && !Kernel.WhyLeftAlone.empty())
-      Reasons[Kernel.Name] = Kernel.WhyLeftAlone;
+      Reasons[Kernel.Name] = Kernel.WhyLeftAlone.text();
   for (Function *Kernel : kernelsOf(M))
     if (Reasons.contains(sourceName(Kernel->getName())))
       Kernel->addFnAttr(attr::Skip);

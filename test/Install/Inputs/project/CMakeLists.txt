@@ -6,7 +6,7 @@ if(REPOSITORY)
   FetchContent_Declare(GridFold GIT_REPOSITORY ${REPOSITORY} GIT_TAG HEAD)
   FetchContent_MakeAvailable(GridFold)
 else()
-  find_package(GridFold 0.1 REQUIRED COMPONENTS library)
+  find_package(GridFold 0.2 REQUIRED COMPONENTS library)
 endif()
 
 add_library(fill STATIC fill.hip)

@@ -1,6 +1,6 @@
 // Another compiler's use of the analysis and the passes.
-#include "gridfold/Analysis/NeedsAnalysis.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Analysis/NeedsAnalysis.h"
 #include "gridfold/Passes/Optimize.h"
 
 int main(int, char **Argv) {
