@@ -40,7 +40,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION lib/cmake/GridFold)
 install(FILES cmake/GridFoldEnable.cmake DESTINATION lib/cmake/GridFold)
 
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
-install(FILES README.md DESTINATION share/doc/gridfold)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/gridfold)
 install(FILES LICENSE DESTINATION share/doc/gridfold RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/gridfold)
 

@@ -78,7 +78,7 @@ Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
     Read.Before = Read.After;
   for (VariantDecision &Variant : Read.Variants) {
     // The host registers it, so the runtime would refuse the whole code object.
-    if (Variant.Status != VariantDecision::Declined && Variant.Symbol.empty() &&
+    if (Why.empty() && Variant.Status != VariantDecision::Declined && Variant.Symbol.empty() &&
         !Built.has(Kernel.After->Name + variantSuffix(0, Variant.Slot), Processor))
       return Ground::Missing;
     if (Variant.Status != VariantDecision::Pays)

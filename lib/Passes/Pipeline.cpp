@@ -229,7 +229,7 @@ RestOfCompile restOfCompile(OptimizationLevel Level, const PipelineOptions &Opti
           compat::codeGenLevel(Level),
           Options.TrialDeadline,
           false,
-          Options.Promise};
+          Options.Promised};
 }
 
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {

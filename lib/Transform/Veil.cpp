@@ -284,9 +284,12 @@ bool foldVeiled(Function &F) {
         I.eraseFromParent();
         Changed = true;
       } else if (isFast(I)) {
-        // Fast math allows any folding, but takes an infinity or a NaN for poison.
+        // Fast math allows any folding, but takes an infinity or a NaN for poison, and a zero can
+        // lead to either.
         for (Use &Operand : I.operands())
-          if (auto *C = dyn_cast<Constant>(unveiled(Operand)); C && C != Operand && isOrdinary(C)) {
+          if (auto *C = dyn_cast<Constant>(unveiled(Operand));
+              C && C != Operand && isOrdinary(C) &&
+              (!C->isZeroValue() || I.getOpcode() == Instruction::FMul)) {
             Operand.set(C);
             Changed = true;
           }

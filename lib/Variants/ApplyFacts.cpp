@@ -152,9 +152,8 @@ StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, Module &M) {
   return Slots;
 }
 
-Expected<StringMap<Promise>> promisesIn(const Facts &F, Module &M,
-                                        std::vector<std::string> &Warnings) {
-  StringMap<Promise> Promises;
+Expected<Promises> promisesIn(const Facts &F, Module &M, std::vector<std::string> &Warnings) {
+  Promises ByKernel;
   const FactsIndex Index = indexFor(F, M);
   append_range(Warnings, Index.unknownNames(/*IsPartial=*/false));
   const DeviceModule Device(M);
@@ -179,9 +178,9 @@ Expected<StringMap<Promise>> promisesIn(const Facts &F, Module &M,
       return makeError(Fit.Problems.front());
     append_range(Warnings, Fit.Unused);
     if (Hull)
-      Promises[Kernel->getName()] = {Bounds.tightened().value_or(Declared), Hull->Arguments};
+      ByKernel[Kernel->getName()] = {Bounds.tightened().value_or(Declared), Hull->Arguments};
   }
-  return Promises;
+  return ByKernel;
 }
 
 } // namespace gridfold

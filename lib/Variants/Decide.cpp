@@ -144,8 +144,14 @@ private:
     return count_if(K.Services, [](StringRef Name) { return !Name.starts_with("dispatch_"); });
   }
 
+  static bool hasLooseRoundingBelow(const Function &Kernel) {
+    return any_of(functionsBelow(Kernel), [](const Function *F) { return hasLooseRounding(*F); });
+  }
+
   static Refusal whyNoCopies(const Function &Kernel, const TrialResult &Stock) {
-    if (!canPin(Stock.Fusions))
+    // A sanitiser splits blocks after the trials have seen them.
+    if (!canPin(Stock.Fusions) ||
+        (Kernel.hasFnAttribute(Attribute::SanitizeAddress) && hasLooseRoundingBelow(Kernel)))
       return Ground::UnknownFusion;
     return any_of(functionsBelow(Kernel), [](const Function *F) { return meetsBackEndFault(*F); })
                ? Ground::BackEndFault
@@ -184,8 +190,12 @@ private:
 
   Error tryOriginals() {
     std::vector<MeasureRequest> Requests;
-    for (const Function *F : Originals)
-      Requests.push_back({F->getName().str(), ExampleLaunch::within(declaredBounds(*F, Device))});
+    for (const Function *F : Originals) {
+      const Promise Known =
+          compat::lookupOr(Rest.Promised, F->getName(), {declaredBounds(*F, Device), {}});
+      Requests.push_back(
+          {F->getName().str(), ExampleLaunch::within(Known.Bounds, Known.Arguments)});
+    }
     for (const Candidate &C : Open)
       Requests.push_back({C.Original->getName().str(), C.Example});
     std::vector<TrialResult> Stock;
@@ -261,8 +271,7 @@ private:
 
   /// Whether the variant gives stock's bits whatever a later compile does to it and its original.
   static bool survivesOptimizer(const Candidate &C, const TrialResult &Variant) {
-    return !Variant.IsFragile && none_of(functionsBelow(*C.Original),
-                                         [](const Function *F) { return hasLooseRounding(*F); });
+    return !Variant.IsFragile && !hasLooseRoundingBelow(*C.Original);
   }
 
   void chooseFirstGuard(Candidate &C) const {

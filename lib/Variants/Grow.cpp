@@ -70,8 +70,8 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
   const std::string InPlace = variantSuffix(0, 0);
   const SmallVector<Function *> Tree = pinnedCopies(Replaced, InPlace);
   for (auto [Original, Copy] : zip(Replaced, Tree))
-    if (Rest.Promise)
-      Rest.Promise(*Copy, Original->getName());
+    if (const auto Own = Rest.Promised.find(Original->getName()); Own != Rest.Promised.end())
+      assumeLaunches(*Copy, Own->second.Bounds, Own->second.Arguments);
   append_range(Copies, Tree);
 
   changeApart(M, Copies, [&](Module &Own) {

@@ -33,7 +33,12 @@ KERNEL fromArgument(float *p, float x) { p[globalId()] = __builtin_log2f(x); }
 
 // CHECK-LABEL: <fromBranch.gridfold.1>:
 // CHECK: v_exp_f32
-KERNEL fromBranch(float *p) { p[globalId()] = __builtin_exp2f(threadX() < 64 ? 0.3f : p[0]); }
+KERNEL fromBranch(float *p) {
+  float x = 0.3f;
+  for (unsigned i = 64; i < blockSizeX(); i += 64)
+    x += p[i];
+  p[globalId()] = __builtin_exp2f(x);
+}
 
 static constexpr float table[2] = {0.3f, 0.7f};
 // CHECK-LABEL: <fromTable.gridfold.1>:

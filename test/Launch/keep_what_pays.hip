@@ -26,8 +26,8 @@ __global__ void indifferent(float *p) { *p = 1; }
 // CHECK-DAG: ranged on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..268435456
 __global__ void ranged(int *p, int n) { p[threadX()] = int(threadX()) / n; }
 
-// What the GPU makes of a division by zero depends on the code, so that argument is given up.
-// CHECK-DAG: byZero on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1{{$}}
+// What the GPU makes of a division by zero depends on the code, so that constant is given up.
+// CHECK-DAG: byZero on gfx90a: variant for block 64 x 1 x 1, grid 1 x 1 x 1, argument 1 = 0..
 __global__ void byZero(int *p, int n) { p[globalId()] /= n; }
 
 // The compiler's own quotient can be one too large here, and a constant divisor would mend it.

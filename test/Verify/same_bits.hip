@@ -3,6 +3,11 @@
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -ffp-contract=fast %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --min-gain 0 --max-groups 2 %hip -O2 -g %s 2>&1 | FileCheck %s
+//
+// Fast math may round otherwise, but an infinity must not take the stores away.
+// RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -ffast-math -w -DFAST %s 2>&1 | FileCheck %s --check-prefix=FAST
+// FAST: infinite 7f800000
+// FAST: same infinite: 1 of 1 launches compared, 1 took a variant
 #include <hip/hip_runtime.h>
 
 #include <cfloat>
@@ -38,7 +43,7 @@ __global__ void dot(float *out, const float *x, int length) {
 // MACHINE: scaled 0x0p+0
 __global__ void scaled(float *y, float x, float a, float b) { y[ID] = a * x + b * y[ID]; }
 // CHECK: offset 0x1p-26
-__global__ void offset(float *y, float a, float b) { y[ID] += a * b; }
+__global__ void offset(float *y, float a, float b, int n) { y[ID % n] += a * b; }
 // With a numerator of 1 it would be an approximate reciprocal root.
 // CHECK: root 0 differ
 __global__ void root(double *p, double charge) { p[ID] = charge / sqrt(p[ID]); }
@@ -59,7 +64,14 @@ __global__ void negated(int *p, int a, int by) { p[ID] = a / by; }
 // CHECK: hashed -10
 __global__ void hashed(int *p) { p[ID] = int(ID) * 1103515245 % 11; }
 
+__global__ void infinite(float *p, float by, int n) { p[ID % n] /= by; }
+
 int main() {
+#ifdef FAST
+  float *ones = shared<float>(64, [](size_t) { return 1.0f; });
+  infinite<<<1, 64>>>(ones, 0.0f, 64);
+  return printf("infinite %x\n", *(unsigned *)ones) < 0;
+#endif
   const auto seven = [](size_t) { return 7; };
   auto *words = shared<unsigned>(256, [](size_t) { return 99u; });
   remainder<<<65536, 256>>>(words, shared<unsigned char>(1, [](size_t) -> unsigned char { return 3; }));
@@ -80,7 +92,7 @@ int main() {
   auto *y = shared<float>(128, [](size_t i) { return i < 64 ? 10.0f : -1.0f; });
   scaled<<<1, 64>>>(y, y[64], 1.0f, 0.1f);
   printf("scaled %a\n", y[0]);
-  offset<<<1, 64>>>(y + 64, 10.0f, 0.1f);
+  offset<<<1, 64>>>(y + 64, 10.0f, 0.1f, 64);
   printf("offset %a\n", y[64]);
   auto *d = shared<double>(128, [](size_t i) { return i + 1.0; });
   root<<<2, 64>>>(d, 1.0);

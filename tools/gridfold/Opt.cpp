@@ -44,34 +44,29 @@ struct FileDiagnostics : DiagnosticHandler {
   StringRef File;
 };
 
-Expected<StringMap<Promise>> readPromises(StringRef Path, Module &M) {
+Expected<Promises> readPromises(StringRef Path, Module &M) {
   auto Known = readFacts(Path);
   if (!Known)
     return Known.takeError();
   for (const std::string &Warning : Known->Warnings)
     errs() << "gridfold: warning: " << Warning << '\n';
   std::vector<std::string> Warnings;
-  auto Promises = promisesIn(*Known, M, Warnings);
+  auto ByKernel = promisesIn(*Known, M, Warnings);
   for (const std::string &Warning : Warnings)
     errs() << "gridfold: warning: " << Path << ": " << Warning << '\n';
-  return Promises ? std::move(Promises) : fileError(Path, Promises.takeError());
+  return ByKernel ? std::move(ByKernel) : fileError(Path, ByKernel.takeError());
 }
 
-void optimizeWithPromises(const OptArguments &Arguments, const StringMap<Promise> &Promises,
+void optimizeWithPromises(const OptArguments &Arguments, const PipelineOptions &Options,
                           Module &M) {
-  PipelineOptions Options;
-  Options.RunTrials = !Arguments.NoTrials;
-  Options.Promise = [&](Function &Subject, StringRef Kernel) {
-    if (const auto Own = Promises.find(Kernel); Own != Promises.end())
-      assumeLaunches(Subject, Own->second.Bounds, Own->second.Arguments);
-  };
   auto PromiseInPlace = [&](Module &Subject) {
     for (Function *Kernel : kernelsOf(Subject))
-      if (!Kernel->hasFnAttribute(attr::Skip))
-        Options.Promise(*Kernel, Kernel->getName());
+      if (const auto Own = Options.Promised.find(Kernel->getName());
+          Own != Options.Promised.end() && !Kernel->hasFnAttribute(attr::Skip))
+        assumeLaunches(*Kernel, Own->second.Bounds, Own->second.Arguments);
   };
   const bool HasTrials = Arguments.Level != 0 && Options.RunTrials && canRunTrials(M);
-  if (!HasTrials && !Promises.empty()) {
+  if (!HasTrials && !Options.Promised.empty()) {
     for (Function *Kernel : kernelsWithNewConstants(M, PromiseInPlace))
       leaveAlone(*Kernel, Ground::Approximation);
     PromiseInPlace(M);
@@ -79,7 +74,7 @@ void optimizeWithPromises(const OptArguments &Arguments, const StringMap<Promise
   optimizeModule(M, Arguments.Level, Options);
   for (const Function *Kernel : kernelsOf(M))
     if (const StringRef Why = Kernel->getFnAttribute(attr::Skip).getValueAsString();
-        !Why.empty() && Promises.contains(Kernel->getName()))
+        !Why.empty() && Options.Promised.contains(Kernel->getName()))
       errs() << "gridfold: warning: " << Arguments.Facts << ": kernel '"
              << functionName(Kernel->getName()) << "' is left alone: " << Why << '\n';
 }
@@ -89,11 +84,13 @@ using Loader =
 
 /// The bytes of the output. There are none if LLVM has printed an error.
 Expected<std::string> optimize(const OptArguments &Arguments, Module &M) {
-  StringMap<Promise> Promises;
-  if (Error E = Arguments.Facts.empty() ? Error::success()
-                                        : readPromises(Arguments.Facts, M).moveInto(Promises))
+  PipelineOptions Options;
+  Options.RunTrials = !Arguments.NoTrials;
+  if (Error E = Arguments.Facts.empty()
+                    ? Error::success()
+                    : readPromises(Arguments.Facts, M).moveInto(Options.Promised))
     return E;
-  optimizeWithPromises(Arguments, Promises, M);
+  optimizeWithPromises(Arguments, Options, M);
   std::string Bytes;
   if (M.getContext().getDiagHandlerPtr()->HasErrors)
     return Bytes;

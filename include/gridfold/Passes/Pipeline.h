@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gridfold/AMDGPU/DeviceModule.h"
-
+#include "gridfold/Launch/Promise.h"
 #include "gridfold/Support/RunPasses.h"
 
 #include <chrono>
@@ -19,8 +19,8 @@ struct PipelineOptions {
   std::string ExchangeDirectory;
   /// A trial that takes longer has failed.
   std::chrono::milliseconds TrialDeadline = std::chrono::minutes(10);
-  /// With trials, it may make that copy promise more than the named kernel does.
-  std::function<void(llvm::Function &Copy, llvm::StringRef Kernel)> Promise = {};
+  /// With trials, that copy may rely on these.
+  Promises Promised = {};
 };
 
 /// The `gridfold` pipeline: validate, fold, narrow, annotate. It inlines nothing.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Launch/Facts.h"
+#include "gridfold/Launch/Promise.h"
 
 #include "llvm/IR/Module.h"
 
@@ -13,15 +14,10 @@ namespace gridfold {
 std::vector<LaunchSite> hintsFrom(const Facts &F, llvm::Module &M,
                                   std::vector<std::string> &Warnings);
 
-struct Promise {
-  LaunchBounds Bounds;
-  std::vector<ArgumentFact> Arguments;
-};
-
 /// Takes the launches as promises: each kernel that the file names has no others. It is an error if
 /// they contradict the kernel's own bounds or parameters.
-llvm::Expected<llvm::StringMap<Promise>> promisesIn(const Facts &F, llvm::Module &M,
-                                                    std::vector<std::string> &Warnings);
+llvm::Expected<Promises> promisesIn(const Facts &F, llvm::Module &M,
+                                    std::vector<std::string> &Warnings);
 
 /// By sourceName, the numbers of the variants that \p F says were slower than their originals.
 llvm::StringMap<std::set<uint64_t>> slowerVariants(const Facts &F, llvm::Module &M);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "gridfold/Launch/HostValue.h"
-#include "gridfold/Launch/Launch.h"
+#include "gridfold/Launch/Promise.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CodeGen.h"
@@ -26,8 +26,8 @@ struct RestOfCompile {
   std::chrono::milliseconds Deadline;
   /// The back end is told to fuse products with sums, whatever the IR allows.
   bool FusesFreely = false;
-  /// Makes a kernel's replacement promise what the user has said of all its launches.
-  std::function<void(llvm::Function &Copy, llvm::StringRef Kernel)> Promise = {};
+  /// A kernel's replacement may rely on these.
+  Promises Promised = {};
 };
 
 struct Growth {
