@@ -41,9 +41,13 @@ bool mayMeet(const Use &Operand, bool (*Matches)(Value *)) {
   return any_of(drop_begin(Sources, IsBeside ? 1 : 0), Matches) || Sources.size() > MaxSources;
 }
 
-/// The back end does just one lane of a packed subtraction, as long as nothing packs it again.
-bool takesOneDifference(Value *V) {
-  return match(V, m_ExtractElt(m_OneUse(m_FSub(m_Value(), m_Value())), m_Value()));
+/// The back end unpacks a packed subtraction of which only one lane is taken. So that lane must not
+/// be packed again, and any other packed subtraction must not come to be unpacked.
+Instruction *resultOfPackedSubtraction(Instruction &I) {
+  if (I.getOpcode() != Instruction::FSub || !I.getType()->isVectorTy() || I.hasAllowReassoc())
+    return nullptr;
+  auto *Lane = I.hasOneUse() ? dyn_cast<ExtractElementInst>(I.user_back()) : nullptr;
+  return Lane && Lane->getParent() == I.getParent() ? Lane : &I;
 }
 
 } // namespace
@@ -51,10 +55,10 @@ bool takesOneDifference(Value *V) {
 void keepSigns(Function &F) {
   SmallSetVector<Use *, 8> Apart;
   SmallSetVector<Use *, 8> Negated;
-  SmallVector<Instruction *> Lanes;
+  SmallVector<Instruction *> Differences;
   for (Instruction &I : instructions(F)) {
-    if (takesOneDifference(&I))
-      Lanes.push_back(&I);
+    if (Instruction *Result = resultOfPackedSubtraction(I))
+      Differences.push_back(Result);
     if (isa<PHINode, SelectInst, StoreInst>(I) || (isa<FPMathOperator>(I) && I.hasAllowReassoc()))
       continue;
     for (Use &Operand : I.operands())
@@ -73,10 +77,10 @@ void keepSigns(Function &F) {
   }
   for (Use *Operand : Apart)
     makeOpaque(*Operand);
-  for (Instruction *Lane : Lanes) {
-    const SmallVector<Use *> Uses(make_pointer_range(Lane->uses()));
-    IRBuilder<> B(Lane->getNextNode());
-    Value *Copy = opaque(B, Lane);
+  for (Instruction *Result : Differences) {
+    const SmallVector<Use *> Uses(make_pointer_range(Result->uses()));
+    IRBuilder<> B(Result->getNextNode());
+    Value *Copy = opaque(B, Result);
     for (Use *U : Uses)
       U->set(Copy);
   }

@@ -200,14 +200,14 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
 Value *opaque(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
   if (T->isIntegerTy(32) || T->isIntegerTy(64) ||
-      ((T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
+      ((T->isHalfTy() || T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
     auto *Copy = cast<CallInst>(B.CreateUnaryIntrinsic(Opaque, V));
     Copy->addFnAttr(Attribute::get(B.getContext(), LastingAttr));
     return Copy;
   }
   // The back end takes only types for which it has registers. A constant goes as an integer, since
   // how often a float constant is used decides whether the back end negates it.
-  if (const auto *Vector = dyn_cast<FixedVectorType>(T)) {
+  if (const auto *Vector = dyn_cast<FixedVectorType>(T); Vector && T->isIntOrIntVectorTy()) {
     Value *Result = PoisonValue::get(T);
     for (const uint64_t Lane : seq(Vector->getNumElements()))
       Result = B.CreateInsertElement(Result, opaque(B, B.CreateExtractElement(V, Lane)), Lane);
@@ -233,19 +233,6 @@ bool isOpaque(const Value &V) {
 bool isVeil(const Value &V) {
   return is_contained({Intrinsic::ID(Intrinsic::arithmetic_fence), Opaque}, intrinsicOf(V)) &&
          !isOpaque(V);
-}
-
-// Soundness: each edit replaces poison by a value, and changes nothing else.
-void defineIntegerEdges(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    if (isa<BinaryOperator, CastInst, ICmpInst>(I) && !isa<FPMathOperator>(I))
-      I.dropPoisonGeneratingFlags();
-    if (intrinsicOf(I) == Intrinsic::abs)
-      I.setOperand(1, ConstantInt::getFalse(I.getContext()));
-    const unsigned Bits = I.getType()->getScalarSizeInBits();
-    if (I.isShift() && !isa<Constant>(I.getOperand(1)) && isPowerOf2_32(Bits))
-      I.setOperand(1, IRBuilder<>(&I).CreateAnd(I.getOperand(1), Bits - 1));
-  }
 }
 
 void veil(Function &F) {

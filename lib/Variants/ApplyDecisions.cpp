@@ -2,7 +2,7 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/Transform/Veil.h"
+#include "gridfold/Transform/IntegerEdges.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/Statistic.h"

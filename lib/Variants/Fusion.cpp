@@ -132,7 +132,7 @@ void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsign
 
 bool canPin(const Fusions &Seen) { return !StringRef(Seen).contains(Unknown); }
 
-FusionWatch::FusionWatch(Module &M) {
+FusionWatch::FusionWatch(Module &M, bool FusesFreely) {
   StripDebugInfo(M);
   DISubprogram *Scope = DIBuilder(M).createFunction(nullptr, "", "", nullptr, 0, nullptr, 0);
   unsigned Labels = 0;
@@ -157,6 +157,10 @@ FusionWatch::FusionWatch(Module &M) {
         Value *Source = sourceOf(I.getOperand(Side), &Each.IsWidened);
         Each.Label = mayEndInProduct(Source) ? labelOf(Label(Source)) : 0;
         Each.IsProduct = isProduct(Source);
+        const auto *Shuffle = dyn_cast<ShuffleVectorInst>(I.getOperand(Side));
+        Each.IsSwapped = Shuffle && Shuffle->getShuffleMask().size() == 2 &&
+                         !Shuffle->changesLength() && !Shuffle->isIdentity();
+        Own.MayFuse |= Each.Label != 0 && (I.hasAllowContract() || FusesFreely || Each.IsWidened);
       }
       Own.IsFma = isFma(&I);
       Own.AddsItself = I.getOperand(0) == I.getOperand(1);
@@ -189,6 +193,11 @@ char FusionWatch::fateOf(const Sum &S, StringRef Opcode, ArrayRef<unsigned> Inpu
                                                                                    : Unfused;
   if (S.AddsItself && S.Operands[0].IsProduct)
     return '0';
+  // Both operands come from one product, which therefore still feeds it.
+  if (const auto &[Left, Right] = S.Operands; Left.Label == Right.Label && Left.IsProduct &&
+                                              Left.IsSwapped != Right.IsSwapped &&
+                                              Opcode.contains("_PK_"))
+    return Left.IsSwapped ? '1' : '0';
   // It multiplies by 1 for the sake of widening its operands.
   if (Gone.empty() && Opcode.contains("_MIX") &&
       (S.Operands[0].Label == 0 || S.Operands[0].Label != S.Operands[1].Label))
@@ -222,8 +231,7 @@ Fusions FusionWatch::seen(ArrayRef<unsigned> Labels) const {
   Fusions Seen;
   for (const unsigned Label : Labels) {
     const Sum &Own = Sums.find(Label)->second;
-    const bool MayFuse = any_of(Own.Operands, std::mem_fn(&Operand::Label));
-    Seen += Own.Fate != 0 ? Own.Fate : MayFuse ? Unknown : Unfused;
+    Seen += Own.Fate != 0 ? Own.Fate : Own.MayFuse ? Unknown : Unfused;
   }
   return Seen;
 }

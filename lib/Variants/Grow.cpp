@@ -5,6 +5,7 @@
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Transform/BackEndFaults.h"
+#include "gridfold/Transform/IntegerEdges.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Signs.h"
 #include "gridfold/Transform/Veil.h"

@@ -180,7 +180,7 @@ Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Ma
 Expected<std::vector<Measurement>> measureKernels(Module &M, CodeGenOptLevel Level,
                                                   ArrayRef<MeasureRequest> Requests,
                                                   bool FusesFreely) {
-  FusionWatch Watch(M);
+  FusionWatch Watch(M, FusesFreely);
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
   std::vector<Frequencies> Runs;

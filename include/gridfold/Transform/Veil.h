@@ -19,10 +19,6 @@ llvm::Value *opaque(llvm::IRBuilderBase &B, llvm::Value *V);
 void makeOpaque(llvm::Use &Operand);
 bool isOpaque(const llvm::Value &V);
 
-/// Gives integer operations the GPU's results where the IR gives poison: sums and products wrap,
-/// and a shift takes the low bits of its amount.
-void defineIntegerEdges(llvm::Function &F);
-
 /// Call it before \p F learns anything, and after pinFusion.
 void veil(llvm::Function &F);
 bool isVeil(const llvm::Value &V);

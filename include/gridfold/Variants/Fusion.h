@@ -22,7 +22,7 @@ bool canPin(const Fusions &Seen);
 class FusionWatch {
 public:
   /// It labels the sums in place of their source lines, so \p M loses its debug information.
-  explicit FusionWatch(llvm::Module &M);
+  FusionWatch(llvm::Module &M, bool FusesFreely);
   /// Call it before code generation. The result is for `seen`.
   std::vector<unsigned> sumsOf(const llvm::Function &Kernel) const;
   /// Call it right after instruction selection.
@@ -35,11 +35,14 @@ private:
     unsigned Label = 0;
     bool IsProduct = false;
     bool IsWidened = false;
+    /// It is the other lane of a pair, through which no packed instruction can be fused.
+    bool IsSwapped = false;
   };
   struct Sum {
     std::array<Operand, 2> Operands;
     bool IsFma = false;
     bool AddsItself = false;
+    bool MayFuse = false;
     char Fate = 0;
   };
   static char fateOf(const Sum &S, llvm::StringRef Opcode, llvm::ArrayRef<unsigned> Inputs);

@@ -276,6 +276,27 @@ class Kernel:
             self.lines.append(update("slot") if shape else "")
         return kind, s
 
+    def vector(self) -> tuple[str, str]:
+        """Packed products, whose lanes are swapped, added up or taken apart."""
+        kind, lanes = self.rng.choice(USUAL_FLOATS), self.rng.choice([2, 2, 4])
+        v, u, w = (f"{name}{len(self.lines)}" for name in "vuw")
+        for name in (v, u, w):
+            values = ", ".join(self.real(kind) for _ in range(lanes))
+            self.lines.append(
+                f"{kind} __attribute__((ext_vector_type({lanes}))) {name} = {{{values}}};"
+            )
+        swap, sign = "yxwz"[:lanes], self.rng.choice("+-")
+        step = self.one(
+            f"{v} * {u} {sign} {w}",
+            f"{v} * {u} {sign} ({v} * {u}).{swap}",
+            f"({v} * {u}).{swap} {sign} {v} * {w}",
+            f"{w} {sign} ({v} * {u}).x",
+        )
+        self.lines.append(f"for (int j = 0; j < {self.among(1, 1, 2, 3)}; ++j) {v} = {step};")
+        return kind, self.one(
+            f"{v}.x", f"{v}.x * {u}.x {sign} {v}.y * {u}.y", f"{v}.y {sign} {v}.x"
+        )
+
     def library(self) -> tuple[str, str]:
         rng, kind = self.rng, self.rng.choice(USUAL_FLOATS)
         a, b, c = (lambda: self.real(kind),) * 3
@@ -321,7 +342,7 @@ NOINLINE void launch_{self.name}() {{
 """
 
 
-KINDS = 2 * ["division", "bits", "chain"] + ["masks", "hash", "conversion", "library"]
+KINDS = 2 * ["division", "bits", "chain"] + ["masks", "vector", "hash", "conversion", "library"]
 
 
 def program(seed: int, kernels: list[Kernel]) -> str:

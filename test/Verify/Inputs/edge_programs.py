@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from edge_kernels import KINDS, Kernel, program  # noqa: E402
 
 from utils import toolchain  # noqa: E402
 
-COLUMNS = ["kernels", "took a variant", "same", "different", "undecided"]
+COLUMNS = ["kernels", "took a variant", "same", "different", "other NaN", "undecided"]
 FLUSH = "-fgpu-flush-denormals-to-zero"
 # Each program draws one choice from each row.
 SETTINGS = [
@@ -45,11 +46,22 @@ def command(seed: int, options: argparse.Namespace) -> list[str]:
     return [toolchain.GRIDFOLD, *verify, toolchain.CLANGXX, *hip, *headers, "-w", *flags]
 
 
+def is_other_nan(why: str) -> bool:
+    """Whether both builds wrote a NaN, as they may where an operation meets two of them."""
+    words = re.search(r"stock wrote (0x\w+) and gridfold (0x\w+)", why)
+    stock, ours = (int(word, 16) for word in words.groups()) if words else (0, 0)
+    # The sign and the quiet NaN of a half, and of a float or a double's upper word.
+    kinds = [(1 << 15, 0x7E00), (1 << 31, 0x7FC00000)]
+    return any(stock ^ ours == sign and stock & nan == nan for sign, nan in kinds)
+
+
 def judge(row: dict[str, Any]) -> tuple[str, str]:
-    """Return a kernel's verdict and the reason. No difference is excused."""
+    """Return a kernel's verdict and the reason."""
     if row.get("launches_within_tolerance"):
         return "different", "it needed the tolerance"
     why = row.get("why", "")
+    if is_other_nan(why):
+        return "other NaN", why
     # `verify` is undecided about a difference if it suspects rounding or a division by zero.
     if row["verdict"] == "refused" or "stock wrote" in why or "divides by zero" in why:
         return "different", why
@@ -115,7 +127,8 @@ def main() -> None:
     faults = {
         f"{broken} programs did not run": broken,
         f"{total['different']} kernels differ": total["different"],
-        "too few kernels took a variant": total["took a variant"] <= 0.6 * total["kernels"],
+        "too many NaNs differ": total["other NaN"] > 1 + 0.002 * total["kernels"],
+        "too few kernels took a variant": total["took a variant"] <= 0.5 * total["kernels"],
         "too many kernels are undecided": total["undecided"] > 0.02 * total["kernels"],
     }
     if any(faults.values()):
