@@ -87,20 +87,35 @@ Use *narrowDivision(Instruction &I, Knowledge &K) {
   return IsWrong ? &I.getOperandUse(isa<Constant>(Divisor) ? 0 : 1) : nullptr;
 }
 
-bool isWideMask(const Value *V) {
-  const APInt *Mask = nullptr;
-  return match(V, m_ZExtOrSelf(m_And(m_Value(), m_APInt(Mask)))) && Mask->countr_one() >= 8 &&
-         Mask->countr_one() < 16 && Mask->getActiveBits() > 8;
+/// The back end takes vectors apart before it looks for these shapes.
+Value *withoutLanesAndWidening(Value *V) {
+  while (isa<ExtractElementInst, ZExtInst, SExtInst>(V))
+    V = cast<User>(V)->getOperand(0);
+  return V;
+}
+
+bool isWideMask(Value *V) {
+  auto IsWide = [](const Constant *Lane) {
+    const auto *Mask = dyn_cast_or_null<ConstantInt>(Lane);
+    return Mask && Mask->getValue().countr_one() >= 8 && Mask->getValue().countr_one() < 16 &&
+           Mask->getValue().getActiveBits() > 8;
+  };
+  Constant *Mask = nullptr;
+  if (!match(withoutLanesAndWidening(V), m_And(m_Value(), m_Constant(Mask))))
+    return false;
+  const auto *Vector = dyn_cast<FixedVectorType>(Mask->getType());
+  return Vector ? any_of(seq(Vector->getNumElements()),
+                         [&](unsigned Lane) { return IsWide(Mask->getAggregateElement(Lane)); })
+                : IsWide(Mask);
 }
 
 /// The multiplication, if \p V is what the back end takes for a product of two bytes.
 Instruction *byteProduct(Value *V, Knowledge &K) {
-  Instruction *Product = nullptr;
-  if (!match(V, m_ZExtOrSExtOrSelf(m_Instruction(Product))) ||
-      !match(Product,
-             m_CombineOr(m_Mul(m_Value(), m_Value()), m_Intrinsic<Intrinsic::amdgcn_mul_u24>())))
+  auto *Product = dyn_cast<Instruction>(withoutLanesAndWidening(V));
+  if (!Product || !match(Product, m_CombineOr(m_Mul(m_Value(), m_Value()),
+                                              m_Intrinsic<Intrinsic::amdgcn_mul_u24>())))
     return nullptr;
-  auto IsByte = [&](const Value *Factor) {
+  auto IsByte = [&](Value *Factor) {
     return !isa<Constant>(Factor) && (isWideMask(Factor) || K.activeBits(Factor, *Product) <= 8 ||
                                       K.signedBits(Factor, *Product) <= 8);
   };
@@ -120,7 +135,7 @@ Use *falseDotProduct(Instruction &I, Knowledge &K) {
     for (const unsigned Factor : {0, 1})
       if (isWideMask(Outer->getOperand(Factor)))
         return &Outer->getOperandUse(Factor);
-    if (Link && !isa<PHINode>(Link) && Link->getNumOperands() >= 2 &&
+    if (Link && !isa<PHINode, ExtractElementInst>(Link) && Link->getNumOperands() >= 2 &&
         Link->getOpcode() != Instruction::Add)
       for (Value *Operand : Link->operand_values())
         if (Instruction *Inner = byteProduct(Operand, K))
@@ -131,7 +146,7 @@ Use *falseDotProduct(Instruction &I, Knowledge &K) {
 
 /// Whether \p V is computed from a value that \p Matches by moving and combining bits.
 bool hasBitsOf(const Value *V, function_ref<bool(const Value *)> Matches, unsigned Depth = 4) {
-  return Matches(V) || (Depth != 0 && isa<BinaryOperator, CastInst>(V) &&
+  return Matches(V) || (Depth != 0 && isa<BinaryOperator, CastInst, ExtractElementInst>(V) &&
                         any_of(cast<User>(V)->operand_values(), [&](const Value *Operand) {
                           return hasBitsOf(Operand, Matches, Depth - 1);
                         }));

@@ -290,7 +290,10 @@ bool liftVeils(Function &F) {
   foldVeiled(F);
   SmallVector<Instruction *> Veils;
   for (Instruction &I : instructions(F)) {
-    if (I.isIntDivRem() && match(unveiled(I.getOperand(1)), m_Zero()))
+    // Counting the bits of a 64-bit zero takes several instructions, whose result is as uncertain.
+    if (const Use *Operand = nonZeroOperand(I);
+        Operand && match(unveiled(*Operand), m_Zero()) &&
+        (I.isIntDivRem() || I.getType()->getScalarSizeInBits() != 32))
       F.addFnAttr(DividesByZeroAttr);
     if (isVeil(I))
       Veils.push_back(&I);

@@ -32,6 +32,7 @@ using f16 = _Float16; using f32 = float; using f64 = double;
 #define E(name) __builtin_elementwise_##name
 #define INF __builtin_inf()
 #define NAN __builtin_nan("")
+template <class T, int N> using Vector = T __attribute__((ext_vector_type(N)));
 template <class T> struct Fields { int before; T value; };
 template <class T> T hidden(T value) { volatile T copy = value; return copy; }
 template <class T, size_t N> T *upload(const T (&values)[N]) {
@@ -282,9 +283,7 @@ class Kernel:
         v, u, w = (f"{name}{len(self.lines)}" for name in "vuw")
         for name in (v, u, w):
             values = ", ".join(self.real(kind) for _ in range(lanes))
-            self.lines.append(
-                f"{kind} __attribute__((ext_vector_type({lanes}))) {name} = {{{values}}};"
-            )
+            self.lines.append(f"Vector<{kind}, {lanes}> {name} = {{{values}}};")
         swap, sign = "yxwz"[:lanes], self.rng.choice("+-")
         step = self.one(
             f"{v} * {u} {sign} {w}",
