@@ -96,6 +96,17 @@ Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
   return Why;
 }
 
+void dropPredictions(ModuleDecisions &Module) {
+  for (KernelDecision &Kernel : Module.Kernels) {
+    Kernel.After.reset();
+    for (VariantDecision &Variant : Kernel.Variants) {
+      Variant.After.reset();
+      if (Variant.Status == VariantDecision::Pays)
+        Variant.Status = VariantDecision::Deferred;
+    }
+  }
+}
+
 } // namespace
 
 Error checkOutput(const Plan &P, BuildReport &Report) {
@@ -109,8 +120,10 @@ Error checkOutput(const Plan &P, BuildReport &Report) {
     const std::vector<Route> Routes = agreeOnRoutes(Architectures);
     for (ModuleDecisions &Module : Architectures) {
       // The link has decided again, and has a report of its own.
-      if (P.LinksDeviceCode && !Module.IsLink)
+      if (P.LinksDeviceCode && !Module.IsLink) {
+        dropPredictions(Module);
         continue;
+      }
       Module = withOnly(Routes, std::move(Module));
       for (KernelDecision &Kernel : Module.Kernels)
         if (const Refusal Why =
