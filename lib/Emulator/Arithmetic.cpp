@@ -4,6 +4,7 @@
 
 #include "Lowering.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 
 #include <numbers>
@@ -128,6 +129,14 @@ Value *convert(IRBuilderBase &B, Value *X, Type *To, bool IsSigned) {
                         B.CreateNeg(Both), Both);
 }
 
+/// What the GPU's compiler must not fold, the CPU's must not either.
+Value *hidden(IRBuilderBase &B, Value *X) {
+  auto *Signature = FunctionType::get(X->getType(), X->getType(), /*isVarArg=*/false);
+  CallInst *Copy = B.CreateCall(InlineAsm::get(Signature, "", "=r,0", /*hasSideEffects=*/false), X);
+  Copy->setDoesNotAccessMemory();
+  return Copy;
+}
+
 } // namespace
 
 void defineAsOnGpu(Instruction &I) {
@@ -140,19 +149,27 @@ void defineAsOnGpu(Instruction &I) {
     I.dropPoisonGeneratingFlags();
   } else if (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))) {
     // On a GPU a division by zero gives some value, and a later test may well discard it.
+    Type *T = I.getType();
     Value *Divisor = B.CreateFreeze(I.getOperand(1));
-    I.setOperand(
-        1, B.CreateSelect(B.CreateIsNull(Divisor), ConstantInt::get(I.getType(), 1), Divisor));
+    Value *Traps = B.CreateIsNull(Divisor);
+    // The lowest number over -1 wraps round to itself.
+    if (is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode())) {
+      Value *IsLowest = B.CreateICmpEQ(B.CreateFreeze(I.getOperand(0)),
+                                       ConstantInt::get(T, APInt::getSignedMinValue(Bits)));
+      Traps = B.CreateOr(
+          Traps, B.CreateAnd(IsLowest, B.CreateICmpEQ(Divisor, Constant::getAllOnesValue(T))));
+    }
+    I.setOperand(1, B.CreateSelect(Traps, ConstantInt::get(T, 1), Divisor));
   }
 }
 
 Value *lowerArithmetic(MachineBuilder &B, CallInst &Call) {
   if (Call.arg_empty())
     return nullptr;
+  Value *X = Call.getArgOperand(0);
   if (Call.getIntrinsicID() == Intrinsic::amdgcn_softwqm)
-    return Call.getArgOperand(0);
-  return Call.getArgOperand(0)->getType()->isFPOrFPVectorTy() ? lowerFloating(B, Call)
-                                                              : lowerInteger(B, Call);
+    return isa<ConstantInt>(X) ? hidden(B, X) : X;
+  return X->getType()->isFPOrFPVectorTy() ? lowerFloating(B, Call) : lowerInteger(B, Call);
 }
 
 } // namespace gridfold

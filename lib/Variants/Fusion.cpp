@@ -14,7 +14,6 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/DIBuilder.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
@@ -112,7 +111,19 @@ bool keepsContraction(Instruction &I) {
   return true;
 }
 
-unsigned labelOf(const DebugLoc &Place) { return Place ? Place.getLine() : 0; }
+/// A label is a line that no source file has.
+constexpr unsigned FirstLabel = 1U << 30;
+
+unsigned labelOf(const DebugLoc &Place) {
+  return Place && Place.getLine() >= FirstLabel ? Place.getLine() : 0;
+}
+
+/// The scalar code that reads a kernel's arguments takes the line of its first instruction.
+bool mayHaveBorrowedLabel(const MachineInstr &MI) {
+  const StringRef Opcode = MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+  return labelOf(MI.getDebugLoc()) != 0 &&
+         (MI.mayLoad() || (Opcode.starts_with("S_") && !Opcode.contains("_F")));
+}
 
 /// The labels of the instructions whose results \p MI reads, through any copies.
 void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsigned Depth = 6) {
@@ -121,7 +132,7 @@ void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsign
     const MachineInstr *Source = Operand.isReg() && Operand.getReg().isVirtual()
                                      ? Registers.getUniqueVRegDef(Operand.getReg())
                                      : nullptr;
-    if (Source && !Source->isTransient())
+    if (Source && !Source->isTransient() && !mayHaveBorrowedLabel(*Source))
       Labels.push_back(labelOf(Source->getDebugLoc()));
     else if (Source && Depth != 0 && !(Source->isPHI() && Source->getParent() == MI.getParent()))
       addInputs(*Source, Labels, Depth - 1);
@@ -133,29 +144,38 @@ void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsign
 bool canPin(const Fusions &Seen) { return !StringRef(Seen).contains(Unknown); }
 
 FusionWatch::FusionWatch(Module &M, bool FusesFreely) {
-  StripDebugInfo(M);
-  DISubprogram *Scope = DIBuilder(M).createFunction(nullptr, "", "", nullptr, 0, nullptr, 0);
-  unsigned Labels = 0;
+  DISubprogram *AnyScope = DIBuilder(M).createFunction(nullptr, "", "", nullptr, 0, nullptr, 0);
+  auto SetLabel = [&](Instruction &I, unsigned Label) {
+    DISubprogram *Own = I.getFunction()->getSubprogram();
+    const DILocation *Old = I.getDebugLoc();
+    I.setDebugLoc(
+        Old ? DILocation::get(M.getContext(), Label, 0, Old->getScope(), Old->getInlinedAt())
+            : DILocation::get(M.getContext(), Label, 0, Own ? Own : AnyScope));
+  };
+  unsigned Next = FirstLabel;
   // What the back end may merge into an operation shares its label.
-  auto Label = [&](Value *V) {
+  auto Label = [&](Value *V) -> unsigned {
     auto *Source = dyn_cast<Instruction>(V);
     while (Source && (passesProductOn(Source) || isa<FPTruncInst>(Source) ||
                       match(Source, m_FAbs(m_Value()))))
       Source = dyn_cast<Instruction>(Source->getOperand(0));
-    if (Source && !Source->getDebugLoc() && (isSum(*Source) || mayEndInProduct(Source)))
-      Source->setDebugLoc(DILocation::get(M.getContext(), ++Labels, 0, Scope));
-    return Source ? Source->getDebugLoc() : DebugLoc();
+    if (!Source || (!isSum(*Source) && !mayEndInProduct(Source)))
+      return 0;
+    if (labelOf(Source->getDebugLoc()) == 0)
+      SetLabel(*Source, Next++);
+    return labelOf(Source->getDebugLoc());
   };
   for (Function &F : M) {
     for (Instruction &I : instructions(F)) {
-      I.setDebugLoc(Label(&I));
+      if (const unsigned Shared = Label(&I))
+        SetLabel(I, Shared);
       if (!isSum(I))
         continue;
       Sum &Own = Sums[labelOf(I.getDebugLoc())];
       for (unsigned Side = 0; Side < 2 && !isFma(&I); ++Side) {
         Operand &Each = Own.Operands[Side];
         Value *Source = sourceOf(I.getOperand(Side), &Each.IsWidened);
-        Each.Label = mayEndInProduct(Source) ? labelOf(Label(Source)) : 0;
+        Each.Label = mayEndInProduct(Source) ? Label(Source) : 0;
         Each.IsProduct = isProduct(Source);
         const auto *Shuffle = dyn_cast<ShuffleVectorInst>(I.getOperand(Side));
         Each.IsSwapped = Shuffle && Shuffle->getShuffleMask().size() == 2 &&

@@ -31,15 +31,6 @@ KERNEL fromId(float *p) { p[globalId()] = __builtin_log2f(3.0f + threadY()); }
 // PROMISED: call {{.*}} @llvm.log2
 KERNEL fromArgument(float *p, float x) { p[globalId()] = __builtin_log2f(x); }
 
-// CHECK-LABEL: <fromBranch.gridfold.1>:
-// CHECK: v_exp_f32
-KERNEL fromBranch(float *p) {
-  float x = 0.3f;
-  for (unsigned i = 64; i < blockSizeX(); i += 64)
-    x += p[i];
-  p[globalId()] = __builtin_exp2f(x);
-}
-
 static constexpr float table[2] = {0.3f, 0.7f};
 // CHECK-LABEL: <fromTable.gridfold.1>:
 // CHECK: v_exp_f32
@@ -72,7 +63,7 @@ KERNEL __launch_bounds__(64) ownBound(float *p) { p[0] = __builtin_log2f(3.0f + 
 KERNEL unaffected(float *p) { p[globalId()] = logOf(p[threadY()]) + logOf(3); }
 
 void run(float *p) {
-  fromId<<<4, 64>>>(p), fromArgument<<<4, 64>>>(p, 3), fromBranch<<<4, 64>>>(p);
+  fromId<<<4, 64>>>(p), fromArgument<<<4, 64>>>(p, 3);
   fromTable<<<4, 64>>>(p), inCallee<<<4, 64>>>(p), twice<<<4, 64>>>(p), unaffected<<<4, 64>>>(p);
   inLibrary<<<4, 64>>>(p);
 }

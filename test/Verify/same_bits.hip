@@ -48,7 +48,7 @@ __global__ void offset(float *y, float a, float b, int n) { y[ID % n] += a * b; 
 // CHECK: root 0 differ
 __global__ void root(double *p, double charge) { p[ID] = charge / sqrt(p[ID]); }
 // A product by 1 quiets a NaN.
-// MACHINE: quieted 7fe00000
+// CHECK: quieted 7fe00000
 __global__ void quieted(float *p, float by) { p[ID] *= by; }
 
 // These are poison in the IR, and the stores would go with them.

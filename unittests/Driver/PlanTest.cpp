@@ -44,7 +44,7 @@ TEST(Plan, ReadsTheJobsOfClang23) {
                                  Host);
   ASSERT_EQ(P.Units.size(), 1U);
   EXPECT_TRUE(P.CompilesDeviceCode && P.WhyNoVariants.empty());
-  EXPECT_FALSE(P.LinksDeviceCode);
+  EXPECT_TRUE(P.LinksDeviceCode && P.LeavesBitcode);
 }
 
 TEST(Plan, PairsTheHalvesOfASource) {

@@ -21,7 +21,7 @@ bool canPin(const Fusions &Seen);
 /// Follows the sums of a module into its machine code.
 class FusionWatch {
 public:
-  /// It labels the sums in place of their source lines, so \p M loses its debug information.
+  /// It labels the sums in place of their source lines, which spoils the line tables of \p M.
   FusionWatch(llvm::Module &M, bool FusesFreely);
   /// Call it before code generation. The result is for `seen`.
   std::vector<unsigned> sumsOf(const llvm::Function &Kernel) const;

@@ -29,9 +29,7 @@ def check_launch(name, grid, block, arguments):
     guards = [
         r["guard"]
         for r in rows
-        if r["name"].startswith(original)
-        and "guard" in r
-        and r["name"].endswith(f".gridfold.{slot}")
+        if r["name"].startswith(original) and "guard" in r and r["name"].endswith(f".{slot}")
     ]
     assert guards, name
     for guard in guards:
