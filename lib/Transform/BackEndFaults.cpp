@@ -87,6 +87,25 @@ Use *narrowDivision(Instruction &I, Knowledge &K) {
   return IsWrong ? &I.getOperandUse(isa<Constant>(Divisor) ? 0 : 1) : nullptr;
 }
 
+/// A 64-bit division uses its low halves if the high ones are zero. Those are then taken for narrow
+/// by their sign bits, although they are unsigned.
+Use *narrowLowHalves(Instruction &I, Knowledge &K) {
+  if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() <= 32 ||
+      match(I.getOperand(1), m_Power2()))
+    return nullptr;
+  auto IsNarrow = [&](Value *V) {
+    const bool ClearsHigh =
+        isa<ZExtInst>(V) || match(V, m_And(m_Value(), m_SpecificInt(UINT32_MAX)));
+    const Value *Low = ClearsHigh ? cast<User>(V)->getOperand(0) : V;
+    return K.bits(V, I).trunc(32).countMaxSignificantBits() <= 24 ||
+           (K.signedBits(Low, I) <= 24 && Low->getType()->getScalarSizeInBits() >= 32);
+  };
+  const bool IsWrong =
+      all_of(I.operand_values(), IsNarrow) &&
+      (K.signedBits(I.getOperand(0), I) > 23 || K.signedBits(I.getOperand(1), I) > 24);
+  return IsWrong ? &I.getOperandUse(isa<Constant>(I.getOperand(1)) ? 0 : 1) : nullptr;
+}
+
 /// The back end takes vectors apart before it looks for these shapes.
 Value *withoutLanesAndWidening(Value *V) {
   while (isa<ExtractElementInst, ZExtInst, SExtInst>(V))
@@ -214,8 +233,8 @@ Use *repeatedHalf(Instruction &I, Knowledge &) {
   return nullptr;
 }
 
-constexpr std::array Faults{narrowDivision, droppedMask,  signFill,
-                            maskedIndex,    repeatedHalf, falseDotProduct};
+constexpr std::array Faults{narrowDivision, narrowLowHalves, droppedMask,    signFill,
+                            maskedIndex,    repeatedHalf,    falseDotProduct};
 
 /// A uniform comparison that the vector unit makes loses its result for a choice, if a branch
 /// also tests it (215745).

@@ -291,10 +291,13 @@ bool liftVeils(Function &F) {
   SmallVector<Instruction *> Veils;
   for (Instruction &I : instructions(F)) {
     // Counting the bits of a 64-bit zero takes several instructions, whose result is as uncertain.
-    if (const Use *Operand = nonZeroOperand(I);
-        Operand && match(unveiled(*Operand), m_Zero()) &&
-        (I.isIntDivRem() || I.getType()->getScalarSizeInBits() != 32))
-      F.addFnAttr(DividesByZeroAttr);
+    // For a narrow zero, the count goes on into whatever else its register holds.
+    if (const Use *Operand = nonZeroOperand(I)) {
+      const unsigned Bits = I.getType()->getScalarSizeInBits();
+      if (match(unveiled(*Operand), m_Zero()) ? I.isIntDivRem() || Bits != 32
+                                              : !I.isIntDivRem() && Bits < 32 && isVeil(**Operand))
+        F.addFnAttr(DividesByZeroAttr);
+    }
     if (isVeil(I))
       Veils.push_back(&I);
   }

@@ -25,6 +25,23 @@ define i64 @wide_by_constant(i64 %x) {
   ret i64 %r
 }
 
+; CHECK-LABEL: @narrow_low_halves(
+; CHECK: softwqm.i64(i64 %d)
+; CHECK: softwqm.i64(i64 %e)
+; CODE-LABEL: narrow_low_halves:
+; CODE-NOT: 0x7fff{{$}}
+define i64 @narrow_low_halves(i16 %x, i16 %y) {
+  %d = sext i16 %x to i64
+  %r = urem i64 4294967288, %d
+  %word = sext i16 %y to i32
+  %e = zext i32 %word to i64
+  %q = sdiv i64 1000, %e
+  %wide = udiv i64 2147483648, %d
+  %sum = add i64 %r, %q
+  %all = add i64 %sum, %wide
+  ret i64 %all
+}
+
 ; CHECK-LABEL: @exact_divisions(
 ; CODE-LABEL: exact_divisions:
 ; CODE: v_trunc_f32

@@ -60,6 +60,9 @@ __global__ void shifted(int *p, int by) { p[ID] <<= by; }
 // CHECK: negated -2147483648
 __global__ void negated(int *p, int a, int by) { p[ID] = a / by; }
 
+// Nothing says what a register holds above a byte, so this one alone gets no variant.
+__global__ void counted(int *p, char a) { p[ID] = char(__builtin_ctz(char(a - threadIdx.x))); }
+
 // The product wraps, although no thread's index is negative.
 // CHECK: hashed -10
 __global__ void hashed(int *p) { p[ID] = int(ID) * 1103515245 % 11; }
@@ -114,6 +117,7 @@ int main() {
   printf("negated %d\n", p[0]);
   hashed<<<1, 64>>>(p);
   printf("hashed %d\n", p[2]);
+  counted<<<1, 64>>>(p, 0);
 }
 // CHECK-DAG: same remainder: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same dot: 2 of 2 launches compared, 2 took a variant
@@ -125,4 +129,5 @@ int main() {
 // CHECK-DAG: same clampedAbove: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same shifted: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same hashed: 1 of 1 launches compared, 1 took a variant
+// CHECK-DAG: same counted: 1 of 1 launches compared, 0 took a variant
 // CHECK: Verdict: same
