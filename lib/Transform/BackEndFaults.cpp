@@ -119,8 +119,11 @@ bool isWideMask(Value *V) {
     return Mask && Mask->getValue().countr_one() >= 8 && Mask->getValue().countr_one() < 16 &&
            Mask->getValue().getActiveBits() > 8;
   };
+  V = withoutLanesAndWidening(V);
+  if (isa<InsertElementInst, ShuffleVectorInst>(V))
+    return any_of(cast<User>(V)->operand_values(), isWideMask);
   Constant *Mask = nullptr;
-  if (!match(withoutLanesAndWidening(V), m_And(m_Value(), m_Constant(Mask))))
+  if (!match(V, m_And(m_Value(), m_Constant(Mask))))
     return false;
   const auto *Vector = dyn_cast<FixedVectorType>(Mask->getType());
   return Vector ? any_of(seq(Vector->getNumElements()),

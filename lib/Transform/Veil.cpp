@@ -92,6 +92,24 @@ bool isDefinedFor(const Instruction &I, const Value *Operand) {
                                           : isKnownNonNegative(Operand, Query)));
 }
 
+/// A dividend of 0 or 1 would fold its division away, as if the divisor could not be zero.
+bool unveilIntegers(Instruction &I) {
+  auto Unveil = [](Use &Operand) {
+    const bool WasVeiled = isVeil(*Operand);
+    Operand.set(unveiled(Operand));
+    return WasVeiled;
+  };
+  Use *Operand = nonZeroOperand(I);
+  if (!Operand)
+    return false;
+  const bool Changed = isVeil(**Operand) && isDefinedFor(I, unveiled(*Operand)) && Unveil(*Operand);
+  if (!I.isIntDivRem() ||
+      (isVeil(**Operand) && (match(unveiled(*Operand), m_Zero()) ||
+                             match(unveiled(I.getOperand(0)), m_CombineOr(m_Zero(), m_One())))))
+    return Changed;
+  return Unveil(I.getOperandUse(0)) || Changed;
+}
+
 /// The back end converts a number to 32 bits, and takes the result to fit a narrower type. If it
 /// does not, the high bits show in the arithmetic that follows, which must then stay as it is.
 void veilNarrowConversions(Function &F) {
@@ -239,7 +257,9 @@ void veil(Function &F) {
   veilNarrowConversions(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (Use *Operand = nonZeroOperand(I); Operand && !isa<Constant>(Operand))
-      addVeil(*Operand);
+      for (Use &Each : I.isIntDivRem() ? I.operands() : make_range(Operand, Operand + 1))
+        if (!isa<Constant>(Each))
+          addVeil(Each);
     if (!isFloatArithmetic(I))
       continue;
     // It must not come to follow a product, with which it would round only once.
@@ -256,17 +276,14 @@ bool foldVeiled(Function &F) {
   bool Changed = false;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
     for (Instruction &I : make_early_inc_range(*Block)) {
-      if (Use *Operand = nonZeroOperand(I); Operand && isVeil(**Operand)) {
-        if (!isDefinedFor(I, unveiled(*Operand)))
-          continue;
-        Operand->set(unveiled(*Operand));
-        Changed = true;
-      }
+      Changed |= unveilIntegers(I);
       if (!isFloatArithmetic(I) ||
           none_of(I.operand_values(), [](const Value *V) { return isVeil(*V); }))
         continue;
       Value *Simpler = evaluate(I);
-      if (Simpler || (Simpler = multiplyByInverse(I))) {
+      if (!Simpler)
+        Simpler = multiplyByInverse(I);
+      if (Simpler) {
         I.replaceAllUsesWith(Simpler);
         I.eraseFromParent();
         Changed = true;

@@ -311,7 +311,7 @@ private:
   }
 
   void giveUp(VariantDecision &Variant, Refusal Why) const {
-    Variant.Why = std::move(Why);
+    Variant.Why = Why;
     Variant.Status = VariantDecision::Declined;
     Variant.Passed = {};
     if (!Input.NeedsPlaceholders)
@@ -382,7 +382,7 @@ private:
     Variant.After = Measured.Figures;
     Variant.Passed = Measured.Passed;
     if (!Why.empty()) {
-      Variant.Why = std::move(Why);
+      Variant.Why = Why;
       return GotWorse;
     }
     Variant.Status = VariantDecision::Pays;

@@ -96,6 +96,24 @@ define i32 @factor_of_ten_bits(i32 %w, i32 %x, i32 %y, i32 %z, i32 %sum) {
   ret i32 %r
 }
 
+; CHECK-LABEL: @one_factor_in_both_lanes(
+; CHECK: softwqm
+; CHECK: softwqm
+; CODE-LABEL: one_factor_in_both_lanes:
+; CODE-NOT: v_dot4
+define i32 @one_factor_in_both_lanes(<2 x i32> %x, i32 %y, i32 %sum) {
+  %bytes = and <2 x i32> %x, splat (i32 255)
+  %wide = and i32 %y, 1023
+  %lane = insertelement <2 x i32> poison, i32 %wide, i64 0
+  %both = shufflevector <2 x i32> %lane, <2 x i32> poison, <2 x i32> zeroinitializer
+  %products = mul <2 x i32> %bytes, %both
+  %p = extractelement <2 x i32> %products, i64 0
+  %q = extractelement <2 x i32> %products, i64 1
+  %s = add i32 %p, %sum
+  %r = add i32 %q, %s
+  ret i32 %r
+}
+
 ; CHECK-LABEL: @shifted_product(
 ; CHECK: softwqm.i32(i32 %a)
 ; CODE-LABEL: shifted_product:

@@ -1,4 +1,4 @@
-// Each kernel gets a variant, whose facts would lead LLVM to other bits than the GPU's.
+// The facts of each launch would lead LLVM to other bits than the GPU's.
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -ffp-contract=fast %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
@@ -60,7 +60,9 @@ __global__ void shifted(int *p, int by) { p[ID] <<= by; }
 // CHECK: negated -2147483648
 __global__ void negated(int *p, int a, int by) { p[ID] = a / by; }
 
-// Nothing says what a register holds above a byte, so this one alone gets no variant.
+// These two get no variant. A dividend of 1 would turn the division into a comparison, and hide the zero.
+__global__ void undivided(unsigned *p, unsigned a, unsigned by) { p[ID] = a / by; }
+// Nothing says what a register holds above a byte.
 __global__ void counted(int *p, char a) { p[ID] = char(__builtin_ctz(char(a - threadIdx.x))); }
 
 // The product wraps, although no thread's index is negative.
@@ -117,6 +119,7 @@ int main() {
   printf("negated %d\n", p[0]);
   hashed<<<1, 64>>>(p);
   printf("hashed %d\n", p[2]);
+  undivided<<<1, 64>>>(words, 1, 0);
   counted<<<1, 64>>>(p, 0);
 }
 // CHECK-DAG: same remainder: 1 of 1 launches compared, 1 took a variant
@@ -129,5 +132,6 @@ int main() {
 // CHECK-DAG: same clampedAbove: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same shifted: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same hashed: 1 of 1 launches compared, 1 took a variant
+// CHECK-DAG: same undivided: 1 of 1 launches compared, 0 took a variant
 // CHECK-DAG: same counted: 1 of 1 launches compared, 0 took a variant
 // CHECK: Verdict: same

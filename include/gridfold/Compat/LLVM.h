@@ -37,7 +37,8 @@ template <typename T> const T &takeFront(llvm::ArrayRef<T> &List) {
 
 /// The map's `lookup_or`.
 template <typename Map>
-Map::mapped_type lookupOr(const Map &From, const auto &Key, typename Map::mapped_type Default) {
+Map::mapped_type lookupOr(const Map &From, const auto &Key,
+                          const typename Map::mapped_type &Default) {
   const auto It = From.find(Key);
   return It == From.end() ? Default : It->second;
 }
