@@ -18,7 +18,7 @@
 __device__ int table[16], flag;
 
 KERNEL afterFence(int *out) {
-  while (__hip_atomic_load(&flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) != 1) {}
+  while (__hip_atomic_fetch_add(&flag, 2, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) % 2 == 0) {}
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
   out[globalId()] = table[threadY()];
 }
