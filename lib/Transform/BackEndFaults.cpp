@@ -236,8 +236,23 @@ Use *repeatedHalf(Instruction &I, Knowledge &) {
   return nullptr;
 }
 
-constexpr std::array Faults{narrowDivision, narrowLowHalves, droppedMask,    signFill,
-                            maskedIndex,    repeatedHalf,    falseDotProduct};
+/// A 16-bit -0 that is packed with a variable is taken for +0.
+Use *packedNegativeZero(Instruction &I, Knowledge &) {
+  const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+  if (!isa<InsertElementInst, ShuffleVectorInst>(I) || !Vector ||
+      !Vector->getElementType()->is16bitFPTy())
+    return nullptr;
+  for (Use &Operand : I.operands())
+    if (const auto *C = dyn_cast<Constant>(Operand))
+      for (const unsigned Lane : seq(Vector->getNumElements()))
+        if (const Constant *Part = C->getType()->isVectorTy() ? C->getAggregateElement(Lane) : C;
+            Part && match(Part, m_NegZeroFP()))
+          return &Operand;
+  return nullptr;
+}
+
+constexpr std::array Faults{narrowDivision, packedNegativeZero, narrowLowHalves, droppedMask,
+                            signFill,       maskedIndex,        repeatedHalf,    falseDotProduct};
 
 /// A uniform comparison that the vector unit makes loses its result for a choice, if a branch
 /// also tests it (215745).
@@ -341,6 +356,10 @@ bool avoidBackEndFaults(Function &F) {
       // An operation has at most two operands that can be at fault.
       for (int Round = 0; Round < 2; ++Round)
         if (Use *Operand = Find(I, K)) {
+          // An opaque copy joins the lanes, so that one which is poison would spoil them all.
+          if (auto *C = dyn_cast<Constant>(Operand))
+            Operand->set(Constant::replaceUndefsWith(
+                C, Constant::getNullValue(C->getType()->getScalarType())));
           makeOpaque(*Operand);
           Changed = true;
         }

@@ -114,6 +114,17 @@ define i32 @one_factor_in_both_lanes(<2 x i32> %x, i32 %y, i32 %sum) {
   ret i32 %r
 }
 
+; CHECK-LABEL: @packed_negative_zero(
+; CHECK: softwqm
+; CHECK: insertelement <2 x half> <half poison, half {{.*}}>, half %x
+define [2 x <2 x half>] @packed_negative_zero(half %x) {
+  %negative = insertelement <2 x half> <half poison, half -0.0>, half %x, i64 0
+  %positive = insertelement <2 x half> <half poison, half 0.0>, half %x, i64 0
+  %first = insertvalue [2 x <2 x half>] poison, <2 x half> %negative, 0
+  %both = insertvalue [2 x <2 x half>] %first, <2 x half> %positive, 1
+  ret [2 x <2 x half>] %both
+}
+
 ; CHECK-LABEL: @shifted_product(
 ; CHECK: softwqm.i32(i32 %a)
 ; CODE-LABEL: shifted_product:
