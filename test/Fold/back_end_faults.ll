@@ -36,7 +36,7 @@ define i64 @narrow_low_halves(i16 %x, i16 %y) {
   %word = sext i16 %y to i32
   %e = zext i32 %word to i64
   %q = sdiv i64 1000, %e
-  %wide = udiv i64 2147483648, %d
+  %wide = udiv i64 6442450944, %d
   %sum = add i64 %r, %q
   %all = add i64 %sum, %wide
   ret i64 %all
