@@ -356,10 +356,6 @@ bool avoidBackEndFaults(Function &F) {
       // An operation has at most two operands that can be at fault.
       for (int Round = 0; Round < 2; ++Round)
         if (Use *Operand = Find(I, K)) {
-          // An opaque copy joins the lanes, so that one which is poison would spoil them all.
-          if (auto *C = dyn_cast<Constant>(Operand))
-            Operand->set(Constant::replaceUndefsWith(
-                C, Constant::getNullValue(C->getType()->getScalarType())));
           makeOpaque(*Operand);
           Changed = true;
         }

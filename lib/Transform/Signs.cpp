@@ -44,7 +44,7 @@ bool mayMeet(const Use &Operand, bool (*Matches)(Value *)) {
 /// The back end unpacks a packed subtraction of which only one lane is taken. So that lane must not
 /// be packed again, and any other packed subtraction must not come to be unpacked.
 Instruction *resultOfPackedSubtraction(Instruction &I) {
-  if (I.getOpcode() != Instruction::FSub || !I.getType()->isVectorTy() || I.hasAllowReassoc())
+  if (I.getOpcode() != Instruction::FSub || !I.getType()->isVectorTy() || isFast(I))
     return nullptr;
   auto *Lane = I.hasOneUse() ? dyn_cast<ExtractElementInst>(I.user_back()) : nullptr;
   return Lane && Lane->getParent() == I.getParent() ? Lane : &I;
@@ -59,7 +59,7 @@ void keepSigns(Function &F) {
   for (Instruction &I : instructions(F)) {
     if (Instruction *Result = resultOfPackedSubtraction(I))
       Differences.push_back(Result);
-    if (isa<PHINode, SelectInst, StoreInst>(I) || (isa<FPMathOperator>(I) && I.hasAllowReassoc()))
+    if (isa<PHINode, SelectInst, StoreInst>(I) || isFast(I))
       continue;
     for (Use &Operand : I.operands())
       if (Operand->getType()->isFPOrFPVectorTy() && mayMeet(Operand, subtractsFromZero))

@@ -49,7 +49,6 @@ void addVeil(Use &Operand) {
 }
 
 bool isFloat(const Value *V) { return V->getType()->isFPOrFPVectorTy(); }
-bool isFast(const Instruction &I) { return isa<FPMathOperator>(I) && I.hasAllowReassoc(); }
 
 bool truncatesToHalf(const Value *V) {
   return isa<FPTruncInst>(V) && V->getType()->getScalarSizeInBits() == 16;
@@ -215,8 +214,13 @@ bool showsConstant(const Value *V, unsigned Depth = 0) {
 
 } // namespace
 
+bool isFast(const Instruction &I) { return isa<FPMathOperator>(I) && I.hasAllowReassoc(); }
+
 Value *opaque(IRBuilderBase &B, Value *V) {
   Type *T = V->getType();
+  // The lanes may be joined below, and one that is poison would then spoil them all.
+  if (auto *C = dyn_cast<Constant>(V); C && C->containsUndefOrPoisonElement())
+    V = Constant::replaceUndefsWith(C, Constant::getNullValue(T->getScalarType()));
   if (T->isIntegerTy(32) || T->isIntegerTy(64) ||
       ((T->isHalfTy() || T->isFloatTy() || T->isDoubleTy()) && !isa<Constant>(V))) {
     auto *Copy = cast<CallInst>(B.CreateUnaryIntrinsic(Opaque, V));

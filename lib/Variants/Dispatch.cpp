@@ -276,7 +276,6 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
 
   // This looks at the module as the program wrote it.
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
-  InlineHelpers Helpers(M);
   Registrations Guarded;
   SmallPtrSet<const Value *, 16> Escapes;
   for (const auto &[Original, Registered] : registeredKernels(M)) {
@@ -292,6 +291,7 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
   if (Guarded.empty())
     return !Copies.empty();
 
+  InlineHelpers Helpers(M);
   const Common Unit{buildIsSwitchedOn(M),
                     Settings.GraphsAreFixed ? nullptr : buildRunsNow(M),
                     any_of(Routes, std::mem_fn(&Route::NeedsLink)) ? buildIsLinked(M) : nullptr,

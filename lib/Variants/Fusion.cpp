@@ -29,8 +29,6 @@ constexpr char Unfused = '.';
 constexpr char Unknown = '?';
 constexpr StringLiteral FusedMark = "gridfold.fused";
 
-bool isFast(const Instruction &I) { return isa<FPMathOperator>(I) && I.hasAllowReassoc(); }
-
 bool isFma(const Value *V) {
   return match(V, m_CombineOr(m_Intrinsic<Intrinsic::fma>(), m_Intrinsic<Intrinsic::fmuladd>()));
 }
@@ -287,20 +285,16 @@ void pinFusion(Function &F) {
       I.setHasAllowContract(false);
 }
 
-bool keepUnfused(Function &F, bool FusesFreely) {
-  bool Changed = false;
+void keepUnfused(Function &F, bool FusesFreely) {
   for (Instruction &I : instructions(F)) {
     for (unsigned Side = 0; Side < 2 && isSum(I) && !isFma(&I); ++Side) {
       bool IsWidened = false;
       const Value *Source = sourceOf(I.getOperand(Side), &IsWidened);
       const bool IsGathered = isa<InsertElementInst, ShuffleVectorInst>(Source);
-      if (mayEndInProduct(Source) ? FusesFreely || IsWidened : FusesFreely && IsGathered) {
+      if (mayEndInProduct(Source) ? FusesFreely || IsWidened : FusesFreely && IsGathered)
         makeOpaque(I.getOperandUse(Side));
-        Changed = true;
-      }
     }
   }
-  return Changed;
 }
 
 bool hasLooseRounding(const Function &F) {

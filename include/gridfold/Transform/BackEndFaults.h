@@ -1,7 +1,7 @@
 /// \file
 /// Keeps correct IR away from the places where LLVM's AMDGPU back end turns it into wrong code.
 /// Most are short cuts for operands that are narrow, constant or uniform, and so are reached only
-/// once gridfold's facts show that. docs/folding.md lists them.
+/// once gridfold's facts show that. docs/same-bits.md lists them.
 #pragma once
 
 #include "llvm/IR/Function.h"

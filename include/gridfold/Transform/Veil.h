@@ -12,6 +12,9 @@
 
 namespace gridfold {
 
+/// Whether \p I is under fast math, which alone lets a copy of it round otherwise.
+bool isFast(const llvm::Instruction &I);
+
 /// A copy of \p V of which the optimiser and the back end know nothing. It takes no instruction,
 /// except to put a constant in a register, and it is as uniform as \p V.
 llvm::Value *opaque(llvm::IRBuilderBase &B, llvm::Value *V);
@@ -31,7 +34,8 @@ bool foldVeiled(llvm::Function &F);
 /// simplification.
 bool liftVeils(llvm::Function &F);
 
-/// Whether liftVeils found a divisor of zero, for which the GPU's result depends on the code.
+/// Whether liftVeils found a divisor of zero, or a count of bits that may be of zero, for which the
+/// GPU's result depends on the code.
 bool dividesByZero(const llvm::Function &F);
 
 } // namespace gridfold

@@ -57,7 +57,7 @@ void pinFusion(llvm::Function &F);
 
 /// For a back end that may fuse what the IR does not allow it to, puts a barrier between each
 /// product and its sums. With \p FusesFreely that is all of them, and otherwise widened ones.
-bool keepUnfused(llvm::Function &F, bool FusesFreely);
+void keepUnfused(llvm::Function &F, bool FusesFreely);
 
 /// Whether \p F has an operation whose rounding is left to the compiler, without fast math.
 bool hasLooseRounding(const llvm::Function &F);
