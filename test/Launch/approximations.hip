@@ -31,6 +31,11 @@ KERNEL fromId(float *p) { p[globalId()] = __builtin_log2f(3.0f + threadY()); }
 // PROMISED: call {{.*}} @llvm.log2
 KERNEL fromArgument(float *p, float x) { p[globalId()] = __builtin_log2f(x); }
 
+// Stock clang has already evaluated this arm, and the variant keeps that value.
+// CHECK-LABEL: <fromBranch.gridfold.1>:
+// CHECK: 0x3f9d9624
+KERNEL fromBranch(float *p) { p[globalId()] = __builtin_exp2f(threadX() < 64 ? 0.3f : p[0]); }
+
 static constexpr float table[2] = {0.3f, 0.7f};
 // CHECK-LABEL: <fromTable.gridfold.1>:
 // CHECK: v_exp_f32
@@ -63,7 +68,7 @@ KERNEL __launch_bounds__(64) ownBound(float *p) { p[0] = __builtin_log2f(3.0f + 
 KERNEL unaffected(float *p) { p[globalId()] = logOf(p[threadY()]) + logOf(3); }
 
 void run(float *p) {
-  fromId<<<4, 64>>>(p), fromArgument<<<4, 64>>>(p, 3);
+  fromId<<<4, 64>>>(p), fromArgument<<<4, 64>>>(p, 3), fromBranch<<<4, 64>>>(p);
   fromTable<<<4, 64>>>(p), inCallee<<<4, 64>>>(p), twice<<<4, 64>>>(p), unaffected<<<4, 64>>>(p);
   inLibrary<<<4, 64>>>(p);
 }

@@ -6,6 +6,7 @@ guard in the report. Before a launch the program may print `arguments A B ...`, 
 """
 
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -29,7 +30,9 @@ def check_launch(name, grid, block, arguments):
     guards = [
         r["guard"]
         for r in rows
-        if r["name"].startswith(original) and "guard" in r and r["name"].endswith(f".{slot}")
+        if r["name"].startswith(original)
+        and "guard" in r
+        and re.search(rf"\.gridfold\.(\d+\.)?{slot}$", r["name"])
     ]
     assert guards, name
     for guard in guards:
