@@ -31,7 +31,7 @@ __global__ void ranged(int *p, int n) { p[threadX()] = int(threadX()) / n; }
 __global__ void byZero(int *p, int n) { p[globalId()] /= n; }
 
 // The compiler's own quotient can be one too large here, and a constant divisor would mend it.
-// CHECK-DAG: inexact on gfx90a: variant declined: the compiler may get one of its integer operations wrong
+// CHECK-DAG: inexact on gfx90a: variant declined: the compiler may get one of its operations wrong
 __global__ void inexact(unsigned *p, unsigned char n) { p[globalId()] = (*p >> 8) / n; }
 
 // A large helper with one caller is inlined into both copies, and each has its own LDS.
