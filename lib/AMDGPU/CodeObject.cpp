@@ -118,7 +118,8 @@ KernelFigures readFigures(Node Kernel) {
   return K;
 }
 
-Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into) {
+Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into,
+ std::map<bool, MachineCode> &ByWaveSize) {
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
     return makeError("code object versions before 4 are not supported");
@@ -127,7 +128,6 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
   if (!isKnownProcessor(Cpu))
     return makeError("unknown processor '" + Cpu + "'");
 
-  std::map<bool, MachineCode> ByWaveSize;
   for (Node Kernel : Root["amdhsa.kernels"].items()) {
     KernelFigures K = readFigures(Kernel);
     K.Processor = Processor;
@@ -173,17 +173,27 @@ static Error forEachNote(MemoryBufferRef Bytes,
   return Error::success();
 }
 
-Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
+Expected<std::vector<KernelFigures>> readOwnCodeObject(MemoryBufferRef Bytes) {
   std::vector<KernelFigures> Kernels;
+  std::map<bool, MachineCode> Code;
+  if (Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
+        return readNote(Root, Object, Kernels, Code);
+      }))
+    return E;
+  return Kernels;
+}
+
+Expected<std::vector<KernelFigures>> readCodeObject(MemoryBufferRef Bytes) {
+  if (!canForkSafely())
+    return readOwnCodeObject(Bytes);
   // The reply tells the reader's own complaints, which are strings, from its death.
-  const auto Read = [&] {
-    Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
-      return readNote(Root, Object, Kernels);
-    });
-    return formatv("{0}", E ? json::Value(json::fixUTF8(toString(std::move(E)))) : Kernels).str();
-  };
-  // A linker has threads, and reads only what its own trials wrote.
-  Expected<std::string> Reply = canForkSafely() ? IsolatedTask(Read).wait() : Read();
+  Expected<std::string> Reply =
+      IsolatedTask([&] {
+        auto Kernels = readOwnCodeObject(Bytes);
+        return formatv("{0}", Kernels ? json::Value(*Kernels)
+                                      : json::fixUTF8(toString(Kernels.takeError())))
+            .str();
+      }).wait();
   if (!Reply)
     return makeError("the code object's machine code or metadata is damaged: " +
                      toString(Reply.takeError()));

@@ -117,6 +117,8 @@ Plan askDriver(ArrayRef<std::string> Given, Workspace &Space) {
 
   Plan P = planFromListing(Listing);
   P.Command = std::move(Command);
+  if (const StringRef Flag = findWord(P.Command, "^-+(parallel|offload)-jobs=[1-9]"); !Flag.empty())
+    to_integer(Flag.split('=').second, P.ParallelJobs);
   P.UsesCache = sys::fs::exists(Space.path("ccache")) || hasWord(Given, "^[^-].*cache$");
   const bool HasGpuCode = P.WhyPlain.empty() || (P.Jobs.empty() && seemsToCompileHip(Given));
   const std::string Compiler = identifyCompiler(contentsOrEmpty(Space.path("jobs")));

@@ -32,8 +32,8 @@ class Output {
 public:
   /// Bitcode and text have no figures.
   explicit Output(const Plan &P) {
-    for (const StringRef Path : finalOutputs(P))
-      if (sys::fs::is_regular_file(Path))
+    for (const StringRef Given : finalOutputs(P))
+      if (const std::string Path = P.resolve(Given); sys::fs::is_regular_file(Path))
         if (auto Kernels = expectedToOptional(readKernels(Path)))
           for (KernelFigures &K : *Kernels)
             ByName[withoutUnitTag(K.Name) + K.Processor].push_back(std::move(K));

@@ -34,20 +34,23 @@ CommandLine withoutListingFlag(CommandLine Job) {
   return Job;
 }
 
-Error removeFromDatabases(const Plan &P, ArrayRef<std::string> Flags, const std::string &Output) {
+Error removeFromDatabases(const Plan &P, ArrayRef<std::string> Flags, std::string &Output) {
+  if (Flags.empty())
+    return Error::success();
   SmallVector<const char *> Words(map_range(P.Command, std::mem_fn(&std::string::c_str)));
   BumpPtrAllocator Memory;
   consumeError(cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Words));
-  std::vector<std::string> Paths{Output};
+  std::vector<std::string> Paths;
   for (const auto &[Before, Word] : zip(Words, drop_begin(Words)))
     if (StringRef Path = Word; StringRef(Before) == "-MJ" || Path.consume_front("-MJ"))
-      Paths.push_back(Path.str());
+      Paths.push_back(P.resolve(Path));
     else if (StringRef(Before) == "-gen-cdb-fragment-path")
-      append_range(Paths, filesIn(Word));
+      append_range(Paths, filesIn(P.resolve(Word)));
 
   std::string Ours;
   for (const std::string &Flag : Flags)
     Ours += ", \"" + yaml::escape(Flag) + "\"";
+  Output = without(Output, Ours);
   for (const std::string &Path : Paths) {
     const std::string Text = sys::fs::is_regular_file(Path) ? contentsOrEmpty(Path) : "";
     if (StringRef(Text).contains(Ours))

@@ -14,8 +14,8 @@ CommandLine flagsThatRecordOriginal(const Plan &P);
 CommandLine withoutListingFlag(CommandLine Job);
 
 /// Takes \p Flags out of the compilation databases that the command wrote, with `-MJ` or
-/// `-gen-cdb-fragment-path`. \p Output is the file that has the command's standard output.
+/// `-gen-cdb-fragment-path`. \p Output is the command's standard output.
 llvm::Error removeFromDatabases(const Plan &P, llvm::ArrayRef<std::string> Flags,
-                                const std::string &Output);
+                                std::string &Output);
 
 } // namespace gridfold

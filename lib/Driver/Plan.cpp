@@ -52,6 +52,9 @@ bool isLinkerWrapper(const CommandLine &Job) {
   return sys::path::filename(Job.front()).contains("linker-wrapper");
 }
 
+/// An LLVM that knows this spelling has a triple for each GPU, so no one triple names the link.
+bool hasOneTriple() { return Triple("amdgpu-amd-amdhsa").getArch() == Triple::UnknownArch; }
+
 bool isDeviceLink(const CommandLine &Job) {
   return is_contained(Job, "elf64_amdgpu") || isLinkerWrapper(Job);
 }
@@ -115,6 +118,9 @@ Plan planFromListing(StringRef Listing) {
     if (CommandLine Job = takeJob(Listing); !Job.empty())
       P.Jobs.push_back(std::move(Job));
 
+  for (const CommandLine &Job : P.Jobs)
+    if (P.Directory.empty())
+      P.Directory = valueOf(Job, "-working-directory");
   bool SeesWholeProgram = false;
   std::string WhyMissed;
   for (const CommandLine &Job : make_filter_range(P.Jobs, makesCode)) {
@@ -140,19 +146,32 @@ Plan planFromListing(StringRef Listing) {
   return P;
 }
 
+std::string Plan::resolve(StringRef Path) const {
+  return Directory.empty() || Path == "-" || Path.starts_with("/") ? Path.str()
+                                                                   : Directory + "/" + Path.str();
+}
+
 CommandLine pluginFlags(const Plan &P, StringRef Plugin) {
   CommandLine Flags;
   if (P.CompilesDeviceCode)
     Flags.push_back(("-fpass-plugin=" + Plugin).str());
-  // An LLVM that knows this spelling has a triple for each GPU, so no one triple names the link.
-  const bool HasOneTriple = Triple("amdgpu-amd-amdhsa").getArch() == Triple::UnknownArch;
   // The device link ignores -fpass-plugin.
   if (P.LinksDeviceCode && compat::linkerWrapperOptimizes() && any_of(P.Jobs, isLinkerWrapper))
     append_values(Flags, "-Xlinker", ("--offload-opt=-load-pass-plugin=" + Plugin).str());
   else if (P.LinksDeviceCode)
-    append_values(Flags, HasOneTriple ? "-Xoffload-linker-amdgcn-amd-amdhsa" : "-Xoffload-linker",
+    append_values(Flags, hasOneTriple() ? "-Xoffload-linker-amdgcn-amd-amdhsa" : "-Xoffload-linker",
                   ("--load-pass-plugin=" + Plugin).str());
   return Flags;
+}
+
+CommandLine linkFlags(const Plan &P, const CommandLine &Job, StringRef Plugin) {
+  if (!P.LinksDeviceCode || !isDeviceLink(Job))
+    return {};
+  const StringRef Prefix = !isLinkerWrapper(Job)              ? "--"
+                           : compat::linkerWrapperOptimizes() ? "--offload-opt=-"
+                           : hasOneTriple() ? "--device-linker=amdgcn-amd-amdhsa=--"
+                                            : "--device-linker=--";
+  return {(Prefix + "load-pass-plugin=" + Plugin).str()};
 }
 
 bool isFrontEnd(const CommandLine &Job) { return Job.size() > 1 && Job[1] == "-cc1"; }

@@ -1,7 +1,7 @@
 #include "gridfold/Passes/Pipeline.h"
 
+#include "Jobs.h"
 #include "LoweringDefects.h"
-#include "Specialize.h"
 #include "gridfold/Compat/Passes.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Stages.h"
@@ -26,9 +26,10 @@ namespace {
 /// Where in which pipeline a stage stands.
 struct Setting {
   PipelineOptions Options;
-  PassInstrumentationCallbacks *Callbacks = nullptr;
+  const PassBuilder *Builder = nullptr;
   OptimizationLevel Level = OptimizationLevel::O0;
   bool IsLink = false;
+  std::shared_ptr<DeviceJob> Job = std::make_shared<DeviceJob>();
 
   /// The kernels go through LLVM's pipeline untouched, and copies are grown from them at its end.
   bool grows() const { return Options.RunTrials && Level != OptimizationLevel::O0; }
@@ -61,10 +62,11 @@ bool foldAndSimplify(Module &M, ModuleAnalysisManager &Analyses, const Setting &
 }
 
 bool decideOnVariants(Module &M, ModuleAnalysisManager &Analyses, const Setting &S) {
-  RestOfCompile Rest = restOfCompile(S.Level, S.Options, S.Callbacks);
-  const bool HasTrials = S.grows() && canRunTrials(M);
-  specializeDevice(M, HasTrials ? &Rest : nullptr, S.IsLink, S.Options);
-  if (S.grows() && !HasTrials && S.Options.ExchangeDirectory.empty()) {
+  std::optional<RestOfCompile> Rest;
+  if (S.grows() && canRunTrials(M))
+    Rest = restOfCompile(M, S.Level, S.Options, S.Builder);
+  S.Job->specialize(M, Rest, S.IsLink, S.Options);
+  if (S.grows() && !Rest && S.Options.ExchangeSocket.empty()) {
     keepApproximations(M);
     foldAndSimplify(M, Analyses, S);
   }
@@ -105,13 +107,15 @@ constexpr Stage Stubs{"gridfold-stubs",
 constexpr Stage Annotate{"gridfold-annotate",
     [](Module &M, auto &Analyses, auto &S) { return annotateModule(S.facts(M, Analyses)); }};
 constexpr Stage Explain{"gridfold-explain",
-    [](Module &M, auto &, auto &S) { return explainDevice(M, S.Options), false; }, true};
+    [](Module &M, auto &, auto &S) { return S.Job->explain(M, S.Options), false; }, true};
+constexpr Stage HandOver{"gridfold-hand-over",
+    [](Module &M, auto &, auto &S) { return S.Job->handOver(M, S.Options), true; }, true};
 constexpr Stage Print{"print<gridfold>",
     [](Module &M, auto &, auto &S) { return printFacts(M, S.Options.Scope, outs()), false; }, true};
 constexpr Stage Launches{"gridfold-launches",
-    [](Module &M, auto &, auto &S) { return startHost(M, S.Options); }, true, true};
+    [](Module &M, auto &, auto &S) { return shareLaunches(M, S.Options); }, true, true};
 constexpr Stage Guards{"gridfold-guards",
-    [](Module &M, auto &, auto &S) { return specializeHost(M, S.Options); }, true, true};
+    [](Module &M, auto &, auto &S) { return guardLaunches(M, S.Options); }, true, true};
 // clang-format on
 
 PreservedAnalyses preservedUnless(bool Changed) {
@@ -171,7 +175,7 @@ template <const Stage &...List> struct Stages {
   }
 };
 using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Unveil, Narrow,
-                         Faults, Stubs, Annotate, Explain, Print, Launches, Guards>;
+                         Faults, Stubs, Annotate, Explain, HandOver, Print, Launches, Guards>;
 
 Setting settingFor(LinkScope Scope) {
   PipelineOptions Options;
@@ -192,14 +196,13 @@ void registerFolds(PassBuilder &Builder, const Setting &S) {
       });
 }
 
-void optimizeCopies(Module &M, const Setting &S) {
-  const std::unique_ptr<TargetMachine> Machine =
-      createTargetMachine(M, compat::codeGenLevel(S.Level));
+void optimizeCopies(Module &M, TargetMachine &Machine, const Setting &S) {
   PipelineTuningOptions Tuning;
   Tuning.LoopVectorization = S.Level != OptimizationLevel::O1;
   // A packed subtraction gives a NaN another sign than a plain one does.
   Tuning.SLPVectorization = false;
-  PassBuilder Builder(Machine.get(), Tuning, std::nullopt, S.Callbacks);
+  PassBuilder Builder(&Machine, Tuning, std::nullopt,
+ S.Builder ? S.Builder->getPassInstrumentationCallbacks() : nullptr);
   registerFolds(Builder, S);
   Builder.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldVeiledPass()); });
@@ -220,16 +223,19 @@ bool canRunTrials(Module &M) {
   return all_of(kernelsOf(M), [&](const Function *F) { return Device.processor(*F).IsKnown; });
 }
 
-RestOfCompile restOfCompile(OptimizationLevel Level, const PipelineOptions &Options,
-                            PassInstrumentationCallbacks *Callbacks) {
+RestOfCompile restOfCompile(const Module &M, OptimizationLevel Level,
+                            const PipelineOptions &Options, const PassBuilder *Builder) {
+  std::shared_ptr<TargetMachine> Machine(Builder ? compat::machineOf(*Builder) : nullptr,
+                                         [](TargetMachine *) {});
+  // That of `opt` is not meant to generate code.
+  if (!Machine || Machine->getTargetCPU() != StringRef(targetOf(M)).split(':').first ||
+      Machine->getOptLevel() == CodeGenOptLevel::None)
+    Machine = createTargetMachine(M, compat::codeGenLevel(Level));
   // Copies have no callers but each other, and everything else is only declared beside them.
-  const Setting Apart{{}, Callbacks, Level};
-  return {[Apart](Module &Copies) { optimizeCopies(Copies, Apart); },
-          [Scope = Options.Scope](Module &M) { annotateModule(M, Scope); },
-          compat::codeGenLevel(Level),
-          Options.TrialDeadline,
-          false,
-          Options.Promised};
+  const Setting Apart{{}, Builder, Level};
+  return {[=](Module &Copies) { optimizeCopies(Copies, *Machine, Apart); },
+          [Scope = Options.Scope](Module &Whole) { annotateModule(Whole, Scope); }, Machine,
+          Options.TrialDeadline, Options.Promised};
 }
 
 void addGridfoldPasses(ModulePassManager &Passes, LinkScope Scope) {
@@ -255,7 +261,7 @@ void registerPassNames(PassBuilder &Builder) {
 
 // Attributes come last, since a fold can free an input and later passes must not add a use of one.
 void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Options) {
-  const Setting Compile{Options, Builder.getPassInstrumentationCallbacks()};
+  const Setting Compile{Options, &Builder};
   Setting Link = Compile;
   Link.IsLink = true;
   // The linker has already made internal whatever nothing else names.
@@ -294,6 +300,12 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
   if (!Options.RunTrials)
     registerFolds(Builder, Compile);
   Builder.registerOptimizerLastEPCallback(End(Compile));
+  // A callback that is registered while the pipeline is being built comes after all others.
+  if (!Options.ExchangeSocket.empty())
+    Builder.registerPipelineStartEPCallback([Compile, &Builder](auto &&...) {
+      Builder.registerOptimizerLastEPCallback(
+          [Compile](ModulePassManager &Passes, auto...) { Stages<HandOver>::add(Passes, Compile); });
+    });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Start(Link));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(End(Link));
 

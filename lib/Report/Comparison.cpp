@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Variants/Choice.h"
 
 #include <map>
 

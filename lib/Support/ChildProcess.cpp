@@ -24,7 +24,7 @@ static void redirect(int Stream, const std::string &Path) {
 ChildProcess::ChildProcess(function_ref<int()> Main, bool LeadsGroup) {
   const int Child = fork();
   if (Child < 0) {
-    errs() << "gridfold: warning: cannot start a process: " << errnoAsErrorCode().message() << '\n';
+    WasRefused = true;
     return;
   }
   // Both sides do this, since either may run first.
@@ -64,11 +64,15 @@ int ChildProcess::wait(function_ref<void()> Meanwhile) {
     usleep(1000);
   }
   Id = 0;
-  return Ended < 0 ? Lost : shellStatus(Status);
+  if (Ended < 0)
+    return Lost;
+  return WIFSIGNALED(Status) ? SignalStatus + WTERMSIG(Status) : WEXITSTATUS(Status);
 }
 
-int ChildProcess::shellStatus(int Status) {
-  return WIFSIGNALED(Status) ? SignalStatus + WTERMSIG(Status) : WEXITSTATUS(Status);
+bool ChildProcess::hasEnded() const {
+  siginfo_t Info{};
+  return Id == 0 || waitid(P_PID, std::abs(Id), &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         Info.si_pid != 0;
 }
 
 bool canForkSafely() { return filesIn("/proc/self/task").size() == 1; }
@@ -82,6 +86,8 @@ int becomeProgram(const ProgramRun &Run) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
   if (Run.MaxSeconds != 0)
     alarm(Run.MaxSeconds);
+  if (!Run.Directory.empty() && chdir(Run.Directory.c_str()) != 0)
+    return ChildProcess::Lost;
   return replaceProcess(Run.Command);
 }
 
@@ -96,11 +102,6 @@ int replaceProcess(ArrayRef<std::string> Command) {
   errs() << "gridfold: error: " << Command.front() << ": cannot run: " << EC.message() << '\n';
   constexpr int NotFound = 127;
   return EC == std::errc::no_such_file_or_directory ? NotFound : ChildProcess::Lost;
-}
-
-void dropStandardStreams() {
-  for (int Stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    redirect(Stream, "/dev/null");
 }
 
 } // namespace gridfold

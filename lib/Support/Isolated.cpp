@@ -84,7 +84,8 @@ IsolatedTask::IsolatedTask(function_ref<Expected<std::string>()> Work,
   Child.emplace([&]() -> int {
     detachFromParent(Ends[1]);
     if (!KeepsStreams)
-      dropStandardStreams();
+      for (const int Stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+        dup2(open("/dev/null", O_RDWR | O_CLOEXEC), Stream);
     if (Deadline)
       setDeadline(*Deadline);
     Expected<std::string> Result = Work();
@@ -102,8 +103,8 @@ IsolatedTask::~IsolatedTask() {
 }
 
 Expected<std::string> IsolatedTask::wait() {
-  if (!Child)
-    return makeError("cannot start a process: too many files are open");
+  if (!Child || Child->id() == 0)
+    return makeError("cannot start a process: too many are running, or too many files are open");
   SmallString<0> Bytes;
   if (Error E = sys::fs::readNativeFileToEOF(Pipe, Bytes))
     return E;

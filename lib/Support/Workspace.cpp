@@ -1,7 +1,6 @@
 #include "gridfold/Support/Workspace.h"
 
 #include "gridfold/Support/Error.h"
-#include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
@@ -20,18 +19,32 @@ namespace gridfold {
 namespace {
 
 volatile std::sig_atomic_t Interrupted = 0;
-/// The ChildProcess::id of the program that is being waited for.
-volatile std::sig_atomic_t Foreground = 0;
+/// The ChildProcess::id of each program. It changes only while signals are blocked.
+std::vector<int> Running;
 
-void onInterrupt(int Signal) {
-  Interrupted = Signal;
-  if (Foreground != 0)
-    kill(Foreground, Signal);
+void toggle(std::vector<int> &Ids, int Id) {
+  if (std::erase(Ids, Id) == 0)
+    Ids.push_back(Id);
+}
+
+void signalAll(int Signal) {
+  for (const int Id : Running)
+    kill(Id, Signal);
+}
+
+void onSignal(int Signal) {
+  signalAll(Signal);
+  if (Signal == SIGTSTP)
+    raise(SIGSTOP);
+  else
+    Interrupted = Signal;
+  signalAll(SIGCONT);
 }
 
 /// A signal that our parent told us to ignore stays ignored.
-void handleInterrupts(void (*Handler)(int)) {
-  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGALRM, SIGUSR2, SIGXCPU, SIGXFSZ})
+void handleSignals(void (*Handler)(int)) {
+  for (int Signal :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGALRM, SIGUSR2, SIGXCPU, SIGXFSZ, SIGTSTP})
     if (std::signal(Signal, Handler) == SIG_IGN)
       std::signal(Signal, SIG_IGN);
 }
@@ -48,14 +61,14 @@ void takeTerminal() {
 Expected<std::unique_ptr<Workspace>> Workspace::create() {
   SmallString<128> Directory;
   std::array<int, 2> Pipe{};
-  handleInterrupts(onInterrupt);
+  handleSignals(onSignal);
   std::error_code EC = pipe2(Pipe.data(), O_CLOEXEC) == 0
                            ? sys::fs::createUniqueDirectory("gridfold", Directory)
                            : errnoAsErrorCode();
   if (!EC)
     EC = sys::fs::make_absolute(Directory);
   if (EC) {
-    handleInterrupts(SIG_DFL);
+    handleSignals(SIG_DFL);
     return makeError("cannot make a temporary directory: " + EC.message());
   }
   // The jobs of an interrupted driver become our children, so that we can wait for them.
@@ -68,11 +81,10 @@ Workspace::Workspace(std::string Path, std::array<int, 2> Ends)
   const auto CleanUpAfterParent = [&] {
     prctl(PR_SET_PDEATHSIG, 0);
     close(Pipe[1]);
-    int Running = 0;
-    while (read(Pipe[0], &Running, sizeof(Running)) > 0) {
-    }
-    if (Running != 0)
-      kill(Running, SIGTERM);
+    for (int Id = 0; read(Pipe[0], &Id, sizeof(Id)) > 0;)
+      toggle(Running, Id);
+    signalAll(SIGTERM);
+    signalAll(SIGCONT);
     // A job that is not dead yet may add a file meanwhile.
     for (int Tries = 0; Tries < 10 && sys::fs::exists(Directory); ++Tries)
       std::ignore = sys::fs::remove_directories(Directory);
@@ -86,66 +98,76 @@ Workspace::~Workspace() {
   for_each(Pipe, close);
 }
 
-void Workspace::setForeground(int Id) {
-  Foreground = Id;
+void Workspace::toggleRunning(int Id) {
+  if (Id == 0)
+    return;
+  sigset_t All;
+  sigset_t Before;
+  sigfillset(&All);
+  sigprocmask(SIG_BLOCK, &All, &Before);
+  toggle(Running, Id);
+  sigprocmask(SIG_SETMASK, &Before, nullptr);
   std::ignore = write(Pipe[1], &Id, sizeof(Id));
 }
 
-void Workspace::clear() {
-  Background.clear();
-  for (const std::string &Path : filesIn(Directory))
-    std::ignore = sys::fs::remove(Path);
-}
-
 void Workspace::finish() {
-  Background.clear();
+  while (!Programs.empty())
+    stop(Programs.back());
   if (std::error_code EC = sys::fs::remove_directories(Directory))
     errs() << "gridfold: warning: cannot remove " << Directory << ": " << EC.message() << '\n';
   Janitor.reset();
   prctl(PR_SET_CHILD_SUBREAPER, 0);
-  handleInterrupts(SIG_DFL);
+  handleSignals(SIG_DFL);
   if (Interrupted != 0)
     raise(Interrupted);
 }
 
-int Workspace::run(const ProgramRun &Run) {
-  const bool LendsTerminal = Run.TakesTerminal && tcgetpgrp(STDIN_FILENO) == getpgrp();
-  ChildProcess Child(
+ChildProcess &Workspace::start(const ProgramRun &Run) {
+  ChildProcess &Program = Programs.emplace_back(
       [&] {
-        if (LendsTerminal)
+        if (Run.TakesTerminal)
           takeTerminal();
         setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
         return becomeProgram(Run);
       },
       /*LeadsGroup=*/true);
-  setForeground(Child.id());
+  toggleRunning(Program.id());
   if (Interrupted != 0)
-    onInterrupt(Interrupted);
-  const int Status = Child.wait();
-  if (LendsTerminal)
-    takeTerminal();
+    signalAll(Interrupted);
+  return Program;
+}
+
+int Workspace::wait(ChildProcess &Program) {
+  const int Group = Program.id();
+  const int Status = Program.wait();
   // The jobs that a driver leaves running get the chance to delete their partial outputs.
-  if (Foreground != 0 && (Interrupted != 0 || Status > SignalStatus)) {
-    kill(Foreground, SIGTERM);
-    while (sys::RetryAfterSignal(-1, waitpid, Foreground, nullptr, 0) > 0) {
+  if (Group != 0 && (Interrupted != 0 || Status > SignalStatus)) {
+    kill(Group, SIGTERM);
+    while (sys::RetryAfterSignal(-1, waitpid, Group, nullptr, 0) > 0) {
     }
   }
-  setForeground(0);
+  toggleRunning(Group);
+  Programs.remove_if([&](const ChildProcess &Each) { return &Each == &Program; });
+  return Status;
+}
+
+void Workspace::stop(ChildProcess &Program) {
+  if (Program.id() != 0)
+    kill(Program.id(), SIGTERM);
+  wait(Program);
+}
+
+int Workspace::run(const ProgramRun &Run) {
+  ProgramRun Own = Run;
+  Own.TakesTerminal &= tcgetpgrp(STDIN_FILENO) == getpgrp();
+  const int Status = wait(start(Own));
+  if (Own.TakesTerminal)
+    takeTerminal();
   if (Interrupted != 0)
     finish();
   return Status;
 }
 
 bool Workspace::isInterrupted() const { return Interrupted != 0; }
-
-void Workspace::inBackground(function_ref<void()> Work) {
-  Background.emplace_back(
-      [&] {
-        dropStandardStreams();
-        Work();
-        return 0;
-      },
-      /*LeadsGroup=*/true);
-}
 
 } // namespace gridfold

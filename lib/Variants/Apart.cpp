@@ -71,6 +71,9 @@ private:
     if (!Variable)
       return G;
     G->setAlignment(Variable->getAlign());
+    G->setVisibility(Real.hasLocalLinkage() ? GlobalValue::HiddenVisibility : Real.getVisibility());
+    G->setDSOLocal(Real.isDSOLocal());
+    G->setUnnamedAddr(Real.getUnnamedAddr());
     G->setConstant(Variable->isConstant());
     G->setMetadata(LLVMContext::MD_absolute_symbol,
                    Variable->getMetadata(LLVMContext::MD_absolute_symbol));

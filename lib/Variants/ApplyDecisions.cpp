@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/RunPasses.h"
 #include "gridfold/Transform/IntegerEdges.h"
 #include "gridfold/Variants/Variant.h"
 
@@ -20,13 +21,15 @@ using namespace llvm;
 namespace gridfold {
 
 constexpr StringLiteral DecisionAttr = "gridfold-variant";
-/// The value of attr::Skip on a kernel that nobody asked to leave alone.
-constexpr StringLiteral IsStock = "stock";
 
 template <typename Remark> static void remark(Function &F, StringRef Name, const Twine &Text) {
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
     return Remark(RemarkPass, Name, &F) << ore::NV("Function", &F) << Text.str();
   });
+}
+
+static bool isStock(const Function &Kernel) {
+  return Kernel.getFnAttribute(attr::Skip).getValueAsString() == IsStock;
 }
 
 std::optional<VariantDecision> decisionOn(const Function &Variant) {
@@ -37,7 +40,7 @@ std::optional<VariantDecision> decisionOn(const Function &Variant) {
 }
 
 void leaveAlone(Function &Kernel, const Refusal &Why) {
-  if (!Kernel.hasFnAttribute(attr::Skip))
+  if (!Kernel.hasFnAttribute(attr::Skip) || isStock(Kernel))
     Kernel.addFnAttr(attr::Skip, Why.text());
   remark<OptimizationRemarkMissed>(Kernel, "LeftAlone", " is left alone: " + Why.text());
   ++NumLeftAlone;
@@ -61,7 +64,7 @@ originalsOf(Module &M, const ModuleDecisions &Decisions) {
   StringMap<SmallVector<Function *, 1>> ByName;
   const SmallVector<Function *> Kernels = kernelsOf(M);
   for (Function *F : reverse(Kernels))
-    if (!Decisions.IsLink || !decisionOn(*F))
+    if (!isVariantName(F->getName()))
       ByName[sourceName(F->getName())].push_back(F);
   std::vector<std::pair<Function *, const KernelDecision *>> Pairs;
   for (const KernelDecision &Kernel : Decisions.Kernels)
@@ -70,44 +73,59 @@ originalsOf(Module &M, const ModuleDecisions &Decisions) {
   return Pairs;
 }
 
+static Function *takePlace(Function &Copy, Function &Original) {
+  Copy.setLinkage(Original.getLinkage());
+  Copy.setVisibility(Original.getVisibility());
+  Copy.setDSOLocal(Original.isDSOLocal());
+  Copy.setComdat(Original.getComdat());
+  Copy.takeName(&Original);
+  Copy.removeFromParent();
+  Original.getParent()->getFunctionList().insert(Original.getIterator(), &Copy);
+  Original.replaceAllUsesWith(&Copy);
+  Original.eraseFromParent();
+  return &Copy;
+}
+
 void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCompile &Rest,
-                    uint64_t UnitTag, bool LinkFollows) {
-  struct Copy {
-    std::string Original;
-    std::string Suffix;
-    const VariantDecision *Decision;
+                    const DecisionInput &Input) {
+  const auto Originals = originalsOf(M, Decisions);
+  std::vector<Growth> Missing;
+  // Drops what a trial left unless it is wanted, and grows what is wanted unless a trial left it.
+  const auto Settle = [&](bool IsWanted, Growth G) {
+    Function *Left = M.getFunction(G.Original->getName().str() + G.Suffix);
+    if (Left && (!IsWanted || decisionOn(*Left)))
+      std::exchange(Left, nullptr)->eraseFromParent();
+    if (IsWanted && !Left)
+      Missing.push_back(std::move(G));
   };
-  std::vector<Copy> Copies;
-  std::vector<Growth> Growths;
-  for (const auto &[F, Kernel] : originalsOf(M, Decisions)) {
+  for (const auto &[F, Kernel] : Originals) {
     markFusions(*F, Kernel->Fusions);
-    if (Kernel->IsReplaced)
-      Growths.push_back({F});
-    else if (!F->hasFnAttribute(attr::Skip))
+    if (!F->hasFnAttribute(attr::Skip))
       F->addFnAttr(attr::Skip, IsStock);
-    for (const VariantDecision &Variant : Kernel->Variants) {
+    Settle(Kernel->IsReplaced, {F});
+    for (const VariantDecision &Variant : Kernel->Variants)
+      Settle(Variant.Status == VariantDecision::Pays,
+             {F, Variant.suffix(F->getName(), Input.UnitTag), Variant.Guard, Variant.Passed});
+  }
+  grow(M, Missing, Rest);
+  for (auto [F, Kernel] : Originals) {
+    if (Kernel->IsReplaced)
+      F = takePlace(*M.getFunction(F->getName().str() + replacementSuffix()), *F);
+    for (VariantDecision Variant : Kernel->Variants) {
       // At a link, the host has registered the variant whatever becomes of it.
-      if (Variant.Symbol.empty() && Variant.Status == VariantDecision::Declined)
+      if (!Variant.hasFixedGuard() && Variant.Status == VariantDecision::Declined)
         continue;
-      Copies.push_back({F->getName().str(),
-                        Variant.Symbol.empty() ? variantSuffix(UnitTag, Variant.Slot)
-                                               : Variant.Symbol.substr(F->getName().size()),
-                        &Variant});
-      if (Variant.Status == VariantDecision::Pays)
-        Growths.push_back({F, Copies.back().Suffix, Variant.Guard, Variant.Passed});
       ++NumVariants;
+      const std::string Suffix = Variant.suffix(F->getName(), Input.UnitTag);
+      if (Variant.Status != VariantDecision::Pays)
+        (Input.Choice.LinkFollows ? addStub : addPlainCopy)(*F, Suffix);
+      Variant.Before = Variant.After = std::nullopt;
+      if (Input.Choice.LinkFollows)
+        M.getFunction(F->getName().str() + Suffix)
+            ->addFnAttr(DecisionAttr, formatv("{0}", toJSON(Variant)).str());
     }
   }
-  grow(M, Growths, Rest);
-  for (const auto &[Original, Suffix, Variant] : Copies) {
-    if (Variant->Status != VariantDecision::Pays)
-      (LinkFollows ? addStub : addPlainCopy)(*M.getFunction(Original), Suffix);
-    VariantDecision ForLink = *Variant;
-    ForLink.Before = ForLink.After = std::nullopt;
-    if (LinkFollows)
-      M.getFunction(Original + Suffix)
-          ->addFnAttr(DecisionAttr, formatv("{0}", toJSON(ForLink)).str());
-  }
+  runPipeline("globaldce", M);
 }
 
 void addPortableVariants(Module &M, const ModuleDecisions &Decisions, uint64_t UnitTag) {
@@ -129,7 +147,7 @@ bool prepareLink(Module &M) {
   for (Function *Kernel : kernelsOf(M)) {
     if (decisionOn(*Kernel))
       makeStub(*Kernel);
-    else if (Kernel->getFnAttribute(attr::Skip).getValueAsString() == IsStock)
+    else if (isStock(*Kernel))
       Kernel->removeFnAttr(attr::Skip);
   }
   return true;

@@ -1,66 +1,116 @@
 #include "gridfold/Variants/Choice.h"
 
 #include "gridfold/AMDGPU/CodeObject.h"
-#include "gridfold/AMDGPU/Processor.h"
 
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
+/// Kernels start at multiples of 256 bytes, so the smallest takes up as much as this many do.
+constexpr uint64_t InstructionsAlwaysAllowed = 64;
+
 Refusal firstOf(std::initializer_list<Refusal> Refusals) {
   const Refusal *First = find_if(Refusals, [](const Refusal &R) { return !R.empty(); });
   return First == Refusals.end() ? Refusal() : *First;
 }
 
-/// A program may size its grid by an occupancy query, here or in another file, or by what it knows
-/// of the GPU, and then let the blocks wait for each other. With no fewer waves by registers and no
-/// more LDS, as many blocks are resident at every block size and with any dynamic LDS.
-Refusal whyFewerBlocks(const KernelFigures &Before, const KernelFigures &After) {
-  auto Waves = [](const KernelFigures &K) {
-    // The runtime rounds scalar registers up to their granule.
-    constexpr uint64_t SgprGranule = 16;
-    return Processor::of(K).occupancy(
-        {saturate32(K.Vgprs), saturate32(alignTo(K.Sgprs, SgprGranule)), 0, 1});
-  };
-  if (Waves(After) < Waves(Before))
-    return {Ground::WavesWhileWaiting, Waves(Before), Waves(After)};
-  if (After.LdsBytes > Before.LdsBytes)
-    return {Ground::LdsWhileWaiting, Before.LdsBytes, After.LdsBytes};
-  return {};
+size_t servicesOf(const KernelFigures &K) {
+  return count_if(K.Services, [](StringRef Name) { return !Name.starts_with("dispatch_"); });
 }
 
-/// What reaches beyond the kernel's own resources: its results, and other kernels.
-Refusal whyObservable(const TrialResult &Changed, CalleeBudget Budget) {
-  if (Changed.DividesByZero)
-    return Ground::DividesByZero;
-  for (auto [Allowed, Used] :
-       zip_equal(Budget.value_or(Changed.CalleeRegisters), Changed.CalleeRegisters))
-    if (Used > Allowed)
-      return {Ground::CalleeRegisters, Allowed, Used};
-  return {};
+bool pays(const VariantDecision &Variant) { return Variant.Status == VariantDecision::Pays; }
+
+bool mayGainWithFewerFacts(const Refusal &Why) {
+  // If all the facts together leave the cost about as it was, there is little in them to gain.
+  if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost}, Why.Why))
+    return Why.To - Why.From > Why.From / 10;
+  return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
+}
+
+/// Whether \p Variant has fewer waves because its smaller block gives it the registers that
+/// \p Original lacks. Any guard with that block would do the same.
+bool tradesWavesForSpills(const KernelFigures &Original, const KernelFigures &Variant) {
+  return Variant.spillsLessThan(Original) && Variant.Occupancy < Original.Occupancy &&
+         atBlockSize(Variant, Original.MaxBlockSize).Occupancy == 0;
+}
+
+/// The usual ranges, or a bound against spills, may have shut \p Narrow's launches out of \p Wide.
+bool takesBlocksOf(const Launch &Wide, const Launch &Narrow) {
+  const std::optional<Launch> Both = Wide.meet(Narrow);
+  return Both && Both->bounds().tightened()->Flat == Narrow.bounds().tightened()->Flat;
+}
+
+/// Why the result of \p C's first guard is not kept, and whether fewer facts might change that.
+std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Measured,
+                                    const ChoiceSettings &With) {
+  const VariantDecision &Variant = *C.Variant;
+  const Launch &Guard = C.Guards.front().Guard;
+  const TrialResult &Own = Measured.front();
+  // At a link the code is there already, whether it is used or not.
+  CodeBudget Code(C.ToBeat, Variant.hasFixedGuard() ? 0 : With.MinGain);
+  const bool IsLongByItself = !Code.hasRoomFor(Own.Figures);
+  // The widest is weighed against the others once all are known.
+  for (const VariantDecision &Other : C.Kernel->Variants)
+    if (pays(Other) && &Other != &Variant && !Variant.IsWidest && !Other.IsWidest)
+      Code.add(*Other.After);
+  Refusal Why = firstOf(
+      {Own.WasAbandoned ? Ground::TooLarge : Refusal(),
+       Own.CallsOutside ? Ground::CallsOutside : Refusal(),
+       whyUnsafe(C.ToBeat, Own, Guard, C.Kernel->MayWait, With.Budget),
+       whyNoGain(C.ToBeat, Own.Figures, Code.gainNeededBy(Own.Figures)),
+       whyWorse(C.Stock.Figures, Own.Figures),
+       With.IsPortable && !survivesOptimizer(C.Stock, Own) ? Ground::NotPortable : Refusal()});
+  // A merger gets the launches of every variant that is not kept.
+  for (auto [Narrower, There] : zip_equal(C.Narrower, Measured.drop_front()))
+    if (Why.empty() && Variant.IsMerger)
+      Why = whyWorse(*Narrower->Before, There.Figures);
+  const bool IsBlocksFault =
+      is_contained({Ground::Occupancy, Ground::WavesWhileWaiting}, Why.Why) &&
+      Guard.MaxThreads == C.Guards.back().Guard.MaxThreads &&
+      tradesWavesForSpills(C.ToBeat, Own.Figures);
+  const bool MayRetry =
+      !IsBlocksFault && (mayGainWithFewerFacts(Why) || (!Why.empty() && IsLongByItself));
+  if (Why.Why == Ground::SmallGain && !Code.hasRoomFor(Own.Figures))
+    Why.Why = Ground::GainForSize;
+  if (Why.empty() && !Variant.hasFixedGuard() &&
+      any_of(C.Kernel->Variants,
+             [&](const VariantDecision &Other) { return pays(Other) && Other.Guard == Guard; }))
+    Why = Ground::SameGuard;
+  return {Why, MayRetry};
 }
 
 } // namespace
 
-Refusal whyNoStandIn(const KernelFigures &Original, const KernelFigures &Variant,
-                     const Launch &Guard, bool MayWait) {
-  // With less static LDS, it would accept a launch that the runtime refuses to the original.
-  if (Guard.MayUseDynamicLds && Variant.LdsBytes != Original.LdsBytes)
-    return {Ground::LdsBesideDynamic, Original.LdsBytes, Variant.LdsBytes};
-  const uint64_t Largest = Variant.MaxBlockSize;
-  if (atBlockSize(Variant, Largest).Occupancy == 0 && atBlockSize(Original, Largest).Occupancy != 0)
-    return {Ground::CannotStart, 0, Largest};
-  return MayWait ? whyFewerBlocks(Original, Variant) : Refusal();
-}
+Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
+  if (After.VgprSpills > Before.VgprSpills)
+    return {Ground::VgprSpills, Before.VgprSpills, After.VgprSpills};
+  if (After.spills() > Before.spills())
+    return {Ground::Spills, Before.spills(), After.spills()};
+  if (After.ScratchBytes > Before.ScratchBytes)
+    return {Ground::Scratch, Before.ScratchBytes, After.ScratchBytes};
 
-Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, CalleeBudget Budget) {
-  const KernelFigures &Before = Stock.Figures;
-  const KernelFigures &After = Folded.Figures;
-  Launch Any;
-  Any.MayUseDynamicLds = After.LdsBytes > Before.LdsBytes;
-  return firstOf({whyObservable(Folded, Budget), whyWorse(Before, After),
-                  whyNoStandIn(Before, After, Any, Stock.MayWait)});
+  const bool AreWeighted = Before.cost() != 0 && After.cost() != 0;
+  const bool EarnsItsWaves =
+      AreWeighted ? After.cost() * Before.Occupancy <= Before.cost() * After.Occupancy
+                  : After.spillsLessThan(Before) && After.Occupancy != 0;
+  if (After.Occupancy < Before.Occupancy && !EarnsItsWaves)
+    return {Ground::Occupancy, Before.Occupancy, After.Occupancy};
+  if (AreWeighted && After.cost() > Before.cost())
+    return After.WeightedInstructions > Before.WeightedInstructions
+               ? Refusal(Ground::WeightedInstructions, Before.WeightedInstructions,
+                         After.WeightedInstructions)
+               : Refusal(Ground::Cost, Before.cost(), After.cost());
+  if (Before.ShortCost != 0 && After.ShortCost > Before.ShortCost)
+    return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
+  // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count,
+  // and code that is several times as long needs a larger one.
+  const double ClearGain = After.Instructions > 3 * Before.Instructions ? 0.85 : 0.95;
+  const bool GainsClearly = AreWeighted && static_cast<double>(After.cost()) <=
+                                               ClearGain * static_cast<double>(Before.cost());
+  if (After.Instructions > Before.Instructions && !GainsClearly)
+    return {Ground::Instructions, Before.Instructions, After.Instructions};
+  return {};
 }
 
 Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, double MinGain) {
@@ -76,9 +126,6 @@ Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, doub
   return {};
 }
 
-/// Kernels start at multiples of 256 bytes, so the smallest takes up as much as this many do.
-constexpr uint64_t InstructionsAlwaysAllowed = 64;
-
 CodeBudget::CodeBudget(const KernelFigures &Original, double MinGain)
     : MinGain(MinGain), Room(std::max(InstructionsAlwaysAllowed, Original.Instructions * 3 / 2)) {}
 
@@ -91,27 +138,102 @@ double CodeBudget::gainNeededBy(const KernelFigures &Variant) const {
          static_cast<double>(Room);
 }
 
-bool mayGainWithFewerFacts(const Refusal &Why) {
-  // If all the facts together leave the cost about as it was, there is little in them to gain.
-  if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost}, Why.Why))
-    return Why.To - Why.From > Why.From / 10;
-  return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
+uint64_t sizeLimitFor(const KernelFigures &Original) { return 4000 + 6 * Original.Instructions; }
+
+bool mayReplace(const KernelFigures &Stock, const ChoiceSettings &With) {
+  return !With.LinkFollows && !With.IsPortable && (!With.HasGuards || servicesOf(Stock) != 0);
 }
 
-bool tradesWavesForSpills(const KernelFigures &Original, const KernelFigures &Variant) {
-  return Variant.spillsLessThan(Original) && Variant.Occupancy < Original.Occupancy &&
-         atBlockSize(Variant, Original.MaxBlockSize).Occupancy == 0;
+void chooseReplacement(KernelDecision &Kernel, const TrialResult &Folded,
+                       const ChoiceSettings &With) {
+  const KernelFigures &Before = *Kernel.Before;
+  if (With.HasGuards && servicesOf(Folded.Figures) >= servicesOf(Before))
+    return;
+  Launch Any;
+  Any.MayUseDynamicLds = Folded.Figures.LdsBytes > Before.LdsBytes;
+  Kernel.WhyLeftAlone = firstOf({whyUnsafe(Before, Folded, Any, Kernel.MayWait, With.Budget),
+                                 whyWorse(Before, Folded.Figures)});
+  Kernel.IsReplaced = Kernel.WhyLeftAlone.empty();
 }
 
-Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
-                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
-                   double MinGain) {
-  if (Variant.WasAbandoned)
-    return Ground::TooLarge;
-  return firstOf(
-      {Variant.CallsOutside ? Ground::CallsOutside : Refusal(), whyObservable(Variant, Budget),
-       whyNoStandIn(Original, Variant.Figures, Guard, Stock.MayWait),
-       whyNoGain(Original, Variant.Figures, MinGain), whyWorse(Stock.Figures, Variant.Figures)});
+bool choose(Candidate &C, ArrayRef<TrialResult> Measured, const ChoiceSettings &With) {
+  VariantDecision &Variant = *C.Variant;
+  const TrialResult &Own = Measured.front();
+  const auto [Why, MayRetry] = whyDecline(C, Measured, With);
+  const bool IsBest =
+      Why.empty() && (!pays(Variant) || whyNoGain(*Variant.After, Own.Figures).empty());
+  if (IsBest || !pays(Variant)) {
+    Variant.Guard = C.Guards.front().Guard;
+    Variant.After = Own.Figures;
+    Variant.Passed = Own.Passed;
+    Variant.Why = IsBest ? Variant.Why : Why;
+  }
+  if (IsBest) {
+    Variant.Status = VariantDecision::Pays;
+    // The link picks one file's copy of a shared kernel, and a guard asks only one GPU for its
+    // stub.
+    Variant.NeedsLink = With.LinkFollows && (!survivesOptimizer(C.Stock, Own) ||
+                                             C.Kernel->IsShared || With.NeedsPlaceholders);
+    for (auto [Narrower, There] : zip_equal(C.Narrower, Measured.drop_front()))
+      Narrower->OfWidest = There.Figures;
+  }
+  C.Guards.erase(C.Guards.begin());
+  if (!C.Guards.empty() && C.Guards.front().IsForSpills && Own.Figures.VgprSpills != 0)
+    return IsBest;
+  const bool IsOver = pays(Variant) || !MayRetry;
+  erase_if(C.Guards, [&](const GuardToTry &Next) { return Next.IsForSpills || IsOver; });
+  if (C.Guards.empty() && !pays(Variant))
+    giveUp(Variant, Variant.Why, With);
+  return IsBest;
+}
+
+void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With) {
+  Variant.Why = Why;
+  Variant.Status = VariantDecision::Declined;
+  Variant.Passed = {};
+  if (!With.NeedsPlaceholders)
+    return;
+  Variant.Status = VariantDecision::Placeholder;
+  Variant.Guard = {};
+  Variant.After.reset();
+}
+
+void markSpares(KernelDecision &Kernel, double MinGain) {
+  if (Kernel.Variants.empty() || !Kernel.Variants.back().IsWidest)
+    return;
+  VariantDecision &Widest = Kernel.Variants.back();
+  const auto Narrower = MutableArrayRef(Kernel.Variants).drop_back();
+  CodeBudget WithoutWidest(*Kernel.After, MinGain);
+  CodeBudget WithWidest = WithoutWidest;
+  if (pays(Widest))
+    WithWidest.add(*Widest.After);
+  bool AreAllKept = true;
+  bool StandsIn = false;
+  for (VariantDecision &Variant : Narrower) {
+    if (pays(Variant) && pays(Widest) && takesBlocksOf(Widest.Guard, Variant.Guard)) {
+      // If it leaves the merger no launch, it adds no code.
+      const bool Replaces = Widest.IsMerger && AreAllKept && &Variant == &Narrower.back();
+      const double Needed = Replaces ? 0 : WithWidest.gainNeededBy(*Variant.After);
+      Variant.IsSpare = whyWorse(*Variant.Before, *Variant.OfWidest).empty() &&
+                        !whyNoGain(*Variant.OfWidest, *Variant.After, Needed).empty();
+    }
+    if (Variant.IsSpare) {
+      Variant.Why = Ground::WiderWillDo;
+      StandsIn = true;
+    } else if (pays(Variant)) {
+      WithWidest.add(*Variant.After);
+      WithoutWidest.add(*Variant.After);
+    }
+    AreAllKept &= pays(Variant) ? !Variant.IsSpare : Variant.Status == VariantDecision::Deferred;
+  }
+  if (Widest.IsMerger && AreAllKept) {
+    Widest.IsSpare = true;
+    Widest.Why = Ground::Unreached;
+  } else if (pays(Widest) && !StandsIn) {
+    Widest.Why =
+        whyNoGain(*Widest.Before, *Widest.After, WithoutWidest.gainNeededBy(*Widest.After));
+    Widest.IsSpare = !Widest.Why.empty();
+  }
 }
 
 } // namespace gridfold

@@ -17,6 +17,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -138,6 +139,10 @@ void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsign
 }
 
 } // namespace
+
+bool fusesFreely(const TargetMachine &Machine) {
+  return Machine.Options.AllowFPOpFusion == FPOpFusion::Fast;
+}
 
 bool canPin(const Fusions &Seen) { return !StringRef(Seen).contains(Unknown); }
 

@@ -3,7 +3,6 @@
 #include "Apart.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
-#include "gridfold/Support/RunPasses.h"
 #include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/IntegerEdges.h"
 #include "gridfold/Transform/MoveToHost.h"
@@ -36,18 +35,6 @@ SmallVector<Function *> pinnedCopies(ArrayRef<Function *> Kernels, StringRef Suf
   return Tree;
 }
 
-void takePlace(Function &Copy, Function &Original) {
-  Copy.setLinkage(Original.getLinkage());
-  Copy.setVisibility(Original.getVisibility());
-  Copy.setDSOLocal(Original.isDSOLocal());
-  Copy.setComdat(Original.getComdat());
-  Copy.takeName(&Original);
-  Copy.removeFromParent();
-  Original.getParent()->getFunctionList().insert(Original.getIterator(), &Copy);
-  Original.replaceAllUsesWith(&Copy);
-  Original.eraseFromParent();
-}
-
 } // namespace
 
 void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
@@ -56,7 +43,7 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
   SmallVector<Function *> Copies;
   SmallVector<Function *> Replaced;
   for (const Growth &G : All) {
-    if (G.Suffix.empty()) {
+    if (G.Suffix == replacementSuffix()) {
       Replaced.push_back(G.Original);
       continue;
     }
@@ -68,8 +55,7 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
     append_range(Copies, Tree);
   }
   // Replacements share their callees, as the originals did.
-  const std::string InPlace = variantSuffix(0, 0);
-  const SmallVector<Function *> Tree = pinnedCopies(Replaced, InPlace);
+  const SmallVector<Function *> Tree = pinnedCopies(Replaced, replacementSuffix());
   for (auto [Original, Copy] : zip(Replaced, Tree))
     if (const auto Own = Rest.Promised.find(Original->getName()); Own != Rest.Promised.end())
       assumeLaunches(*Copy, Own->second.Bounds, Own->second.Arguments);
@@ -78,12 +64,8 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
   changeApart(M, Copies, [&](Module &Own) {
     Rest.Optimize(Own);
     for (Function &F : Own)
-      keepUnfused(F, Rest.FusesFreely);
+      keepUnfused(F, fusesFreely(*Rest.Machine));
   });
-  for (Function *Original : Replaced)
-    takePlace(*M.getFunction((Original->getName() + InPlace).str()), *Original);
-  if (!Replaced.empty())
-    runPipeline("globaldce", M);
 }
 
 bool abandonIfOversized(Function &F) {

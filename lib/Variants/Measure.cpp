@@ -134,15 +134,14 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
 }
 
 Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machine,
-                                                 LoopCensus &Census, FusionWatch *Watch) {
-  SmallString<0> Object;
+                                                 LoopCensus &Census, FusionWatch *Watch, SmallString<0> &Object) {
   raw_svector_ostream OS(Object);
   WatchedPassManager Passes(Watch);
   Passes.add(new TargetLibraryInfoWrapperPass(compat::tripleOf(M)));
   if (Machine.addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
     return makeError("the back end cannot write an object");
   Passes.runWith(Census, M);
-  return readCodeObject({Object, "trial"});
+  return readOwnCodeObject({Object, "trial"});
 }
 
 uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census, unsigned ForScratch) {
@@ -174,13 +173,16 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Module &M, CodeGenOptLe
 
 Expected<std::vector<KernelFigures>> compileKernels(Module &M, TargetMachine &Machine) {
   LoopCensus Unused;
-  return emitAndRead(M, Machine, Unused, nullptr);
+  SmallString<0> Object;
+  return emitAndRead(M, Machine, Unused, nullptr, Object);
 }
 
-Expected<std::vector<Measurement>> measureKernels(Module &M, CodeGenOptLevel Level,
+Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Machine,
                                                   ArrayRef<MeasureRequest> Requests,
-                                                  bool FusesFreely) {
-  FusionWatch Watch(M, FusesFreely);
+                                                  bool WatchesFusions, SmallString<0> &Object) {
+  std::optional<FusionWatch> Watch;
+  if (WatchesFusions)
+    Watch.emplace(M, fusesFreely(Machine));
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
   std::vector<Frequencies> Runs;
@@ -195,17 +197,14 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, CodeGenOptLevel Lev
     if (!Kernel || Kernel->isDeclaration())
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
 
-    Sums.push_back(Watch.sumsOf(*Kernel));
+    Sums.push_back(Watch ? Watch->sumsOf(*Kernel) : std::vector<unsigned>());
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
     ExampleLaunch Short = Request.Launch;
     Short.IsShort = true;
     ShortRuns.push_back(estimateFrequencies(*Kernel, Short, Census));
   }
 
-  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, Level);
-  if (FusesFreely)
-    Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
-  auto Kernels = emitAndRead(M, *Machine, Census, &Watch);
+  auto Kernels = emitAndRead(M, Machine, Census, Watch ? &*Watch : nullptr, Object);
   if (!Kernels)
     return Kernels.takeError();
   StringMap<const KernelFigures *> ByName;
@@ -226,7 +225,7 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, CodeGenOptLevel Lev
     RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
     for (const std::string &Name : make_first_range(Run.OfFunction))
       raiseTo(Census.registersOf(Name), Most);
-    Result.push_back({std::move(Figures), Most, Watch.seen(Labels)});
+    Result.push_back({std::move(Figures), Most, Watch ? Watch->seen(Labels) : ""});
   }
   return Result;
 }

@@ -1,10 +1,16 @@
+/// \file
+/// Soundness of linking a trial's object: it comes from the compiler's own back end and settings,
+/// and from the IR that the compiler would have given it. A kernel is generated apart from the
+/// originals only if it names nothing that is private to their object, but what it can have twice.
+/// The runtime's code object manager merges the objects' metadata, as it does for
+/// `--lto-partitions`, unless two of them have formats for printf.
 #include "gridfold/Variants/Trial.h"
 
+#include "Apart.h"
 #include "Waiting.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
-#include "gridfold/Support/Isolated.h"
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/MoveToHost.h"
@@ -12,6 +18,7 @@
 #include "gridfold/Variants/RangeUses.h"
 #include "gridfold/Variants/Variant.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -20,50 +27,35 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/LLVMRemarkStreamer.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #define DEBUG_TYPE "gridfold-variants"
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
-STATISTIC(NumTrials, "Trial compiles");
+STATISTIC(NumTrials, "Runs of the back end for trials");
 
 using namespace llvm;
 
 namespace gridfold {
-
-template <> struct JsonFields<TrialResult> {
-  static void visit(auto &V, auto Visit) {
-    Visit("figures", V.Figures);
-    Visit("callee_registers", V.CalleeRegisters);
-    Visit("fusions", V.Fusions);
-    Visit("was_abandoned", V.WasAbandoned);
-    Visit("may_wait", V.MayWait);
-    Visit("calls_outside", V.CallsOutside);
-    Visit("divides_by_zero", V.DividesByZero);
-    Visit("fragile", V.IsFragile);
-    Visit("sizes", V.Uses.Sizes);
-    Visit("unused", V.Uses.Unused);
-    Visit("dimensions", V.Uses.Dimensions);
-    Visit("fields", V.Uses.Fields);
-    Visit("passed", V.Passed);
-  }
-};
-GRIDFOLD_DEFINE_JSON(TrialResult)
-
 namespace {
 
-/// Keeps the trial's diagnostics from the compiler, which will see them again in the real run.
-struct FirstError : DiagnosticHandler {
-  explicit FirstError(std::string &Message) : Message(Message) {}
+/// In instructions of IR. Starting the back end costs as much as some dozens, and one kernel that
+/// is declined spoils its group's object.
+constexpr unsigned GroupSize = 400;
+
+/// Keeps the trial's diagnostics from the compiler.
+struct Listener : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    if (Info.getSeverity() == DS_Error && Message.empty()) {
-      raw_string_ostream OS(Message);
+    HasWarnings |= Info.getSeverity() != DS_Remark;
+    if (Info.getSeverity() == DS_Error && FirstError.empty()) {
+      raw_string_ostream OS(FirstError);
       DiagnosticPrinterRawOStream Printer(OS);
       Info.print(Printer);
     }
     return true;
   }
-  std::string &Message;
+  std::string FirstError;
+  bool HasWarnings = false;
 };
 
 /// With more knowledge, a division may come to take one of the back end's short cuts.
@@ -74,13 +66,15 @@ bool isFragile(const Function &F) {
          });
 }
 
-TrialResult inspect(const Function &Kernel) {
-  TrialResult Result{};
-  Result.WasAbandoned = wasAbandoned(Kernel);
+TrialResult inspect(const Function &Kernel, Measurement Measured) {
+  TrialResult Result{std::move(Measured), wasAbandoned(Kernel)};
+  // It recurses, or runs code that is not looked at.
+  Result.MayWait = Result.Figures.HasDynamicStack;
   for (const Function *F : functionsBelow(Kernel)) {
     Result.CallsOutside |= F->isDeclaration() || F->isInterposable();
     Result.MayWait |= !F->isDeclaration() && mayWait(*F);
     Result.DividesByZero |= dividesByZero(*F);
+    Result.HasLooseRounding |= hasLooseRounding(*F);
     Result.IsFragile |= isFragile(*F);
   }
   Result.Uses = findRangeUses(Kernel);
@@ -88,67 +82,156 @@ TrialResult inspect(const Function &Kernel) {
   return Result;
 }
 
-/// Ruins \p M and its context. The originals of \p Growths may be those of another copy of it.
-Expected<std::string> run(Module &M, const RestOfCompile &Rest, std::vector<Growth> Growths,
-                          ArrayRef<MeasureRequest> Requests, bool KeepsAllKernels) {
-  std::string Message;
-  M.getContext().setDiagnosticHandler(std::make_unique<FirstError>(Message));
-  M.getContext().setLLVMRemarkStreamer(nullptr);
-  for (Growth &G : Growths)
-    G.Original = M.getFunction(G.Original->getName());
-  for (Function *Kernel : kernelsOf(M))
-    Kernel->addFnAttr(attr::Skip);
-  grow(M, Growths, Rest);
-  StringSet<> Wanted;
-  for (const MeasureRequest &Request : Requests)
-    Wanted.insert(Request.Kernel);
-  for (Function *Kernel : kernelsOf(M))
-    if (!KeepsAllKernels && !Wanted.contains(Kernel->getName()) && Kernel->use_empty())
-      Kernel->eraseFromParent();
-  runPipeline("globaldce", M);
-  Rest.Annotate(M);
+bool isLds(const GlobalValue &G) { return G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS; }
 
-  std::vector<TrialResult> Results;
-  for (const MeasureRequest &Request : Requests) {
-    const Function *Kernel = M.getFunction(Request.Kernel);
-    Results.push_back(Kernel ? inspect(*Kernel) : TrialResult());
-  }
-  auto Measured = measureKernels(M, Rest.Level, Requests, Rest.FusesFreely);
-  if (!Message.empty())
-    return joinErrors(makeError(StringRef(Message).trim()), Measured.takeError());
-  if (!Measured)
-    return Measured.takeError();
-  for (auto [Result, Own] : zip_equal(Results, *Measured)) {
-    Result.Figures = Own.Figures;
-    Result.CalleeRegisters = Own.CalleeRegisters;
-    Result.Fusions = Own.Fused;
-    // It recurses, or runs code that was not looked at.
-    Result.MayWait |= Own.Figures.HasDynamicStack;
-  }
-  return formatv("{0}", json::Value(Results)).str();
+bool standsAlone(const Function &Kernel) {
+  const auto IsShareable = [](const GlobalVariable *G) {
+    return isLds(*G) || !G->hasLocalLinkage() ||
+           (G->isConstant() && G->hasGlobalUnnamedAddr() && G->hasDefinitiveInitializer() &&
+            !G->getInitializer()->needsRelocation());
+  };
+  const auto IsOwn = [&](const Function *F) {
+    return (F == &Kernel || F->hasLocalLinkage()) && !F->hasAddressTaken() &&
+           none_of(instructions(F), [](const Instruction &I) {
+             return isa<CallBase>(I) && cast<CallBase>(I).isIndirectCall();
+           });
+  };
+  return all_of(variablesBelow(Kernel), IsShareable) && all_of(functionsBelow(Kernel), IsOwn);
+}
+
+/// \p Own shows the bytes of the constants that stayed behind, and must not define them again.
+std::string bitcodeOfPart(Module &Own, const Module &Whole) {
+  Own.setModuleInlineAsm(Whole.getModuleInlineAsm());
+  for (GlobalVariable &G : Own.globals())
+    if (G.hasInitializer() && G.hasExternalLinkage() && !isLds(G))
+      G.setLinkage(G.hasGlobalUnnamedAddr() ? GlobalValue::PrivateLinkage
+                                            : GlobalValue::AvailableExternallyLinkage);
+  return bitcodeOf(Own);
 }
 
 } // namespace
 
-Expected<std::vector<TrialResult>> runTrial(Module &M, const RestOfCompile &Rest,
-                                            ArrayRef<Growth> Growths,
-                                            ArrayRef<MeasureRequest> Requests,
-                                            bool KeepsAllKernels) {
+std::string bitcodeOf(const Module &M) {
+  std::string Bitcode;
+  raw_string_ostream OS(Bitcode);
+  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+  return Bitcode;
+}
+
+Trials::Trials(Module &M, RestOfCompile Given, bool Keeps)
+    : M(M), Rest(std::move(Given)),
+      // The trials spoil source lines, and assembly or an alias may name what is private.
+      KeepsObjects(Keeps && !M.getNamedMetadata("llvm.dbg.cu") &&
+                   !M.getNamedMetadata("llvm.printf.fmts") && M.getModuleInlineAsm().empty() &&
+                   M.alias_empty()),
+      Deadline(std::chrono::steady_clock::now() + Rest.Deadline) {}
+
+Trials::Results Trials::measure(StringRef Bitcode, ArrayRef<MeasureRequest> Requests,
+                                bool KeepsAllKernels, Object *Into) {
+  ++NumTrials;
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<Listener>());
+  const auto &Heard = static_cast<const Listener &>(*Context.getDiagHandlerPtr());
+  std::unique_ptr<Module> Copy;
+  if (Error E = parseBitcodeFile({Bitcode, M.getModuleIdentifier()}, Context).moveInto(Copy))
+    return E;
+  StringSet<> Wanted;
+  for (const MeasureRequest &Request : Requests)
+    if (Wanted.insert(Request.Kernel).second && Into)
+      Into->Kernels.emplace_back(M.getFunction(Request.Kernel));
+  for (Function *Kernel : kernelsOf(*Copy))
+    if (!KeepsAllKernels && !Wanted.contains(Kernel->getName()) && Kernel->use_empty())
+      Kernel->eraseFromParent();
+  // LLVM's pipeline ends with these.
+  runPipeline("globaldce,constmerge", *Copy);
+
+  SmallString<0> Bytes;
+  auto Measured = measureKernels(*Copy, *Rest.Machine, Requests, Into == &Originals, Bytes);
+  if (!Heard.FirstError.empty())
+    return joinErrors(makeError(StringRef(Heard.FirstError).trim()), Measured.takeError());
+  if (!Measured)
+    return Measured.takeError();
+  if (std::chrono::steady_clock::now() > Deadline)
+    return makeError(OutOfTime);
+  if (Into && KeepsObjects && (Into != &Originals || !Heard.HasWarnings))
+    Into->Bytes = Bytes.str();
+  std::vector<TrialResult> All;
+  for (auto [Request, Own] : zip_equal(Requests, *Measured))
+    All.push_back(inspect(*M.getFunction(Request.Kernel), std::move(Own)));
+  return All;
+}
+
+Trials::Results Trials::measureOriginals(ArrayRef<MeasureRequest> Requests) {
+  for (GlobalObject &G : M.global_objects())
+    if (!G.isDeclaration())
+      BesideOriginals.emplace_back(&G);
+  return measure(bitcodeOf(M), Requests, /*KeepsAllKernels=*/false, &Originals);
+}
+
+Trials::Results Trials::measureTogether(ArrayRef<MeasureRequest> Requests, bool KeepsAllKernels) {
   if (Requests.empty())
     return std::vector<TrialResult>();
-  ++NumTrials;
-  auto RunOn = [&](Module &Copy) { return run(Copy, Rest, Growths, Requests, KeepsAllKernels); };
-  auto RunHere = [&]() -> Expected<std::string> {
-    SmallString<0> Bitcode;
-    raw_svector_ostream OS(Bitcode);
-    WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
-    LLVMContext Context;
-    auto Copy = parseBitcodeFile({Bitcode, M.getModuleIdentifier()}, Context);
-    return Copy ? RunOn(**Copy) : Copy.takeError();
+  return measure(bitcodeOf(M), Requests, KeepsAllKernels, nullptr);
+}
+
+Trials::Results Trials::measureApart(ArrayRef<MeasureRequest> Requests) {
+  std::vector<TrialResult> All;
+  while (All.size() < Requests.size()) {
+    SmallSetVector<Function *, 16> Group;
+    unsigned Size = 0;
+    bool StandsAlone = true;
+    const auto Own = Requests.drop_front(All.size()).take_while([&](const MeasureRequest &Request) {
+      Function *Kernel = M.getFunction(Request.Kernel);
+      if (Group.contains(Kernel))
+        return true;
+      if (KeepsObjects && Size != 0 && Size + Kernel->getInstructionCount() > GroupSize)
+        return false;
+      StandsAlone &= standsAlone(*Kernel);
+      for (const Function *F : functionsBelow(*Kernel))
+        if (isVariantName(F->getName()) && Group.insert(const_cast<Function *>(F)))
+          Size += F->getInstructionCount();
+      return true;
+    });
+    std::string Bitcode;
+    changeApart(M, Group.getArrayRef(), [&](Module &Part) { Bitcode = bitcodeOfPart(Part, M); });
+    Results Measured = measure(Bitcode, Own, /*KeepsAllKernels=*/true,
+                               StandsAlone ? &Copies.emplace_back() : nullptr);
+    if (!Measured)
+      return Measured;
+    append_range(All, *Measured);
+  }
+  return All;
+}
+
+std::vector<std::string> Trials::takeObjects() {
+  const auto IsWhole = [](const Object &Each) {
+    return !Each.Bytes.empty() && !is_contained(Each.Kernels, nullptr);
   };
-  Expected<std::string> Reply =
-      canForkSafely() ? IsolatedTask([&] { return RunOn(M); }, Rest.Deadline).wait() : RunHere();
-  return Reply ? json::parse<std::vector<TrialResult>>(*Reply) : Reply.takeError();
+  std::vector<std::string> Objects;
+  for (Object &Each : make_filter_range(Copies, IsWhole)) {
+    for (Value *Kernel : Each.Kernels)
+      cast<Function>(Kernel)->eraseFromParent();
+    Objects.push_back(std::move(Each.Bytes));
+  }
+  const DenseSet<Value *> Defined(BesideOriginals.begin(), BesideOriginals.end());
+  if (IsWhole(Originals) && all_of(kernelsOf(M), [&](Function *Kernel) {
+        return Defined.contains(Kernel) || standsAlone(*Kernel);
+      })) {
+    removeFromUsedLists(M, [&](Constant *C) { return Defined.contains(C); });
+    for (Value *Each : BesideOriginals) {
+      auto *G = cast_or_null<GlobalObject>(Each);
+      if (G && G->hasAppendingLinkage()) {
+        G->eraseFromParent();
+      } else if (G && !G->hasLocalLinkage() && !isLds(*G)) {
+        G->setLinkage(GlobalValue::AvailableExternallyLinkage);
+        G->setComdat(nullptr);
+      }
+    }
+    Objects.insert(Objects.begin(), std::move(Originals.Bytes));
+  }
+  if (!Objects.empty())
+    runPipeline("globaldce", M);
+  return Objects;
 }
 
 } // namespace gridfold

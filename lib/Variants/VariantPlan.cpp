@@ -174,7 +174,18 @@ std::vector<Launch> planVariants(ArrayRef<LaunchSite> Sites) {
   return Guards;
 }
 
-Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {
+bool addWidest(std::vector<Launch> &Guards, ArrayRef<LaunchSite> Sites) {
+  if (Guards.size() < 2 || any_of(Sites, std::mem_fn(&LaunchSite::Count)))
+    return false;
+  Launch Widest = Guards.back();
+  for (const Launch &Guard : Guards)
+    Widest = Widest.join(Guard);
+  if (Widest != Guards.back())
+    Guards.push_back(std::move(Widest));
+  return true;
+}
+
+static Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {
   for (unsigned D = Uses.Dimensions; D < NumDims; ++D)
     for (Interval *Size : {&Guard.Block[D], &Guard.Grid[D]})
       if (*Size == Interval())
@@ -198,14 +209,52 @@ Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {
   return Guard;
 }
 
-std::optional<Launch> weaken(Launch Guard) {
-  if (!Guard.Arguments.empty())
-    Guard.Arguments.clear();
-  else if (Guard.Grid != Launch().Grid)
-    Guard.Grid = Launch().Grid;
-  else
-    return std::nullopt;
-  return Guard;
+std::vector<GuardToTry> guardsToTry(Launch Plain, RangeUses Uses, const KernelFigures &Original,
+                                    bool IsPortable) {
+  // SPIR-V passes structures in another way.
+  if (IsPortable) {
+    Uses.Fields.clear();
+    erase_if(Uses.Sizes, [](const ArgumentFact &A) { return A.Field.has_value(); });
+  }
+  erase_if(Plain.Arguments, [&](const ArgumentFact &A) {
+    return is_contained(Uses.Unused, A.Index) ||
+           (A.Field && none_of(Uses.Fields, [&](const ArgumentFact &Read) {
+              return A.holds(Read) || Read.holds(A);
+            }));
+  });
+  // A block of this size has all the registers that a work-item can have.
+  constexpr uint64_t SmallBlock = 256;
+  const uint64_t Threads =
+      std::min<uint64_t>(Plain.bounds().tightened()->Flat.Max, Original.MaxBlockSize);
+  uint64_t Bound = MaxFlatSize;
+  if (Original.VgprSpills != 0 && !isExact(Plain.Block) && Threads > SmallBlock)
+    Bound = Threads > 2 * SmallBlock ? 2 * SmallBlock : SmallBlock;
+  const auto Ranged = [&](uint64_t MaxThreads, bool IsForSpills = false) {
+    Launch Bounded = Plain;
+    Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
+    return GuardToTry{withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Uses),
+                      !IsPortable, IsForSpills};
+  };
+  const auto Weaken = [&] {
+    const Launch Before = Plain;
+    if (Plain.Arguments.empty())
+      Plain.Grid = Launch().Grid;
+    Plain.Arguments.clear();
+    return Plain != Before;
+  };
+  std::vector<GuardToTry> Guards{Ranged(Bound)};
+  if (Bound == 2 * SmallBlock)
+    Guards.push_back(Ranged(SmallBlock, /*IsForSpills=*/true));
+  // The usual ranges and the host's help go first, then the arguments in their place, and then all
+  // but the block.
+  if (Plain != Launch())
+    Guards.push_back({Plain});
+  if (Weaken()) {
+    Guards.push_back(Ranged(Bound));
+    if (Weaken(); Plain != Launch())
+      Guards.push_back({Plain});
+  }
+  return Guards;
 }
 
 std::string describeViolation(const LaunchSite &Site, const LaunchBounds &Declared) {

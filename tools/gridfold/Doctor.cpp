@@ -129,7 +129,7 @@ private:
     // Only one workspace may exist in a process.
     Expected<std::string> Result =
         IsolatedTask([&]() -> Expected<std::string> {
-          auto Report = runTrials(Options, TrialDepth::Decisions);
+          auto Report = rehearse(Options, RehearsalDepth::Decisions);
           if (!Report)
             return Report.takeError();
           return Report->Sources.empty() || agreeOnRoutes(Report->Sources.front()).empty()

@@ -1,5 +1,7 @@
 #include "Commands.h"
 
+#include "gridfold/Support/ChildProcess.h"
+
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -23,6 +25,8 @@ int main(int Argc, char **Argv) {
     std::signal(Signal, SIG_IGN);
   setBugReportMsg("This is a bug in gridfold. Please report it with the input.\n");
   Expected<int> Status = runCommandLine({Argv + 1, Argv + Argc});
+  if (ChildProcess::WasRefused)
+    errs() << "gridfold: note: the system refused to start a process; see `ulimit -u`\n";
   if (Status)
     return *Status;
   errs() << "gridfold: error: " << toString(Status.takeError()) << '\n';

@@ -21,17 +21,17 @@ struct Outcome {
   std::string Failure = {};
 };
 
-std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options, TrialDepth Depth) {
+std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options, RehearsalDepth Depth) {
   auto Survey = [&](const CompileCommand &C) -> Expected<json::Value> {
     Options.Command = C.Words;
-    auto Build = runTrials(Options, Depth);
+    auto Build = rehearse(Options, Depth);
     if (!Build)
       return Build.takeError();
     return fieldsToJSON(*Build);
   };
   std::vector<Outcome> Outcomes;
   for (Project::Reply &Reply :
-       Whole.forEach(Depth == TrialDepth::Launches ? "Reading launches" : "Compiling", Survey)) {
+       Whole.forEach(Depth == RehearsalDepth::Launches ? "Reading launches" : "Compiling", Survey)) {
     json::Path::Root Problem;
     fieldsFromJSON(Reply.Value, Outcomes.emplace_back(Outcome{{}, Reply.Failure}).Build, Problem);
   }
@@ -121,14 +121,14 @@ Expected<int> runSurvey(const SurveyOptions &Given) {
   Options.Build.Report = Options.Output.Html;
   Facts All = *Known;
   if (!Options.FactsOut.empty())
-    for (const Outcome &Result : surveyAll(*Whole, Options.Build, TrialDepth::Launches))
+    for (const Outcome &Result : surveyAll(*Whole, Options.Build, RehearsalDepth::Launches))
       addSites(All, Result.Build.Sites);
   if (!All.Kernels.empty()) {
     Options.Build.Facts = Whole->Space->path("facts.json");
     if (Error E = writeFacts(All, Options.Build.Facts))
       return E;
   }
-  std::vector<Outcome> Outcomes = surveyAll(*Whole, Options.Build, TrialDepth::Decisions);
+  std::vector<Outcome> Outcomes = surveyAll(*Whole, Options.Build, RehearsalDepth::Decisions);
   const Reach Sites = reachOf(map_to_vector(Outcomes, [](const Outcome &O) { return &O.Build; }));
   const BuildReport Combined = combine(Whole->Commands, Outcomes);
   warnOfUnknownKernels(*Known, Combined, Given.Build.Facts);

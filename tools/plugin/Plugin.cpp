@@ -6,7 +6,6 @@
 #include "gridfold/Passes/Exchange.h"
 #include "gridfold/Passes/Pipeline.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
 
@@ -25,11 +24,8 @@ static void registerWith(PassBuilder &Builder) {
   PipelineOptions Options;
   Options.Scope = scopeOfThisCompile();
   Options.RunTrials = sys::Process::GetEnv("GRIDFOLD_TRIALS") != "0";
-  Options.ExchangeDirectory = sys::Process::GetEnv(ExchangeVariable).value_or("");
-  if (double Seconds = 0;
-      to_float(sys::Process::GetEnv("GRIDFOLD_TRIAL_SECONDS").value_or(""), Seconds) && Seconds > 0)
-    Options.TrialDeadline =
-        std::chrono::milliseconds(std::lround(std::min(Seconds, 1e6) * 1000) + 1);
+  Options.ExchangeSocket = sys::Process::GetEnv(ExchangeVariable).value_or("");
+  Options.TrialDeadline = trialDeadline();
   registerPassNames(Builder);
   registerInDefaultPipelines(Builder, Options);
 }

@@ -1,4 +1,5 @@
 #include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Variants/Choice.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,4 @@
 #include "gridfold/Variants/Choice.h"
-#include "gridfold/Variants/Merging.h"
 
 #include <gtest/gtest.h>
 
@@ -20,31 +19,64 @@ TrialResult result(uint64_t Instructions, uint64_t Vgprs = 64, uint64_t Spills =
   return R;
 }
 
+constexpr Ground Kept = Ground::None;
+
+struct Outcome {
+  Ground Why;
+  size_t GuardsLeft;
+};
+
+/// Two more guards follow the one that was tried.
+Outcome tryOne(const TrialResult &Stock, const TrialResult &Measured, const Launch &Guard = {},
+               CalleeBudget Budget = std::nullopt, bool HasOneForSpills = false) {
+  KernelDecision Kernel;
+  Kernel.MayWait = Stock.MayWait;
+  Candidate C{&Kernel, &Kernel.Variants.emplace_back(), Stock, Stock.Figures};
+  C.Guards = {{Guard}, {Guard, false, HasOneForSpills}, {Guard}};
+  const bool Pays = choose(C, Measured, {.MinGain = 3, .Budget = Budget});
+  EXPECT_EQ(Pays, C.Variant->Status == VariantDecision::Pays);
+  return {C.Variant->Why.Why, C.Guards.size()};
+}
+
 Ground choose(const TrialResult &Stock, const TrialResult &Variant, bool DynamicLds = false,
               CalleeBudget Budget = std::nullopt) {
   Launch Guard;
   Guard.MayUseDynamicLds = DynamicLds;
-  return whyDecline(Stock, Stock.Figures, Variant, Guard, Budget).Why;
+  return tryOne(Stock, Variant, Guard, Budget).Why;
 }
 
-constexpr Ground Kept = Ground::None;
+Ground whyLeftAlone(const TrialResult &Stock, const TrialResult &Folded) {
+  KernelDecision Kernel;
+  Kernel.Before = Stock.Figures;
+  Kernel.MayWait = Stock.MayWait;
+  chooseReplacement(Kernel, Folded, {});
+  EXPECT_EQ(Kernel.IsReplaced, Kernel.WhyLeftAlone.empty());
+  return Kernel.WhyLeftAlone.Why;
+}
 
 TEST(Choice, RetriesOnlyWhereAFactMayHaveHurt) {
-  EXPECT_FALSE(mayGainWithFewerFacts({Ground::SmallGain, 100, 99}));
-  EXPECT_FALSE(mayGainWithFewerFacts({Ground::WeightedInstructions, 100, 110}));
-  EXPECT_TRUE(mayGainWithFewerFacts({Ground::WeightedInstructions, 100, 111}));
-  EXPECT_TRUE(mayGainWithFewerFacts({Ground::VgprSpills, 100, 101}));
-  EXPECT_TRUE(mayGainWithFewerFacts(Ground::Approximation));
+  EXPECT_EQ(tryOne(result(100), result(90)).GuardsLeft, 0U);
+  EXPECT_EQ(tryOne(result(100), result(99)).GuardsLeft, 0U);
+  EXPECT_EQ(tryOne(result(100), result(110)).GuardsLeft, 0U);
+  EXPECT_EQ(tryOne(result(100), result(111)).GuardsLeft, 2U);
+  EXPECT_EQ(tryOne(result(100), result(90, 64, 1)).GuardsLeft, 2U);
+}
+
+TEST(Choice, ASmallerBlockIsTriedOnlyAgainstSpills) {
+  const TrialResult Stock = result(100, 128, 40);
+  EXPECT_EQ(tryOne(Stock, result(90, 128, 5), {}, std::nullopt, true).GuardsLeft, 2U);
+  EXPECT_EQ(tryOne(Stock, result(90, 128), {}, std::nullopt, true).GuardsLeft, 0U);
+  EXPECT_EQ(tryOne(Stock, result(200, 128), {}, std::nullopt, true).GuardsLeft, 1U);
 }
 
 TEST(Choice, BlamesTheBlockOnlyForRegistersThatTheOriginalLacked) {
-  auto Trades = [](TrialResult Stock, const TrialResult &Variant) {
+  auto IsRetried = [](TrialResult Stock, const TrialResult &Variant) {
     Stock.Figures.MaxBlockSize = 1024;
-    return tradesWavesForSpills(Stock.Figures, Variant.Figures);
+    return tryOne(Stock, Variant).GuardsLeft != 0;
   };
-  EXPECT_TRUE(Trades(result(100, 128, 40), result(90, 170)));
-  EXPECT_FALSE(Trades(result(100, 128), result(90, 170)));
-  EXPECT_FALSE(Trades(result(100, 64, 40), result(90, 128)));
+  EXPECT_FALSE(IsRetried(result(100, 128, 40), result(90, 170)));
+  EXPECT_TRUE(IsRetried(result(100, 128), result(90, 170)));
+  EXPECT_TRUE(IsRetried(result(100, 64, 40), result(90, 128)));
 }
 
 TEST(Choice, KeepsOnlyAGain) {
@@ -79,7 +111,7 @@ TEST(Choice, AKernelThatWaitsKeepsItsResidency) {
   EXPECT_EQ(choose(Stock, result(50, 170)), Kept);
   Stock.MayWait = true;
   EXPECT_EQ(choose(Stock, result(50, 170)), Ground::WavesWhileWaiting);
-  EXPECT_EQ(whyLeaveAlone(Stock, result(50, 170), std::nullopt).Why, Ground::WavesWhileWaiting);
+  EXPECT_EQ(whyLeftAlone(Stock, result(50, 170)), Ground::WavesWhileWaiting);
   TrialResult Variant = result(50, 128);
   EXPECT_EQ(choose(Stock, Variant), Kept);
   Variant.Figures.LdsBytes = 4;
@@ -91,8 +123,8 @@ TEST(Choice, StaticLdsStaysWhereDynamicLdsMayBeAdded) {
   Larger.Figures.LdsBytes = 1024;
   EXPECT_EQ(choose(result(100), Larger), Kept);
   EXPECT_EQ(choose(result(100), Larger, true), Ground::LdsBesideDynamic);
-  EXPECT_EQ(whyLeaveAlone(result(100), Larger, std::nullopt).Why, Ground::LdsBesideDynamic);
-  EXPECT_EQ(whyLeaveAlone(Larger, result(80), std::nullopt).Why, Kept);
+  EXPECT_EQ(whyLeftAlone(result(100), Larger), Ground::LdsBesideDynamic);
+  EXPECT_EQ(whyLeftAlone(Larger, result(80)), Kept);
 }
 
 TEST(Choice, AVariantStartsWithItsLargestBlock) {
@@ -138,14 +170,15 @@ ModuleDecisions merged(uint64_t Small, uint64_t Large, uint64_t Both, uint32_t M
   ModuleDecisions Module;
   KernelDecision &Kernel = Module.Kernels.emplace_back();
   Kernel.After = result(100).Figures;
-  for (const Launch &Guard : {blocksOf(64, 64), blocksOf(1024, 1024)})
-    Kernel.Variants.push_back(
-        {Kernel.Variants.size() + 1, VariantDecision::Pays, Guard, {}, Kernel.After, {}});
-  EXPECT_TRUE(planMerger(Kernel));
-  Kernel.Variants.back().Guard.Block[0].Max = MostForBoth;
-  for (auto [Variant, Size] : llvm::zip_equal(Kernel.Variants, std::array{Small, Large, Both}))
-    Variant.After = result(Size).Figures;
-  markSpares(Kernel, {{1, result(Both).Figures}, {2, result(Both).Figures}}, 3);
+  std::vector<Launch> Guards{blocksOf(64, 64), blocksOf(1024, 1024)};
+  EXPECT_TRUE(addWidest(Guards, {}));
+  Guards.back().Block[0].Max = MostForBoth;
+  for (auto [Guard, Size] : llvm::zip_equal(Guards, std::array{Small, Large, Both})) {
+    Kernel.Variants.push_back({Kernel.Variants.size() + 1, VariantDecision::Pays, Guard, {}, Kernel.After, result(Size).Figures});
+    Kernel.Variants.back().OfWidest = result(Both).Figures;
+  }
+  Kernel.Variants.back().IsMerger = Kernel.Variants.back().IsWidest = true;
+  markSpares(Kernel, 3);
   return Module;
 }
 

@@ -18,7 +18,7 @@ LaunchSite site(uint32_t Block, uint32_t Grid, uint64_t Argument, uint64_t Count
 std::vector<std::string> plan(ArrayRef<LaunchSite> Sites) {
   std::vector<std::string> Guards;
   for (const Launch &Guard : planVariants(Sites))
-    Guards.push_back(withUsualRanges(Guard, {{{0, 4}}, {}, 1}).describe());
+    Guards.push_back(guardsToTry(Guard, {{{0, 4}}, {}, 1}, {}, false).front().Guard.describe());
   return Guards;
 }
 

@@ -1,9 +1,9 @@
 /// \file
-/// What the back end made of a kernel, and when one result is worse than another.
+/// What the back end made of a kernel.
 #pragma once
 
 #include "gridfold/Launch/Interval.h"
-#include "gridfold/Launch/Refusal.h"
+#include "gridfold/Support/JsonFields.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -73,10 +73,5 @@ struct KernelFigures {
 };
 
 GRIDFOLD_DECLARE_JSON(KernelFigures)
-
-/// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
-/// spill no more and cost no more, and it may lose occupancy only in proportion to its cost. Where
-/// costs are not known, fewer spills excuse that loss. Both occupancies must be for one block size.
-Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After);
 
 } // namespace gridfold

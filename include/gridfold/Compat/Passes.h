@@ -18,6 +18,11 @@
 // plugin would have a copy of its own.
 extern template struct llvm::Any::TypeId<const llvm::Function *>;
 
+namespace llvm {
+class PassBuilder;
+class TargetMachine;
+} // namespace llvm
+
 namespace gridfold::compat {
 
 /// The back end's level for an `OptimizationLevel`, which is a class or an enumeration.
@@ -27,6 +32,9 @@ llvm::CodeGenOptLevel codeGenLevel(auto Level) {
   else
     return static_cast<llvm::CodeGenOptLevel>(Level.getSpeedupLevel());
 }
+
+/// The machine for which \p Builder's owner will generate code; null if it named none.
+llvm::TargetMachine *machineOf(const llvm::PassBuilder &Builder);
 
 /// The function that an instrumentation callback is told of; null for any other unit of IR.
 template <typename Unit> const llvm::Function *functionIn(const Unit &IR) {

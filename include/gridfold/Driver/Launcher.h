@@ -7,7 +7,6 @@
 #include "gridfold/Driver/Installation.h"
 #include "gridfold/Driver/Plan.h"
 #include "gridfold/Launch/Facts.h"
-#include "gridfold/Passes/Exchange.h"
 #include "gridfold/Report/BuildReport.h"
 
 #include <string>
@@ -39,14 +38,12 @@ llvm::Expected<int> runLauncher(const LauncherOptions &Options);
 /// Checks the patterns, and reads the facts file if there is one. Prints its warnings.
 llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
 
-/// Leaves what the plugin must know in the workspace, and starts reading the launches unless the
-/// host jobs will.
-llvm::Expected<Exchange> openExchange(const LauncherOptions &Options, const Plan &P,
-                                      Workspace &Space, bool HostsComeFirst = false);
-
-enum class TrialDepth : uint8_t { Launches, Decisions };
+enum class RehearsalDepth : uint8_t { Launches, Decisions };
 
 /// What the command would report, up to \p Depth. It writes no file outside a workspace.
-llvm::Expected<BuildReport> runTrials(const LauncherOptions &Options, TrialDepth Depth);
+/// \p OnStockCode, if given, gets the path of each GPU's bitcode as stock clang optimises it.
+llvm::Expected<BuildReport>
+rehearse(const LauncherOptions &Options, RehearsalDepth Depth,
+         const std::function<llvm::Error(llvm::StringRef)> &OnStockCode = {});
 
 } // namespace gridfold

@@ -17,8 +17,8 @@ struct SourceUnit {
   /// The driver's own front-end commands.
   CommandLine HostJob;
   std::vector<CommandLine> DeviceJobs;
-  /// The host half is compiled before it could learn which variants the device half kept.
-  bool HostComesFirst = false;
+  /// The driver compiles the host half before the device half.
+  bool HostIsListedFirst = false;
 };
 
 struct Plan {
@@ -49,6 +49,13 @@ struct Plan {
   std::string BinaryObject;
   /// For each source that gets the plugin but no variants, why.
   std::vector<std::string> WhyNoVariants;
+  /// Where the jobs run, if not here.
+  std::string Directory;
+  /// How many device jobs the driver is asked to run at once.
+  unsigned ParallelJobs = 1;
+
+  /// A path that a job is given, as this process must spell it.
+  std::string resolve(llvm::StringRef Path) const;
 };
 
 inline constexpr llvm::StringLiteral RejectedCommand =
@@ -70,6 +77,8 @@ Plan planFromListing(llvm::StringRef Listing);
 
 /// The flags that load the plugin wherever \p P needs it.
 CommandLine pluginFlags(const Plan &P, llvm::StringRef Plugin);
+/// The same for one of its jobs that is no front end.
+CommandLine linkFlags(const Plan &P, const CommandLine &Job, llvm::StringRef Plugin);
 
 bool isFrontEnd(const CommandLine &Job);
 bool isAmdgcnFrontEnd(const CommandLine &Job);

@@ -1,104 +1,63 @@
 /// \file
-/// The files through which `gridfold cc` and the plugin, in each of the compiler's jobs, talk.
+/// What `gridfold cc` and the plugin, in each of the compiler's jobs, say to each other.
 ///
-/// The launcher writes the settings, and it or the host job writes each source's launches. Each
-/// device job reads those and writes its decisions. The host job reads every architecture's
-/// decisions and adds the guards. The files last for one command, so they have no format version.
+/// A job calls the launcher, and waits in its pipeline until it has the answer. It opens with a
+/// Greeting, and what follows depends on its Kind. The messages last for one command, so they have
+/// no format version.
 #pragma once
 
-#include "gridfold/Diagnose/Notes.h"
-#include "gridfold/Variants/Decisions.h"
-
-#include "llvm/Support/Error.h"
+#include "gridfold/Variants/Decide.h"
 
 namespace gridfold {
 
-/// The environment variable that gives the plugin the directory.
+/// The environment variable that gives the plugin the path of the launcher's socket. The other
+/// files that they share are named by adding to that path.
 inline constexpr llvm::StringLiteral ExchangeVariable = "GRIDFOLD_EXCHANGE";
+inline constexpr llvm::StringLiteral HostBitcodeSuffix = ".host.bc";
+inline constexpr llvm::StringLiteral BinarySuffix = ".binary";
+inline constexpr llvm::StringLiteral FactsSuffix = ".facts";
 
-inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
+/// The time for all the trials of one module, which the environment may set.
+std::chrono::milliseconds trialDeadline();
 
-struct UnitSettings {
-  std::string Source;
-  uint64_t Architectures = 0;
-  /// See variantSuffix.
-  uint64_t Tag = 0;
-  /// Its device jobs from last to first, changed to write no file.
-  std::vector<std::vector<std::string>> TrialJobs = {};
+struct Greeting {
+  enum Kind : uint8_t {
+    /// It gets DeviceOrders, sends its ModuleDecisions, gets the ones to apply, and sends its
+    /// ModuleNotes.
+    Device,
+    /// It gets whether its launches are wanted. If so, it writes its bitcode, sends `true`, and
+    /// gets whether there is now a binary to embed.
+    HostStart,
+    /// It gets HostOrders.
+    HostEnd,
+  };
+  Kind From = Device;
+  std::string Source = {};
+  std::string Processor = {};
 };
 
-struct ExchangeSettings {
+struct DeviceOrders {
   std::vector<std::string> Only;
   std::vector<std::string> Skip;
-  /// The sources whose launches are read.
-  std::vector<UnitSettings> Units;
-  /// Each device job also leaves its notes.
+  /// As the user named the file, or empty.
+  std::string FactsName;
   bool WantsNotes = false;
-  /// The facts file as the user named it, or empty; and where its copy is.
-  std::string FactsName = {};
-  std::string FactsCopy = {};
-  /// The trials stand in for a compile to SPIR-V.
-  bool IsPortable = false;
-  double MinGain = DefaultMinGain;
-  /// See RestOfCompile.
-  bool FusesFreely = false;
-  /// See DecisionInput.
-  bool LinkFollows = false;
-  /// See GuardSettings.
+  /// It lacks what the facts and the module will add.
+  DecisionInput Input = {};
+  /// See Trials.
+  bool KeepsObjects = false;
+  /// Another job has decided in its place.
+  bool IsDecided = false;
+};
+
+struct HostOrders {
+  std::vector<ModuleDecisions> Architectures;
+  uint64_t UnitTag = 0;
   bool GraphsAreFixed = false;
 };
 
-/// What a host job that is started first must run before it goes on.
-struct EarlierJobs {
-  std::vector<std::vector<std::string>> Jobs;
-  /// The device code that they write, and that the host's object embeds. Empty with -fgpu-rdc.
-  std::string Binary;
-};
-
-class Exchange {
-public:
-  static llvm::Expected<Exchange> create(std::string Directory, ExchangeSettings Settings);
-  static llvm::Expected<Exchange> open(std::string Directory);
-
-  const std::string &directory() const { return Directory; }
-  const ExchangeSettings &settings() const { return Settings; }
-  /// Null if the launches of \p Source are not read.
-  const UnitSettings *unit(llvm::StringRef Source) const;
-
-  /// Makes `launches` wait until the returned descriptor is closed in every process that has it.
-  /// So the launches can be read while the compiler is still parsing.
-  llvm::Expected<int> announceLaunches(llvm::StringRef Source) const;
-  llvm::Error putLaunches(llvm::StringRef Source, const LaunchManifest &Manifest) const;
-  llvm::Expected<LaunchManifest> launches(llvm::StringRef Source) const;
-
-  llvm::Error putEarlierJobs(llvm::StringRef Source, EarlierJobs Earlier) const;
-  /// Nothing if they have run already, in the driver's order.
-  llvm::Expected<std::optional<EarlierJobs>> earlierJobs(llvm::StringRef Source) const;
-  /// They are there once the jobs have run and their binary is embedded.
-  llvm::Error putEarlierDiagnostics(llvm::StringRef Source, llvm::StringRef Text) const;
-  llvm::Expected<std::string> earlierDiagnostics(llvm::StringRef Source) const;
-
-  /// Decisions are told apart by their source and their processor.
-  llvm::Error putDecisions(const ModuleDecisions &Decisions) const;
-  /// Those of one source are adjacent. An empty \p Source asks for those of every source.
-  llvm::Expected<std::vector<ModuleDecisions>> decisions(llvm::StringRef Source) const;
-
-  llvm::Error putNotes(const ModuleNotes &Notes) const;
-  llvm::Expected<std::vector<ModuleNotes>> notes() const;
-
-  /// What went wrong in a job; empty if nothing did, or if not even that could be written.
-  void putFailure(llvm::StringRef Failure) const;
-  std::string failure() const;
-  /// The first line of that, for a job that is known to have failed.
-  std::string whyJobFailed() const;
-
-private:
-  Exchange(std::string Directory, ExchangeSettings Settings)
-      : Directory(std::move(Directory)), Settings(std::move(Settings)) {}
-  std::string path(llvm::StringRef Source, const llvm::Twine &Kind) const;
-
-  std::string Directory;
-  ExchangeSettings Settings;
-};
+GRIDFOLD_DECLARE_JSON(Greeting)
+GRIDFOLD_DECLARE_JSON(DeviceOrders)
+GRIDFOLD_DECLARE_JSON(HostOrders)
 
 } // namespace gridfold

@@ -13,11 +13,11 @@ namespace gridfold {
 struct PipelineOptions {
   LinkScope Scope = LinkScope::Open;
   /// Simplify a copy of each kernel once LLVM has optimised it, and keep that only if it computes
-  /// the same bits and is no worse. This forks the process, unless it has threads.
+  /// the same bits and is no worse.
   bool RunTrials = false;
-  /// Set under `gridfold cc`, which leaves the host's launches there.
-  std::string ExchangeDirectory;
-  /// A trial that takes longer has failed.
+  /// Set under `gridfold cc`, which listens there.
+  std::string ExchangeSocket;
+  /// If a module's trials take longer, they have failed.
   std::chrono::milliseconds TrialDeadline = std::chrono::minutes(10);
   /// With trials, that copy may rely on these.
   Promises Promised = {};

@@ -42,9 +42,10 @@ bool annotateModule(ModuleFacts &Facts);
 
 /// Trials need the processor of every kernel.
 bool canRunTrials(llvm::Module &M);
-/// What the stages do to copies of kernels, in a pipeline with these settings.
-RestOfCompile restOfCompile(llvm::OptimizationLevel Level, const PipelineOptions &Options,
-                            llvm::PassInstrumentationCallbacks *Callbacks = nullptr);
+/// What the stages do to copies of the kernels of \p M, in a pipeline with these settings.
+RestOfCompile restOfCompile(const llvm::Module &M, llvm::OptimizationLevel Level,
+                            const PipelineOptions &Options,
+                            const llvm::PassBuilder *Builder = nullptr);
 
 /// Prints each function's facts with their reasons.
 void printFacts(const llvm::Module &M, LinkScope Scope, llvm::raw_ostream &OS);

@@ -29,9 +29,11 @@ public:
   int id() const { return Id; }
   /// Returns the status. If \p Meanwhile is given, it is called every millisecond until then.
   int wait(llvm::function_ref<void()> Meanwhile = nullptr);
+  /// Whether `wait` would return at once.
+  bool hasEnded() const;
 
-  /// For a status from `waitpid`.
-  static int shellStatus(int Status);
+  /// The system has refused this process a child.
+  static inline bool WasRefused = false;
 
 private:
   int Id = 0;
@@ -54,6 +56,8 @@ struct ProgramRun {
   bool TakesTerminal = false;
   /// If not 0, SIGALRM ends it after this long.
   unsigned MaxSeconds = 0;
+  /// If not empty, it starts there.
+  std::string Directory = {};
 };
 
 /// Replaces this process by the program. Returns only if that fails, with a message printed and
@@ -64,8 +68,5 @@ int becomeProgram(const ProgramRun &Run);
 inline int runProgram(const ProgramRun &Run) {
   return ChildProcess([&] { return becomeProgram(Run); }).wait();
 }
-
-/// Points standard input, output and error at /dev/null.
-void dropStandardStreams();
 
 } // namespace gridfold

@@ -1,45 +1,32 @@
 /// \file
 /// What to keep, as pure functions of what trials measured. More facts usually give better code,
 /// but they also change the choices of LLVM's heuristics, so the back end's own figures decide.
+/// VariantPlan.h lists the guards to try, and Safety.h says what no gain can excuse.
 #pragma once
 
-#include "gridfold/AMDGPU/KernelFigures.h"
-#include "gridfold/Launch/HostValue.h"
-#include "gridfold/Variants/VariantPlan.h"
+#include "gridfold/Variants/Decisions.h"
+#include "gridfold/Variants/Safety.h"
 
 namespace gridfold {
 
-/// One version of a kernel, as a trial found it.
-struct TrialResult {
-  KernelFigures Figures;
-  /// The most that any function which it may call uses.
-  RegisterCounts CalleeRegisters = {};
-  /// What the back end fused in it; see Fusion.h.
-  std::string Fusions = {};
-  /// It outgrew its limit, so the rest means nothing.
-  bool WasAbandoned = false;
-
-  // These are read from the optimised IR, which no longer mentions what it does not use.
-  bool MayWait = false;
-  bool CallsOutside = false;
-  bool DividesByZero = false;
-  /// It has code that gridfold shields, or would have to, so no other compile may optimise it.
-  bool IsFragile = false;
-  RangeUses Uses = {};
-  HostValues Passed = {};
+struct ChoiceSettings {
+  double MinGain = DefaultMinGain;
+  /// Other architectures are compiled from the same source, and may need every name to exist here.
+  bool NeedsPlaceholders = false;
+  /// A link will optimise the module again, with other device code.
+  bool LinkFollows = false;
+  /// The variants will be built from another module, as SPIR-V, and so end before they are
+  /// narrowed.
+  bool IsPortable = false;
+  /// Host code can choose between an original and its variants.
+  bool HasGuards = false;
+  CalleeBudget Budget = {};
 };
 
-/// The back end charges a kernel that has an indirect call with the registers of the largest
-/// function in its module. Where there may be such a kernel, this is what that function had.
-using CalleeBudget = std::optional<RegisterCounts>;
-
-/// Why \p Variant does not accept every launch of \p Guard just as \p Original does, or would not
-/// run as many blocks at once where the program could depend on that.
-Refusal whyNoStandIn(const KernelFigures &Original, const KernelFigures &Variant,
-                     const Launch &Guard, bool MayWait);
-
-/// Why a kernel must be compiled as \p Stock, and not as \p Folded.
-Refusal whyLeaveAlone(const TrialResult &Stock, const TrialResult &Folded, CalleeBudget Budget);
+/// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
+/// spill no more and cost no more, and it may lose occupancy only in proportion to its cost. Where
+/// costs are not known, fewer spills excuse that loss. Both occupancies must be for one block size.
+Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After);
 
 /// Why \p Variant is no improvement on \p Rival. It must spill less, allow more waves, or save
 /// \p MinGain percent of the cost.
@@ -66,16 +53,34 @@ private:
   unsigned Variants = 0;
 };
 
-/// Whether a variant that was declined for this reason is worth another trial with a weaker guard.
-bool mayGainWithFewerFacts(const Refusal &Why);
+/// The instructions of IR past which a copy is abandoned, because it would take too long.
+uint64_t sizeLimitFor(const KernelFigures &Original);
 
-/// Whether \p Variant has fewer waves because its smaller block gives it the registers that
-/// \p Original lacks. Any guard with that block would do the same.
-bool tradesWavesForSpills(const KernelFigures &Original, const KernelFigures &Variant);
+/// Where a guard can choose, an original stays stock's unless it could do without a service.
+bool mayReplace(const KernelFigures &Stock, const ChoiceSettings &With);
+void chooseReplacement(KernelDecision &Kernel, const TrialResult &Folded,
+                       const ChoiceSettings &With);
 
-/// Why \p Variant is not kept beside \p Original, which is either \p Stock or its folded form.
-Refusal whyDecline(const TrialResult &Stock, const KernelFigures &Original,
-                   const TrialResult &Variant, const Launch &Guard, CalleeBudget Budget,
-                   double MinGain = 0);
+/// A variant whose fate is open for as long as it has guards to try.
+struct Candidate {
+  KernelDecision *Kernel;
+  VariantDecision *Variant;
+  /// The original at the variant's example launch, without gridfold and as it will be compiled.
+  TrialResult Stock = {};
+  KernelFigures ToBeat = {};
+  std::vector<GuardToTry> Guards = {};
+  /// If it is the widest: the variants whose launches it holds.
+  std::vector<VariantDecision *> Narrower = {};
+};
+
+/// \p Measured is the first guard's code at the variant's example, and then at each narrower one's.
+/// Drops that guard, and those that are no longer worth a trial. Returns whether this code pays,
+/// and more than that of any earlier guard.
+bool choose(Candidate &C, llvm::ArrayRef<TrialResult> Measured, const ChoiceSettings &With);
+void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With);
+
+/// Variants for several block sizes often owe their gain to what their guards have in common. Then
+/// the widest does the same for a fraction of the code.
+void markSpares(KernelDecision &Kernel, double MinGain);
 
 } // namespace gridfold

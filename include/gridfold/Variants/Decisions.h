@@ -4,8 +4,9 @@
 
 #include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/Launch/HostValue.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Launch/Launch.h"
-#include "gridfold/Support/JsonFields.h"
+#include "gridfold/Launch/Refusal.h"
 
 namespace gridfold {
 
@@ -41,6 +42,20 @@ struct VariantDecision {
   /// No launch asks for it. It is tried in the hope of replacing several of the others.
   bool IsMerger = false;
 
+  // These matter only while the choice is made.
+  /// It holds the launches of the kernel's other variants.
+  bool IsWidest = false;
+  /// The figures of that one, at this one's example launch.
+  std::optional<KernelFigures> OfWidest = {};
+  /// It pays, but only the link can make it.
+  bool NeedsLink = false;
+
+  /// At a link, the host's test can no longer be changed.
+  bool hasFixedGuard() const { return !Symbol.empty(); }
+  /// What its name adds to that of \p Original.
+  std::string suffix(llvm::StringRef Original, uint64_t UnitTag) const {
+    return hasFixedGuard() ? Symbol.substr(Original.size()) : variantSuffix(UnitTag, Slot);
+  }
   /// Why launches do not take it.
   Refusal whyUnused() const;
   /// Whether that is worth telling.
@@ -69,6 +84,8 @@ struct KernelDecision {
   bool IsReplaced = false;
   /// See Fusion.h.
   std::string Fusions = {};
+  /// Other files may have a copy of it. This matters only while the choice is made.
+  bool IsShared = false;
 };
 
 /// For one translation unit on one architecture.

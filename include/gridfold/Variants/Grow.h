@@ -7,14 +7,17 @@
 #pragma once
 
 #include "gridfold/Launch/HostValue.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Launch/Promise.h"
 
 #include "llvm/IR/Module.h"
-#include "llvm/Support/CodeGen.h"
+#include "llvm/Target/TargetMachine.h"
 
 #include <chrono>
 
 namespace gridfold {
+
+inline constexpr llvm::StringLiteral OutOfTime = "it ran out of time";
 
 /// What the compiler does with a module once LLVM's optimiser has run.
 struct RestOfCompile {
@@ -22,18 +25,20 @@ struct RestOfCompile {
   std::function<void(llvm::Module &)> Optimize;
   /// For the whole module, when they are back in it.
   std::function<void(llvm::Module &)> Annotate;
-  llvm::CodeGenOptLevel Level;
+  /// The compiler's own, where it has one.
+  std::shared_ptr<llvm::TargetMachine> Machine;
+  /// For all the trials of one module.
   std::chrono::milliseconds Deadline;
-  /// The back end is told to fuse products with sums, whatever the IR allows.
-  bool FusesFreely = false;
   /// A kernel's replacement may rely on these.
   Promises Promised = {};
 };
 
+/// That of a copy which is to take the original's place.
+inline std::string replacementSuffix() { return variantSuffix(0, 0); }
+
 struct Growth {
   llvm::Function *Original;
-  /// Empty if the result is to take the original's place.
-  std::string Suffix = {};
+  std::string Suffix = replacementSuffix();
   Launch Guard = {};
   /// See offerHostValues.
   HostValues Passed = {};

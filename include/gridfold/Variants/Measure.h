@@ -31,11 +31,11 @@ struct Measurement {
   Fusions Fused = {};
 };
 
-/// One for each request, in order. Code generation ruins \p M and can abort, so this belongs in a
-/// trial.
+/// One for each request, in order. It ruins \p M. Fusions are seen only with \p WatchesFusions.
 llvm::Expected<std::vector<Measurement>> measureKernels(llvm::Module &M,
-                                                        llvm::CodeGenOptLevel Level,
+                                                        llvm::TargetMachine &Machine,
                                                         llvm::ArrayRef<MeasureRequest> Requests,
-                                                        bool FusesFreely);
+                                                        bool WatchesFusions,
+                                                        llvm::SmallString<0> &Object);
 
 } // namespace gridfold

@@ -1,21 +1,70 @@
 /// \file
-/// One trial: the rest of the compile, done on a copy of the module for the sake of its figures.
+/// Generates code for a module's kernels to learn their figures, and keeps that code for the link.
 #pragma once
 
-#include "gridfold/Variants/Choice.h"
 #include "gridfold/Variants/Grow.h"
 #include "gridfold/Variants/Measure.h"
+#include "gridfold/Variants/VariantPlan.h"
+
+#include "llvm/IR/ValueHandle.h"
 
 namespace gridfold {
 
-/// Grows \p Growths in a copy of \p M, and gives a result for each request, in order. Kernels that
-/// no request names are left out where that changes nothing.
-///
-/// It runs in a child process, which may crash or be ended at the deadline. A process with threads,
-/// such as a linker, cannot safely fork; there the trial runs to its end in this one.
-llvm::Expected<std::vector<TrialResult>> runTrial(llvm::Module &M, const RestOfCompile &Rest,
-                                                  llvm::ArrayRef<Growth> Growths,
-                                                  llvm::ArrayRef<MeasureRequest> Requests,
-                                                  bool KeepsAllKernels);
+/// One version of a kernel, as a trial found it.
+struct TrialResult : Measurement {
+  // These are read from the optimised IR, which no longer mentions what it does not use.
+  bool WasAbandoned = false;
+  bool MayWait = false;
+  bool CallsOutside = false;
+  bool DividesByZero = false;
+  bool HasLooseRounding = false;
+  /// It has code that gridfold shields, or would have to, so no other compile may optimise it.
+  bool IsFragile = false;
+  RangeUses Uses = {};
+  HostValues Passed = {};
+};
+
+/// The back end works on copies in a context of their own, so it leaves the module as it was.
+/// Each method gives one result for each request. The requests of one kernel must be adjacent.
+class Trials {
+public:
+  using Results = llvm::Expected<std::vector<TrialResult>>;
+
+  /// With \p KeepsObjects, the module's code goes straight to a linker that takes more objects.
+  Trials(llvm::Module &M, RestOfCompile Rest, bool KeepsObjects = false);
+
+  /// Call it first, for every original.
+  Results measureOriginals(llvm::ArrayRef<MeasureRequest> Requests);
+  /// Each kernel and its own callees, in small groups.
+  Results measureApart(llvm::ArrayRef<MeasureRequest> Requests);
+  /// For kernels that share callees, or whose figures depend on all the module's functions.
+  Results measureTogether(llvm::ArrayRef<MeasureRequest> Requests, bool KeepsAllKernels);
+
+  /// The objects whose kernels are all still wanted. What they hold is taken out of the module, so
+  /// nothing but code generation may follow.
+  std::vector<std::string> takeObjects();
+
+  llvm::Module &M;
+  const RestOfCompile Rest;
+
+private:
+  struct Object {
+    std::string Bytes;
+    llvm::SmallVector<llvm::WeakVH> Kernels;
+  };
+  /// Sets \p Into, if given, unless the back end has something to say that the user must see.
+  Results measure(llvm::StringRef Bitcode, llvm::ArrayRef<MeasureRequest> Requests,
+                  bool KeepsAllKernels, Object *Into);
+
+  bool KeepsObjects;
+  std::chrono::steady_clock::time_point Deadline;
+  Object Originals;
+  /// All that the originals' object defines.
+  std::vector<llvm::WeakVH> BesideOriginals;
+  std::vector<Object> Copies;
+};
+
+/// With the order of each value's uses, on which the back end's choices depend.
+std::string bitcodeOf(const llvm::Module &M);
 
 } // namespace gridfold

@@ -2,6 +2,7 @@
 /// Which variants are worth trying for a kernel's launches.
 #pragma once
 
+#include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/Launch/Launch.h"
 
 namespace gridfold {
@@ -12,6 +13,10 @@ inline constexpr size_t MaxVariants = 4;
 /// rest together hold every other valid launch. A guard comes before any that contains it. Block
 /// shapes are kept apart first, and then constant arguments.
 std::vector<Launch> planVariants(llvm::ArrayRef<LaunchSite> Sites);
+
+/// Makes sure that the last of several guards holds all the launches of the others, and returns
+/// whether it does. Counted launches show what is worth having, so their guards stay apart.
+bool addWidest(std::vector<Launch> &Guards, llvm::ArrayRef<LaunchSite> Sites);
 
 /// What a kernel does with its launch.
 struct RangeUses {
@@ -24,11 +29,18 @@ struct RangeUses {
   std::vector<ArgumentFact> Fields = {};
 };
 
-/// \p Guard, narrowed where it is silent to what nearly every launch satisfies.
-Launch withUsualRanges(Launch Guard, const RangeUses &Uses);
+struct GuardToTry {
+  Launch Guard;
+  /// The host may be asked to compute values for it.
+  bool AsksHost = false;
+  /// It is tried if the one before it spills, and not because that failed.
+  bool IsForSpills = false;
+};
 
-/// The next guard to try when a variant for \p Guard does not pay: it holds more launches.
-std::optional<Launch> weaken(Launch Guard);
+/// First \p Planned, narrowed where it is silent to what nearly every launch satisfies, and then
+/// guards that say less. With \p IsPortable, they must hold for SPIR-V.
+std::vector<GuardToTry> guardsToTry(Launch Planned, RangeUses Uses, const KernelFigures &Original,
+                                    bool IsPortable);
 
 /// What is wrong if every launch of \p Site certainly breaks \p Declared; else empty.
 std::string describeViolation(const LaunchSite &Site, const LaunchBounds &Declared);

@@ -7,7 +7,6 @@
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Passes/LaunchFaults.h"
 #include "gridfold/Support/Error.h"
-#include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,39 +32,21 @@ void addLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, Report &Into) {
 Expected<json::Value> checkCommand(const CompileCommand &C) {
   LauncherOptions Options;
   Options.Command = C.Words;
-  auto Host = runTrials(Options, TrialDepth::Launches);
-  const std::string HostFailure = Host ? "" : toString(Host.takeError());
-  if (Host && !Host->WhyPlain.empty())
+  LLVMContext Context;
+  std::vector<std::unique_ptr<Module>> Modules;
+  auto Host = rehearse(Options, RehearsalDepth::Launches, [&](StringRef Bitcode) {
+    return readDeviceModule(Bitcode, "", Context).moveInto(Modules.emplace_back());
+  });
+  if (!Host)
+    return Host.takeError();
+  if (!Host->WhyPlain.empty())
     return nullptr;
-  auto Space = Workspace::create();
-  if (!Space)
-    return Space.takeError();
   Report Result;
-  const std::string Bitcode = (*Space)->path("device.bc");
-  for (const CommandLine &Job : askDriver(C.Words, **Space).Jobs) {
-    if (isSpirvFrontEnd(Job))
-      return makeError("SPIR-V names no GPU; check its object with --mcpu");
-    if (!isAmdgcnFrontEnd(Job) || is_contained(Job, "-E"))
-      continue;
-    const ProgramRun Run{
-        withFlags(asBitcodeJob(Job, Bitcode), {"-debug-info-kind=line-tables-only"}),
-        {},
-        "/dev/null",
-        (*Space)->path("stderr")};
-    if ((*Space)->run(Run) != 0)
-      return makeError(firstError(contentsOrEmpty(Run.Errors)).value_or("the compiler failed"));
-    LLVMContext Context;
-    auto M = readDeviceModule(Bitcode, "", Context);
-    if (!M)
-      return M.takeError();
-    Report Own = checkIR(**M, absolutePath(C, C.File));
-    if (HostFailure.empty())
-      addLaunchFaults(**M, Host->Sites, Own);
+  for (const std::unique_ptr<Module> &M : Modules) {
+    Report Own = checkIR(*M, absolutePath(C, C.File));
+    addLaunchFaults(*M, Host->Sites, Own);
     Result.append(std::move(Own));
   }
-  // The device's compile says best what is wrong with a source.
-  if (!HostFailure.empty())
-    return makeError(HostFailure);
   for (ReportRow &Row : Result.Rows)
     for (Note &N : Row.Notes)
       for (Frame &Step : N.Chain)

@@ -84,9 +84,12 @@ Error fuseAsBackEnd(Module &M, ArrayRef<std::string> Job) {
   for (const Function *Kernel : kernelsOf(M))
     Requests.push_back(
         {Kernel->getName().str(), ExampleLaunch::within(declaredBounds(*Kernel, Device))});
-  auto Measured = measureKernels(
-      *Copy, is_contained(Job, "-O3") ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default,
-      Requests, is_contained(Job, "-ffp-contract=fast") && is_contained(Job, "-emit-obj"));
+  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(
+      M, is_contained(Job, "-O3") ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default);
+  if (is_contained(Job, "-ffp-contract=fast") && is_contained(Job, "-emit-obj"))
+    Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
+  SmallString<0> Object;
+  auto Measured = measureKernels(*Copy, *Machine, Requests, /*WatchesFusions=*/true, Object);
   if (!Measured)
     return Measured.takeError();
   for (auto [Kernel, Own] : zip_equal(kernelsOf(M), *Measured))

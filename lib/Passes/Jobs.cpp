@@ -1,0 +1,223 @@
+#include "Jobs.h"
+
+#include "QuietVariants.h"
+#include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/Host.h"
+#include "gridfold/Compat/LLVM.h"
+#include "gridfold/Diagnose/Diagnose.h"
+#include "gridfold/HIPHost/HipRuntime.h"
+#include "gridfold/Passes/LaunchFaults.h"
+#include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
+#include "gridfold/Variants/ApplyFacts.h"
+#include "gridfold/Variants/Dispatch.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <malloc.h>
+
+using namespace llvm;
+
+namespace gridfold {
+namespace {
+
+/// The linker gives each module the same name, although a command may link one for each source.
+constexpr StringLiteral SourceMetadata = "gridfold.source";
+
+std::string sourceOf(const Module &M) {
+  const NamedMDNode *Sources = M.getNamedMetadata(SourceMetadata);
+  return Sources
+             ? cast<MDString>(Sources->getOperand(0)->getOperand(0))->getString().str() + ", linked"
+             : M.getSourceFileName();
+}
+
+void addString(Module &M, StringRef List, StringRef Text) {
+  M.getOrInsertNamedMetadata(List)->addOperand(
+      MDNode::get(M.getContext(), MDString::get(M.getContext(), Text)));
+}
+
+/// An error fails the compile, which the launcher then repeats without us.
+void report(Module &M, Error E) {
+  if (E)
+    M.getContext().emitError("gridfold: " + toString(std::move(E)));
+}
+
+/// Opens a conversation, and sets \p Answer to the launcher's first message.
+template <typename T>
+Error call(const std::string &Socket, const Greeting &Hello, std::optional<Channel> &Launcher,
+           T &Answer) {
+  if (Error E = Channel::connect(Socket).moveInto(Launcher))
+    return E;
+  Launcher->send(Hello);
+  // Clang has freed its syntax tree, and other jobs can use that memory while this one waits.
+  malloc_trim(0);
+  return Launcher->receive<T>().moveInto(Answer);
+}
+
+/// Returns the launches that the file adds to \p Input.
+std::vector<LaunchSite> addFacts(const Facts &Known, StringRef Name, Module &M,
+                                 DecisionInput &Input, std::vector<std::string> &Problems) {
+  std::vector<LaunchSite> Given = hintsFrom(Known, M, Problems);
+  if (any_of(make_second_range(Known.Kernels), [](const KernelFacts &Kernel) {
+        return any_of(Kernel.Launches, [](const LaunchFact &L) { return L.Count != 0; });
+      }))
+    Input.Recorded.emplace();
+  for (LaunchSite &Site : Given) {
+    Site.File = Name;
+    if (Input.Recorded)
+      Input.Recorded->insert(Site.Kernel);
+  }
+  Input.Slower = slowerVariants(Known, M);
+  append_range(Input.Hints->Sites, Given);
+  return Given;
+}
+
+/// Adds a warning to \p Decided for each.
+std::vector<FunctionNotes> faultsOf(Module &M, ArrayRef<LaunchSite> Sites,
+                                    ModuleDecisions &Decided) {
+  StringMap<uint64_t> StaticLds;
+  for (const KernelDecision &Kernel : Decided.Kernels)
+    if (Kernel.After)
+      StaticLds[Kernel.Name] = Kernel.After->LdsBytes;
+  std::vector<FunctionNotes> Notes;
+  for (const auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds)) {
+    const Frame &Place = Fault.Chain.front();
+    Decided.Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' {3} [gridfold]", Place.File,
+                                       Place.Line, Place.Function,
+                                       StringRef(Fault.Text).split(' ').second));
+    Notes.push_back({Kernel->getName().str(), {Fault}});
+  }
+  return Notes;
+}
+
+bool hasLauncher(const Module &Host, const PipelineOptions &Options) {
+  return !Options.ExchangeSocket.empty() && compat::isSupportedHost(compat::tripleOf(Host));
+}
+
+} // namespace
+
+ModuleDecisions DeviceJob::decideIfPossible(Module &M, const std::optional<RestOfCompile> &Rest) {
+  if (!Rest || Orders.IsDecided)
+    return {};
+  // Remarks must not tell of copies that are dropped.
+  if (OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
+    return decideOnCopy(M, *Rest, Orders.Input);
+  return decide(Bench.emplace(M, *Rest, Orders.KeepsObjects), Orders.Input);
+}
+
+Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Rest, bool IsLink,
+                              const std::string &Socket) {
+  if (Error E = call(Socket, {Greeting::Device, sourceOf(M), targetOf(M)}, Launcher, Orders))
+    return E;
+  auto Filter = KernelFilter::create(Orders.Only, Orders.Skip);
+  if (!Filter)
+    return Filter.takeError();
+  for (Function *F : kernelsOf(M))
+    if (!Filter->allows(F->getName()))
+      F->addFnAttr(attr::Skip);
+  DecisionInput &Input = Orders.Input;
+  Input.IsLink = IsLink;
+  Input.Choice.LinkFollows &= !IsLink;
+  Input.Choice.NeedsPlaceholders |= IsLink;
+  std::vector<LaunchSite> Given;
+  std::vector<std::string> Problems;
+  if (Input.Hints && !Orders.FactsName.empty()) {
+    auto Known = readFacts(Socket + FactsSuffix.str());
+    if (!Known)
+      return Known.takeError();
+    Given = addFacts(*Known, Orders.FactsName, M, Input, Problems);
+  }
+
+  ModuleDecisions Decided = decideIfPossible(M, Rest);
+  Decided.Source = sourceOf(M);
+  Decided.Processor = targetOf(M);
+  Decided.GivenSites = std::move(Given);
+  const auto Sites = Input.Hints ? ArrayRef(Input.Hints->Sites) : ArrayRef<LaunchSite>();
+  faultsOf(M, Sites, Decided);
+  for (const std::string &Problem : Problems)
+    Decided.Warnings.push_back("gridfold: warning: " + Orders.FactsName + ": " + Problem);
+  Launcher->send(Decided);
+  malloc_trim(0);
+  if (Error E = Launcher->receive<ModuleDecisions>().moveInto(Decided))
+    return E;
+  if (Orders.WantsNotes)
+    LaunchFaults = faultsOf(M, Sites.drop_back(Decided.GivenSites.size()), Decided);
+  if (Rest)
+    applyDecisions(M, Decided, *Rest, Input);
+  if (Input.Choice.LinkFollows && Input.Hints && Input.UnitTag == 0)
+    addString(M, SourceMetadata, M.getSourceFileName());
+  return Error::success();
+}
+
+void DeviceJob::specialize(Module &M, std::optional<RestOfCompile> Rest, bool IsLink,
+                           const PipelineOptions &Options) {
+  Bench.reset();
+  if (kernelsOf(M).empty())
+    return;
+  quietVariants(M.getContext());
+  if (!Options.ExchangeSocket.empty())
+    return report(M, followOrders(M, Rest, IsLink, Options.ExchangeSocket));
+  Orders.Input.IsLink = IsLink;
+  const ModuleDecisions Decided = decideIfPossible(M, Rest);
+  if (!Decided.Failure.empty())
+    compat::warn(M.getContext(),
+                 "gridfold leaves every kernel alone, because a trial compile failed: " +
+                     StringRef(Decided.Failure).split('\n').first);
+  if (Rest)
+    applyDecisions(M, Decided, *Rest, Orders.Input);
+}
+
+void DeviceJob::explain(Module &M, const PipelineOptions &Options) {
+  const DeviceModule Device(M, Options.Scope);
+  remarkOnKernels(Device);
+  if (!Launcher || !Orders.WantsNotes)
+    return;
+  ModuleNotes Notes = explainModule(Device, isKernel);
+  Notes.Source = sourceOf(M);
+  addMemoryNotes(Device, Notes);
+  append_range(Notes.Functions, LaunchFaults);
+  Launcher->send(Notes);
+}
+
+void DeviceJob::handOver(Module &M, const PipelineOptions &Options) {
+  for (const std::string &Bytes : Bench ? Bench->takeObjects() : std::vector<std::string>()) {
+    SmallString<128> Path;
+    sys::fs::createUniquePath(Options.ExchangeSocket + "-%%%%%%%%%%%%.o", Path, false);
+    report(M, writeFile(Path, [&](raw_ostream &OS) { OS << Bytes; }));
+    // The object then names the file, and lld reads it as one more input.
+    addString(M, "llvm.dependent-libraries", Path);
+  }
+}
+
+bool shareLaunches(Module &M, const PipelineOptions &Options) {
+  const std::string &Socket = Options.ExchangeSocket;
+  const auto Share = [&]() -> Error {
+    std::optional<Channel> Launcher;
+    bool Yes = false;
+    if (Error E = call(Socket, {Greeting::HostStart, sourceOf(M)}, Launcher, Yes); E || !Yes)
+      return E;
+    if (Error E = writeFile(Socket + HostBitcodeSuffix.str(),
+                            [&](raw_ostream &OS) { WriteBitcodeToFile(M, OS); }))
+      return E;
+    Launcher->send(true);
+    if (Error E = Launcher->receive<bool>().moveInto(Yes); E || !Yes)
+      return E;
+    auto Binary = readFile(Socket + BinarySuffix.str());
+    return Binary ? embedBinary(M, (*Binary)->getBuffer()) : Binary.takeError();
+  };
+  if (hasLauncher(M, Options))
+    report(M, Share());
+  return hasLauncher(M, Options);
+}
+
+bool guardLaunches(Module &M, const PipelineOptions &Options) {
+  std::optional<Channel> Launcher;
+  HostOrders Orders;
+  if (hasLauncher(M, Options))
+    report(M, call(Options.ExchangeSocket, {Greeting::HostEnd, sourceOf(M)}, Launcher, Orders));
+  return !Orders.Architectures.empty() && addGuards(M, Orders.Architectures, {Orders.UnitTag, Orders.GraphsAreFixed});
+}
+
+} // namespace gridfold
