@@ -1,5 +1,7 @@
 #include "CheckOutput.h"
 
+#include "SpirvSource.h"
+
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
@@ -34,10 +36,13 @@ public:
   explicit Output(const Plan &P) {
     for (const StringRef Given : finalOutputs(P))
       if (const std::string Path = P.resolve(Given); sys::fs::is_regular_file(Path))
-        if (auto Kernels = expectedToOptional(readKernels(Path)))
+        if (auto Kernels = expectedToOptional(readKernels(Path))) {
+          HasCode = true;
           for (KernelFigures &K : *Kernels)
             ByName[withoutUnitTag(K.Name) + K.Processor].push_back(std::move(K));
+        }
   }
+  bool HasCode = false;
 
   bool has(StringRef Symbol, StringRef Processor) const {
     return ByName.contains(withoutUnitTag(Symbol) + Processor.str());
@@ -67,6 +72,9 @@ private:
 /// kernel did not. Then only the kernels in the output can be compared.
 Refusal check(KernelDecision &Kernel, StringRef Processor, bool IsPredictable,
               const Output &Built) {
+  if (IsPredictable && Built.HasCode && Kernel.After && Processor != SpirvProcessor &&
+      !Built.has(Kernel.After->Name, Processor))
+    return Ground::Missing;
   KernelDecision Read = Kernel;
   Read.After = Kernel.After ? Built.find(*Kernel.After, Processor) : std::nullopt;
   if (!Read.After)

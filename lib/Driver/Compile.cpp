@@ -263,8 +263,12 @@ private:
     if (Error E = readLaunchesOf(S))
       return E;
     DeviceOrders Orders = ordersFor(&S);
-    Orders.KeepsObjects = !J->IsStandIn && linksMoreObjects(P, Listed, Space) &&
-                          (J->Listed.empty() || is_contained(J->Run.Command, "-emit-obj"));
+    // Which job of a driver calls first may be chance, and must not show in the output.
+    if (J->Listed.empty() && !J->IsStandIn && S.Unit.DeviceJobs.size() > 1)
+      Orders.Task = DeviceOrders::DecideOnCopy;
+    else if (!J->IsStandIn && !is_contained(J->Run.Command, "-emit-llvm-bc") &&
+             linksMoreObjects(P, Listed, Space))
+      Orders.Task = DeviceOrders::KeepObjects;
     if (Spirv) {
       Orders.Input.Choice.IsPortable = true;
       Orders.Input.Choice.LinkFollows = false;
@@ -292,7 +296,7 @@ private:
       Input.Hints = S->Launches;
       Input.UnitTag = tagOf(S->Unit);
       Input.Others = S->Decided;
-      Orders.IsDecided = S->IsDecided;
+      Orders.Task = S->IsDecided ? DeviceOrders::Apply : DeviceOrders::KeepIR;
     }
     return Orders;
   }

@@ -44,8 +44,9 @@ Error saveReport(const LauncherOptions &Options, const BuildReport &Report) {
 /// Otherwise the next run of Make would take a failed command's output for up to date.
 void removeOutputs(const Plan &P) {
   for (const CommandLine &Job : P.Jobs.empty() ? std::vector<CommandLine>{P.Command} : P.Jobs)
-    for (const std::string &Path : map_range(outputsOf(Job), std::bind_front(&Plan::resolve, &P)))
-      if (sys::fs::get_file_type(Path, /*Follow=*/false) == sys::fs::file_type::regular_file)
+    for (const StringRef Given : outputsOf(Job))
+      if (const std::string Path = P.resolve(Given);
+          sys::fs::get_file_type(Path, /*Follow=*/false) == sys::fs::file_type::regular_file)
         std::ignore = sys::fs::remove(Path);
 }
 
@@ -60,6 +61,8 @@ Error compileWithPlugin(const LauncherOptions &Options, const Plan &P, Workspace
   if (!Result.WasCalled && !P.UsesCache && !P.Units.empty())
     return makeError("the plugin did not report; a wrapper must pass every flag and variable on");
   Error Fault = checkOutput(P, Result.Report);
+  if (!Fault && ChildProcess::WasRefused)
+    return makeError("the output could not be read");
   // A cache has stored the object that we reject. One with every kernel left alone replaces it.
   if (Fault && P.UsesCache) {
     LauncherOptions Again = Options;

@@ -17,7 +17,7 @@ std::string Refusal::text() const {
   case Ground::NotLaunched: return "no launch of it was found in this file";
   case Ground::OnlyAddressTaken: return "this file hands out its address, and no launch that could get it was found here";
   case Ground::OnlyInGraphs: return "it is only added to graphs, which take the original without --fixed-graphs";
-  case Ground::Missing: return "one of its variants is missing";
+  case Ground::Missing: return "it or one of its variants is missing";
   case Ground::MeasuredSlower: return "`gridfold time` found it slower than the original";
   case Ground::LaunchesNotRead: return "the launches of this file are not read";
   case Ground::NotRecorded: return "it did not run in the recording";

@@ -39,8 +39,7 @@ template <> struct JsonFields<DeviceOrders> {
     Visit("tag", V.Input.UnitTag);
     Visit("graphs_are_fixed", V.Input.GraphsAreFixed);
     Visit("others", V.Input.Others);
-    Visit("keeps_objects", V.KeepsObjects);
-    Visit("decided", V.IsDecided);
+    Visit("task", V.Task);
   }
 };
 GRIDFOLD_DEFINE_JSON(DeviceOrders)

@@ -99,12 +99,12 @@ bool hasLauncher(const Module &Host, const PipelineOptions &Options) {
 } // namespace
 
 ModuleDecisions DeviceJob::decideIfPossible(Module &M, const std::optional<RestOfCompile> &Rest) {
-  if (!Rest || Orders.IsDecided)
+  if (!Rest || Orders.Task == DeviceOrders::Apply)
     return {};
   // Remarks must not tell of copies that are dropped.
-  if (OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
+  if (Orders.Task == DeviceOrders::DecideOnCopy || OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
     return decideOnCopy(M, *Rest, Orders.Input);
-  return decide(Bench.emplace(M, *Rest, Orders.KeepsObjects), Orders.Input);
+  return decide(Bench.emplace(M, *Rest, Orders.Task == DeviceOrders::KeepObjects), Orders.Input);
 }
 
 Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Rest, bool IsLink,

@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,6 +50,13 @@ void handleSignals(void (*Handler)(int)) {
       std::signal(Signal, SIG_IGN);
 }
 
+/// LLVM's own function leaves sockets behind.
+std::error_code removeAll(const std::string &Path) {
+  std::error_code EC;
+  std::filesystem::remove_all(Path, EC);
+  return EC;
+}
+
 /// Puts this process's group in the foreground.
 void takeTerminal() {
   const auto Handler = std::signal(SIGTTOU, SIG_IGN);
@@ -87,7 +95,7 @@ Workspace::Workspace(std::string Path, std::array<int, 2> Ends)
     signalAll(SIGCONT);
     // A job that is not dead yet may add a file meanwhile.
     for (int Tries = 0; Tries < 10 && sys::fs::exists(Directory); ++Tries)
-      std::ignore = sys::fs::remove_directories(Directory);
+      removeAll(Directory);
     return 0;
   };
   Janitor.emplace(CleanUpAfterParent, /*LeadsGroup=*/true);
@@ -113,7 +121,7 @@ void Workspace::toggleRunning(int Id) {
 void Workspace::finish() {
   while (!Programs.empty())
     stop(Programs.back());
-  if (std::error_code EC = sys::fs::remove_directories(Directory))
+  if (std::error_code EC = removeAll(Directory))
     errs() << "gridfold: warning: cannot remove " << Directory << ": " << EC.message() << '\n';
   Janitor.reset();
   prctl(PR_SET_CHILD_SUBREAPER, 0);

@@ -6,7 +6,6 @@
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
 
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
@@ -99,8 +98,9 @@ void changeApart(Module &M, ArrayRef<Function *> Functions, function_ref<void(Mo
   for (const Module::ModuleFlagEntry &Flag : Flags)
     if (!Flag.Key->getString().starts_with("openmp"))
       Own.addModuleFlag(Flag.Behavior, Flag.Key->getString(), Flag.Val);
-  for (DICompileUnit *Unit : M.debug_compile_units())
-    Own.getOrInsertNamedMetadata("llvm.dbg.cu")->addOperand(Unit);
+  if (NamedMDNode *Units = M.getNamedMetadata("llvm.dbg.cu"))
+    for (MDNode *Unit : Units->operands())
+      Own.getOrInsertNamedMetadata(Units->getName())->addOperand(Unit);
 
   for (Function *F : Functions)
     moveTo(Own, *F);

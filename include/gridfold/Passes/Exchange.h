@@ -44,10 +44,16 @@ struct DeviceOrders {
   bool WantsNotes = false;
   /// It lacks what the facts and the module will add.
   DecisionInput Input = {};
-  /// See Trials.
-  bool KeepsObjects = false;
-  /// Another job has decided in its place.
-  bool IsDecided = false;
+  enum Work : uint8_t {
+    /// Another job has decided in its place.
+    Apply,
+    /// It then applies as if another had.
+    DecideOnCopy,
+    KeepIR,
+    /// See Trials.
+    KeepObjects,
+  };
+  Work Task = KeepIR;
 };
 
 struct HostOrders {
