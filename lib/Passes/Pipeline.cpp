@@ -201,8 +201,16 @@ void optimizeCopies(Module &M, TargetMachine &Machine, const Setting &S) {
   Tuning.LoopVectorization = S.Level != OptimizationLevel::O1;
   // A packed subtraction gives a NaN another sign than a plain one does.
   Tuning.SLPVectorization = false;
-  PassBuilder Builder(&Machine, Tuning, std::nullopt,
- S.Builder ? S.Builder->getPassInstrumentationCallbacks() : nullptr);
+  PassInstrumentationCallbacks Own;
+  PassInstrumentationCallbacks *Outer =
+      S.Builder ? S.Builder->getPassInstrumentationCallbacks() : nullptr;
+  PassBuilder Builder(&Machine, Tuning, std::nullopt, Outer ? Outer : &Own);
+  // The passes that tidy up after unrolling are the slow ones, and could not save such a copy.
+  Builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
+      [](StringRef Pass, const auto &IR) {
+        const Function *F = compat::functionIn(IR);
+        return !F || Pass == FoldKernelPass::name() || !isOversized(*F, /*Times=*/3);
+      });
   registerFolds(Builder, S);
   Builder.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FoldVeiledPass()); });

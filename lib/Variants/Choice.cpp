@@ -67,7 +67,7 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
       Why = whyWorse(*Narrower->Before, There.Figures);
   const bool IsBlocksFault =
       is_contained({Ground::Occupancy, Ground::WavesWhileWaiting}, Why.Why) &&
-      Guard.MaxThreads == C.Guards.back().Guard.MaxThreads &&
+      !C.Guards.front().BoundsBlock &&
       tradesWavesForSpills(C.ToBeat, Own.Figures);
   const bool MayRetry =
       !IsBlocksFault && (mayGainWithFewerFacts(Why) || (!Why.empty() && IsLongByItself));

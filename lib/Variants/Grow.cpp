@@ -68,10 +68,14 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
   });
 }
 
+bool isOversized(const Function &F, unsigned Times) {
+  return F.hasFnAttribute(SizeLimitAttr) &&
+         count_if(instructions(F), [](const Instruction &I) { return !isVeil(I); }) >
+             static_cast<int64_t>(Times * F.getFnAttributeAsParsedInteger(SizeLimitAttr));
+}
+
 bool abandonIfOversized(Function &F) {
-  if (!F.hasFnAttribute(SizeLimitAttr) ||
-      count_if(instructions(F), [](const Instruction &I) { return !isVeil(I); }) <=
-          static_cast<int64_t>(F.getFnAttributeAsParsedInteger(SizeLimitAttr)))
+  if (!isOversized(F))
     return false;
   F.dropAllReferences();
   ReturnInst::Create(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));

@@ -233,27 +233,20 @@ std::vector<GuardToTry> guardsToTry(Launch Plain, RangeUses Uses, const KernelFi
     Launch Bounded = Plain;
     Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
     return GuardToTry{withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Uses),
-                      !IsPortable, IsForSpills};
-  };
-  const auto Weaken = [&] {
-    const Launch Before = Plain;
-    if (Plain.Arguments.empty())
-      Plain.Grid = Launch().Grid;
-    Plain.Arguments.clear();
-    return Plain != Before;
+                      !IsPortable, MaxThreads != MaxFlatSize, IsForSpills};
   };
   std::vector<GuardToTry> Guards{Ranged(Bound)};
   if (Bound == 2 * SmallBlock)
     Guards.push_back(Ranged(SmallBlock, /*IsForSpills=*/true));
-  // The usual ranges and the host's help go first, then the arguments in their place, and then all
-  // but the block.
-  if (Plain != Launch())
-    Guards.push_back({Plain});
-  if (Weaken()) {
+  // One more says less: nothing of the arguments, or else of the grid, or else only what was read.
+  const Launch Planned = Plain;
+  if (Plain.Arguments.empty())
+    Plain.Grid = Launch().Grid;
+  Plain.Arguments.clear();
+  if (Plain != Planned)
     Guards.push_back(Ranged(Bound));
-    if (Weaken(); Plain != Launch())
-      Guards.push_back({Plain});
-  }
+  else if (Plain != Launch())
+    Guards.push_back({Plain});
   return Guards;
 }
 

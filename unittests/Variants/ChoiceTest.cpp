@@ -32,7 +32,7 @@ Outcome tryOne(const TrialResult &Stock, const TrialResult &Measured, const Laun
   KernelDecision Kernel;
   Kernel.MayWait = Stock.MayWait;
   Candidate C{&Kernel, &Kernel.Variants.emplace_back(), Stock, Stock.Figures};
-  C.Guards = {{Guard}, {Guard, false, HasOneForSpills}, {Guard}};
+  C.Guards = {{Guard}, {.Guard = Guard, .IsForSpills = HasOneForSpills}, {Guard}};
   const bool Pays = choose(C, Measured, {.MinGain = 3, .Budget = Budget});
   EXPECT_EQ(Pays, C.Variant->Status == VariantDecision::Pays);
   return {C.Variant->Why.Why, C.Guards.size()};

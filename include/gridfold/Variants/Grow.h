@@ -51,6 +51,7 @@ struct Growth {
 /// The originals' fusions must have been marked. No other function of \p M changes.
 void grow(llvm::Module &M, llvm::ArrayRef<Growth> All, const RestOfCompile &Rest);
 
+bool isOversized(const llvm::Function &F, unsigned Times = 1);
 bool abandonIfOversized(llvm::Function &F);
 bool wasAbandoned(const llvm::Function &F);
 

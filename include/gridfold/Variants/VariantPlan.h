@@ -33,6 +33,8 @@ struct GuardToTry {
   Launch Guard;
   /// The host may be asked to compute values for it.
   bool AsksHost = false;
+  /// It bounds the block where the launches do not, because the original spills.
+  bool BoundsBlock = false;
   /// It is tried if the one before it spills, and not because that failed.
   bool IsForSpills = false;
 };
