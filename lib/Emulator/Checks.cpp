@@ -32,7 +32,7 @@ void checkInput(MachineBuilder &B, const Function &F, Input I) {
   const std::string Why =
       ("'" + F.getName() + "' reads " + inputName(I) + ", which was given up").str();
   if (!isKernel(F))
-    B.violationIf(B.CreateIsNotNull(B.CreateAnd(B.read(Machine::get().Now.Denied), Bit)), Why);
+    B.violationIf(B.CreateIsNotNull(B.CreateAnd(B.read(IrEngine::get().Now.Denied), Bit)), Why);
   // The hardware always gives a kernel its x ids.
   else if ((deniedBy(F.getAttributes().getFnAttrs()) & Bit) != 0 &&
            !inputName(I).ends_with("-id-x"))
@@ -61,7 +61,7 @@ void checkCoverage(MachineBuilder &B, Argument &A) {
   if (Promise.empty() || !A.getType()->isIntegerTy())
     return;
   Value *Given = B.CreateZExtOrTrunc(&A, B.getInt64Ty());
-  Value *Items = B.CreateZExt(B.read(Machine::get().ItemsInX), B.getInt64Ty());
+  Value *Items = B.CreateZExt(B.read(IrEngine::get().ItemsInX), B.getInt64Ty());
   B.violationIf(Promise == "equals" ? B.CreateICmpNE(Given, Items) : B.CreateICmpUGT(Given, Items),
                 "it is not true that the grid " + Promise + " argument " + Twine(A.getArgNo()));
 }
@@ -104,7 +104,7 @@ void checkLoad(LoadInst &Load) {
 /// While \p Call runs, what it and its callee give up stays denied.
 void denyDuring(CallInst &Call) {
   uint32_t Denied = deniedBy(Call.getAttributes().getFnAttrs());
-  uint32_t &Register = Machine::get().Now.Denied;
+  uint32_t &Register = IrEngine::get().Now.Denied;
   MachineBuilder B(&Call);
   Value *Old = B.read(Register);
   B.CreateStore(B.CreateOr(Old, Denied), B.addressOf(&Register));
@@ -132,7 +132,7 @@ void countOperations(Function &F, MachineBuilder &Entry) {
     Value *Sum = B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Count), B.getInt64(Size));
     Value *To = Count;
     if (isa<ReturnInst>(Block->getTerminator())) {
-      To = B.addressOf(&Machine::get().Operations);
+      To = B.addressOf(&IrEngine::get().Operations);
       Sum = B.CreateAdd(Sum, B.CreateLoad(B.getInt64Ty(), To));
     }
     B.CreateStore(Sum, To);
@@ -197,7 +197,7 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced) {
     }
   } else {
     // The caller restores the register.
-    uint32_t &Register = Machine::get().Now.Denied;
+    uint32_t &Register = IrEngine::get().Now.Denied;
     Entry.CreateStore(
         Entry.CreateOr(Entry.read(Register), deniedBy(F.getAttributes().getFnAttrs())),
         Entry.addressOf(&Register));

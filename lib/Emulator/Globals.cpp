@@ -50,7 +50,7 @@ void noteStrayAccess(const char *Object, uint64_t ObjectSize, int64_t Offset, ui
 }
 
 void checkAccessFrom(uintptr_t Base, uintptr_t Address, uint64_t Size, uint64_t Writes) {
-  for (const auto &[Bytes, Name] : *Machine::get().Variables)
+  for (const auto &[Bytes, Name] : *IrEngine::get().Variables)
     if (Bytes.contains(Base) && !(Bytes.contains(Address) && Bytes.contains(Address + Size - 1)))
       noteStrayAccess(Name.c_str(), Bytes.Size, static_cast<int64_t>(Address - Bytes.Begin), Size,
                       Writes);
@@ -70,7 +70,7 @@ void checkAccess(Instruction &I, const MemoryLocation &Access, bool Writes, bool
   auto Number = [&](Value *V) { return B.CreatePtrToInt(V, B.getInt64Ty()); };
   const uint64_t Size = Access.Size.getValue();
   if (!Global && !Local) {
-    const Region &All = Machine::get().AllVariables;
+    const Region &All = IrEngine::get().AllVariables;
     auto Read = [&](const auto &Field) {
       return B.CreateLoad(B.getInt64Ty(), B.addressOf(&Field));
     };
@@ -127,7 +127,7 @@ Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
     else
       Variables.emplace_back(&G, G.isDeclaration() || isLds(G) ? "" : sharedName(G));
 
-  const Region Lds = Machine::get().Lds;
+  const Region Lds = IrEngine::get().Lds;
   // Dynamic LDS comes first, so that it is in the same place for every kernel.
   Result.LdsBytes = MaxDynamicLds;
   for (const auto &[G, Name] : Variables) {

@@ -53,7 +53,7 @@ bool needsLowering(const CallInst &Call) {
 } // namespace
 
 Value *IntrinsicLowering::lowerState(MachineBuilder &B, CallInst &Call) const {
-  Machine &M = Machine::get();
+  IrEngine &M = IrEngine::get();
   StringRef Name = Call.getCalledFunction()->getName();
   for (auto [Prefix, Ids] : {std::pair{"llvm.amdgcn.workitem.id.", &M.Now.Item},
                              {"llvm.amdgcn.workgroup.id.", &M.Group},
@@ -120,7 +120,7 @@ Value *IntrinsicLowering::lowerDpp(MachineBuilder &B, CallInst &Call) {
   };
   Value *Zero = Constant::getNullValue(Call.getType());
   Value *Old = First == 1 ? B.CreateFreeze(Call.getArgOperand(0)) : Zero;
-  Value *Lane = B.read(Machine::get().Now.Lane);
+  Value *Lane = B.read(IrEngine::get().Now.Lane);
   Value *From = B.callMachine(dppSourceLane, B.getInt32Ty(), {Operand(1), Lane});
   Value *Active = wave(B, WaveOperation::Ballot, B.getTrue(), nullptr);
   Value *HasSource =
@@ -140,7 +140,7 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
   auto CountBelow = [&](unsigned Shift) {
     // A work-item knows its lane only when it has a stack of its own.
     Waits = true;
-    Value *Lane = B.CreateZExt(B.read(Machine::get().Now.Lane), B.getInt64Ty());
+    Value *Lane = B.CreateZExt(B.read(IrEngine::get().Now.Lane), B.getInt64Ty());
     Value *Below = B.CreateSub(B.CreateShl(B.getInt64(1), Lane), B.getInt64(1));
     Value *Half = B.CreateTrunc(B.CreateLShr(Below, Shift), B.getInt32Ty());
     return B.CreateAdd(B.CreateUnaryIntrinsic(Intrinsic::ctpop, B.CreateAnd(Half, Operand(0))),
@@ -180,7 +180,7 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
   case Intrinsic::amdgcn_ds_swizzle:
     return exchange(B, WaveOperation::ReadLane, Operand(0),
                     B.callMachine(swizzleSourceLane, B.getInt32Ty(),
-                                  {Operand(1), B.read(Machine::get().Now.Lane)}));
+                                  {Operand(1), B.read(IrEngine::get().Now.Lane)}));
   case Intrinsic::amdgcn_mbcnt_lo:
     return CountBelow(0);
   case Intrinsic::amdgcn_mbcnt_hi:

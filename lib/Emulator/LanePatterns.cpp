@@ -1,6 +1,6 @@
 /// \file
 /// Which lane each lane reads from, in the cross-lane moves that encode a fixed pattern.
-#include "Machine.h"
+#include "IrEngine.h"
 
 #include "llvm/ADT/bit.h"
 

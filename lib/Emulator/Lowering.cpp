@@ -71,8 +71,8 @@ void addEntry(Function &Kernel, LoadedKernel &Loaded) {
       Function::Create(FunctionType::get(B.getVoidTy(), {B.getInt32Ty(), B.getInt32Ty()}, false),
                        GlobalValue::ExternalLinkage, "entry." + Kernel.getName(), M);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
-  Value *Segment =
-      B.CreateLoad(B.getPtrTy(), B.addressOf(static_cast<const void *>(&Machine::get().Arguments)));
+  Value *Segment = B.CreateLoad(B.getPtrTy(),
+                                B.addressOf(static_cast<const void *>(&IrEngine::get().Arguments)));
   SmallVector<Value *> Arguments;
   const ArgumentLayout Layout(Kernel);
   Loaded.Arguments = Layout.Explicit;
@@ -93,7 +93,7 @@ void addEntry(Function &Kernel, LoadedKernel &Loaded) {
   Value *Count = B.CreateSub(Entry->getArg(1), Entry->getArg(0));
   auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(Count, compat::Position{B.CreateRetVoid()});
   B.SetInsertPoint(Body);
-  B.CreateStore(B.CreateAdd(Entry->getArg(0), Index), B.addressOf(Machine::get().Now.Item.data()));
+  B.CreateStore(B.CreateAdd(Entry->getArg(0), Index), B.addressOf(IrEngine::get().Now.Item.data()));
   B.CreateCall(&Kernel, Arguments);
 }
 

@@ -2,7 +2,7 @@
 /// Turns a module of AMDGPU IR into one for this CPU.
 #pragma once
 
-#include "Machine.h"
+#include "IrEngine.h"
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Compat/LLVM.h"
 

@@ -26,7 +26,7 @@ bool areClose(double A, double B, double Tolerance) {
 bool areEquivalent(uint8_t Origin, unsigned Size, uint64_t A, uint64_t B) {
   // Each build lays out its own LDS and stack, and neither outlives the launch.
   // In machine code, each also has its own copy of the constants that have no name.
-  const Machine &M = Machine::get();
+  const IrEngine &M = IrEngine::get();
   if ((Origin & Loose) == 0)
     return (Origin & Origins::Address) != 0 &&
            ((M.Lds.contains(A) && M.Lds.contains(B)) ||
@@ -51,7 +51,7 @@ bool areEquivalent(uint8_t Origin, unsigned Size, uint64_t A, uint64_t B) {
 uint64_t originOfBytes(uintptr_t From, uint64_t Size) {
   uint8_t Flags = 0;
   for (uint64_t I = 0; I < Size; ++I)
-    Flags |= Machine::get().Traced->at(From + I);
+    Flags |= IrEngine::get().Traced->at(From + I);
   return Flags & Origins::AllFlags;
 }
 
@@ -61,11 +61,11 @@ void storeOrigin(uintptr_t To, uint64_t Size, uint64_t Flags, uint64_t ElementSi
     ElementSize = std::min<uint64_t>(Size, (Flags & Origins::LooseFloat) != 0 ? 4 : 8);
   const uint8_t Origin = Flags == 0 ? 0 : Flags | Log2_64(ElementSize) << Origins::SizeShift;
   for (uint64_t I = 0; I < Size; ++I)
-    Machine::get().Traced->set(To + I, Origin);
+    IrEngine::get().Traced->set(To + I, Origin);
 }
 
 void copyOrigins(uintptr_t To, uintptr_t From, uint64_t Size) {
-  Origins &Traced = *Machine::get().Traced;
+  Origins &Traced = *IrEngine::get().Traced;
   for (uint64_t Step = 0; Step < Size; ++Step) {
     const uint64_t I = To < From ? Step : Size - 1 - Step;
     Traced.set(To + I, Traced.at(From + I));
@@ -96,7 +96,7 @@ public:
 
 private:
   Value *passed(unsigned Index) {
-    auto &Slots = Machine::get().PassedOrigins;
+    auto &Slots = IrEngine::get().PassedOrigins;
     return B.addressOf(&Slots[Index % Slots.size()]);
   }
   Value *of(Value *V) {

@@ -87,7 +87,7 @@ RunResult Program::trace(StringRef Name, const Dispatch &Launch, Origins &Stored
                                               /*Quick=*/false))
       report_fatal_error(std::move(E));
   }
-  Machine::get().Traced = &Stored;
+  IrEngine::get().Traced = &Stored;
   return Code->Traced->run(Name, Launch);
 }
 
@@ -103,7 +103,7 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
   for (const auto &[Index, Place] : enumerate(Kernel.Arguments))
     std::memcpy(&Segment[Place.first], Launch.Arguments[Index], Place.second);
 
-  Machine &M = Machine::get();
+  IrEngine &M = IrEngine::get();
   M.Version = Code->Lowered.Version;
   describeLaunch(Launch, M.Version, M.Packet,
                  MutableArrayRef(Segment).drop_front(Kernel.HiddenOffset));

@@ -1,7 +1,7 @@
 /// \file
 /// Runs a group's work-items one after another, each until it has to wait for others.
 
-#include "Machine.h"
+#include "IrEngine.h"
 #include "gridfold/Launch/LaunchBounds.h"
 
 // Boost's fiber class unwinds a stack that is dropped, which generated code cannot do.
@@ -27,7 +27,7 @@ struct WorkItem {
 };
 
 struct Scheduler {
-  Machine &M = Machine::get();
+  IrEngine &M = IrEngine::get();
   const LoadedKernel *Kernel = nullptr;
   std::vector<WorkItem> Items;
   WorkItem *Running = nullptr;
@@ -42,7 +42,7 @@ Scheduler &scheduler() {
 context::fcontext_t onStack(size_t Index, void (*Start)(context::transfer_t)) {
   // Stacks that start at the same offset in a page would compete for a few cache sets.
   const size_t Skew = Index % 64 * 192;
-  return context::make_fcontext(Machine::get().Stacks.data() + (Index + 1) * StackSize - Skew,
+  return context::make_fcontext(IrEngine::get().Stacks.data() + (Index + 1) * StackSize - Skew,
                                 StackSize / 2, Start);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// True for the launch's description, which does not change while a KernelEntry runs.
 bool isFixedForGroup(const Value *Pointer) {
-  const Machine &M = Machine::get();
+  const IrEngine &M = IrEngine::get();
   const Value *Base = getUnderlyingObject(Pointer);
   const auto *Load = dyn_cast<LoadInst>(Base);
   const auto *Cast = dyn_cast<ConstantExpr>(Load ? Load->getPointerOperand() : Base);
@@ -30,7 +30,7 @@ bool isFixedForGroup(const Value *Pointer) {
 /// Counts a row's operations in a register. Callees still add theirs to the total directly.
 void countLocally(Function &Entry) {
   MachineBuilder B(&Entry.front().front());
-  Constant *Total = B.addressOf(&Machine::get().Operations);
+  Constant *Total = B.addressOf(&IrEngine::get().Operations);
   Value *Count = B.CreateAlloca(B.getInt64Ty());
   B.CreateStore(B.getInt64(0), Count);
   for (Instruction &I : instructions(Entry))

@@ -44,8 +44,9 @@ using NamedRegions = std::vector<std::pair<Region, std::string>>;
 
 enum class WaveOperation : uint8_t { Barrier, Ballot, FirstLane, ReadLane };
 
-struct Machine {
-  static Machine &get();
+/// The state of the engine that runs IR. The one for machine code is in Waves.
+struct IrEngine {
+  static IrEngine &get();
 
   Registers Now{};
   Dim3<uint32_t> Group{};

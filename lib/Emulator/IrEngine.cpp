@@ -1,4 +1,4 @@
-#include "Machine.h"
+#include "IrEngine.h"
 
 #include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Launch/LaunchBounds.h"
@@ -42,9 +42,9 @@ std::optional<Dim3<uint32_t>> numbersOf(const Function &F, StringRef Name, size_
 
 } // namespace
 
-Machine &Machine::get() {
-  static Machine *const Only = [] {
-    auto *M = new Machine;
+IrEngine &IrEngine::get() {
+  static IrEngine *const Only = [] {
+    auto *M = new IrEngine;
     M->Lds = mapLow(size_t{64} << 20);
     M->Stacks = mapLow(MaxFlatSize * StackSize);
     for (size_t Guard = 0; Guard < M->Stacks.Size; Guard += StackSize)
@@ -150,13 +150,13 @@ void stopRun(uint32_t Kind, const char *Why) {
 
 void checkBounds(const StatedBounds *Bounds) {
   static std::string Violation;
-  Violation = Bounds->violationBy(*Machine::get().Launch);
+  Violation = Bounds->violationBy(*IrEngine::get().Launch);
   if (!Violation.empty())
     stopRun(RunResult::Violation, Violation.c_str());
 }
 
 void checkHiddenRead(const uint8_t *Address, uint64_t Size) {
-  const Machine &M = Machine::get();
+  const IrEngine &M = IrEngine::get();
   const int64_t Offset = Address - M.Hidden;
   if (Offset <= -static_cast<int64_t>(Size) || Offset >= static_cast<int64_t>(HiddenBlockSize))
     return;
