@@ -9,12 +9,18 @@
 
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace llvm;
 
 namespace gridfold {
 namespace {
 
 constexpr size_t MaxFrames = 32;
+/// Where many launches each choose among many kernels, only about this many pairs are read for each
+/// launch and each kernel.
+constexpr size_t FewPairs = 8;
+constexpr size_t MaxKernelsOfLaunch = 1024;
 
 /// These start a kernel too, but their launches have no guard.
 constexpr auto UnguardedLaunches = std::to_array<StringLiteral>(
@@ -76,6 +82,27 @@ struct Way {
   Case Choices;
 };
 
+/// A few sites, one for each block, that cover \p Sites. Each has the line of the first in it.
+std::vector<LaunchSite> summarize(ArrayRef<LaunchSite> Sites) {
+  std::vector<LaunchSite> Few;
+  for (const bool IsNode : {false, true}) {
+    const size_t Start = Few.size();
+    for (const LaunchSite &Site : Sites) {
+      for (const Launch &L : Site.IsNode == IsNode ? ArrayRef(Site.Launches) : ArrayRef<Launch>()) {
+        size_t Index = Start;
+        while (Index < Few.size() && Index + 1 < Start + FewPairs &&
+               Few[Index].Launches.front().Block != L.Block)
+          ++Index;
+        if (Index == Few.size())
+          Few.emplace_back(Site).Launches = {L};
+        Few[Index].Launches = {Few[Index].Launches.front().join(L)};
+        Few[Index].DynamicLds = std::min(Few[Index].DynamicLds, Site.DynamicLds);
+      }
+    }
+  }
+  return Few;
+}
+
 class ModuleReader {
 public:
   explicit ModuleReader(Module &M)
@@ -97,9 +124,14 @@ public:
         InStubs[Call->getArgOperand(Handle)] = Call;
     }
     std::vector<Way> Unknown;
+    const size_t MaxPairs = MaxKernelsOfLaunch + FewPairs * (Configured.size() + Registered.size());
+    size_t Pairs = 0;
     for (auto [Marker, Call] : Configured) {
       SiteReader Reader(Values, *Marker, *Call);
-      for (const Case &C : Reader.ways()) {
+      const std::vector<Case> Choices =
+          Reader.kernelCases(Pairs < MaxPairs ? MaxKernelsOfLaunch : FewPairs);
+      Pairs += Choices.size();
+      for (const Case &C : Reader.withCallers(Choices)) {
         GlobalVariable *Kernel = Reader.kernelIn(C);
         if (!Kernel && Values.mayReach(*Call, C))
           Unknown.push_back({Marker, Call, C});
@@ -122,7 +154,7 @@ private:
     LaunchSite Site;
     place(Site, Where);
     Site.Obstacle = Why.str();
-    if (!is_contained(Manifest.Unread, Site))
+    if (Unread.emplace(Site.File, Site.Line, Site.Obstacle).second)
       Manifest.Unread.push_back(std::move(Site));
   }
 
@@ -159,12 +191,13 @@ private:
     if (Own == Registered.end())
       Site.Obstacle = DefinedElsewhere;
     else
-      Manifest.Kernels[Own - Registered.begin()].IsCooperative |=
+      entryOf(&Kernel).IsCooperative |=
           Kind.value_or(LaunchKind::Cooperative) == LaunchKind::Cooperative;
     Site.IsGuessed = IsGuessed;
     Site.IsCertain &= !IsGuessed;
     place(Site, IsGuessed ? lineOf(W) : lineOf(W, &Kernel, Site.Kernel));
-    SmallVector<size_t, 1> &Earlier = SitesOf[&Kernel];
+    Launched.insert(&Kernel);
+    SmallVector<size_t, 1> &Earlier = SitesAt[{&Kernel, Site.Line}];
     if (any_of(Earlier, [&](size_t Index) { return Manifest.Sites[Index] == Site; }))
       return;
     Earlier.push_back(Manifest.Sites.size());
@@ -175,21 +208,47 @@ private:
   /// that are chosen at run time. A guard tests the handle, so a wrong guess only wastes a variant.
   void guess(ArrayRef<Way> Ways) {
     const SmallVector<GlobalVariable *> Unlaunched(make_filter_range(
-        Escaping, [&](GlobalVariable *Kernel) { return !SitesOf.contains(Kernel); }));
-    for (const Way &W : Ways) {
-      bool HasKernel = false;
-      for (GlobalVariable *Kernel : Unlaunched) {
-        CallBase *InStub = InStubs.lookup(Kernel);
-        if (InStub && !SiteReader(Values, *W.Marker, *W.Call).fits(*InStub, W.Choices))
-          continue;
-        HasKernel = true;
-        addSite(W, *Kernel, /*IsGuessed=*/true);
-      }
-      if (!HasKernel)
-        addUnread(
-            lineOf(W),
-            "its kernel is chosen at run time, so it gets only variants made for other launches");
+        Escaping, [&](GlobalVariable *Kernel) { return !Launched.contains(Kernel); }));
+    MapVector<SiteReader::Signature, SmallVector<const Way *, 1>> Alike;
+    for (const Way &W : Ways)
+      Alike[SiteReader(Values, *W.Marker, *W.Call).signatureIn(W.Choices)].push_back(&W);
+    for (const auto &[Given, Group] : Alike) {
+      SiteReader Reader(Values, *Group.front()->Marker, *Group.front()->Call);
+      SmallVector<GlobalVariable *> Kernels;
+      for (GlobalVariable *Kernel : Unlaunched)
+        if (CallBase *InStub = InStubs.lookup(Kernel); !InStub || Reader.fits(*InStub, Given))
+          Kernels.push_back(Kernel);
+      guessAmong(Kernels, Group);
     }
+  }
+
+  /// If there are many of both, one kernel gets every site, and the others a summary of those.
+  void guessAmong(MutableArrayRef<GlobalVariable *> Kernels, ArrayRef<const Way *> Ways) {
+    const size_t InFull = std::min(Kernels.size(), Ways.size()) > FewPairs ? 1 : Kernels.size();
+    // Only a kernel's stub shows where a call through a pointer has the arguments.
+    std::ranges::rotate(Kernels, find_if(Kernels, [&](Value *K) { return InStubs.contains(K); }));
+    const size_t Start = Manifest.Sites.size();
+    for (const Way *W : Ways) {
+      if (Kernels.empty())
+        addUnread(
+            lineOf(*W),
+            "its kernel is chosen at run time, so it gets only variants made for other launches");
+      for (GlobalVariable *Kernel : Kernels.take_front(InFull))
+        addSite(*W, *Kernel, /*IsGuessed=*/true);
+    }
+    if (InFull == Kernels.size())
+      return;
+    std::vector<LaunchSite> Summary = summarize(ArrayRef(Manifest.Sites).drop_front(Start));
+    for (GlobalVariable *Kernel : Kernels.drop_front(InFull)) {
+      entryOf(Kernel).IsCooperative |= entryOf(Kernels.front()).IsCooperative;
+      for (LaunchSite &Site : Summary)
+        Site.Kernel = entryOf(Kernel).Name;
+      append_range(Manifest.Sites, Summary);
+    }
+  }
+
+  HostKernel &entryOf(GlobalVariable *Kernel) {
+    return Manifest.Kernels[Registered.find(Kernel) - Registered.begin()];
   }
 
   Module &M;
@@ -198,8 +257,10 @@ private:
   SmallVector<GlobalVariable *> Escaping;
   /// By handle, the launch in the kernel's stub.
   DenseMap<const Value *, CallBase *> InStubs;
-  /// By handle, positions in the manifest.
-  DenseMap<const Value *, SmallVector<size_t, 1>> SitesOf;
+  SmallPtrSet<const Value *, 16> Launched;
+  /// By handle and line, positions in the manifest.
+  DenseMap<std::pair<const Value *, uint64_t>, SmallVector<size_t, 1>> SitesAt;
+  std::set<std::tuple<std::string, uint64_t, std::string>> Unread;
   Evaluator Values;
   LaunchManifest Manifest;
 };

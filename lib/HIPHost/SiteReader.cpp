@@ -9,7 +9,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr size_t MaxKernels = 1024;
 constexpr size_t MaxCallers = 32;
 constexpr size_t MaxCases = 16;
 constexpr unsigned MaxCallDepth = 4;
@@ -53,11 +52,15 @@ GlobalVariable *SiteReader::kernelIn(const Case &C) {
   return Holder == Known->user_end() ? nullptr : cast<GlobalVariable>(*Holder);
 }
 
-bool SiteReader::fits(CallBase &InStub, const Case &C) {
-  if (callsStub())
-    return Call.getFunctionType() == InStub.getFunction()->getFunctionType();
-  const size_t Given = addresses(Call, C).size();
-  return Given == 0 || Given >= addresses(InStub, {}).size();
+SiteReader::Signature SiteReader::signatureIn(const Case &C) {
+  return callsStub() ? Signature(Call.getFunctionType(), 0)
+                     : Signature(nullptr, addresses(Call, C).size());
+}
+
+bool SiteReader::fits(CallBase &InStub, Signature Given) {
+  if (Given.first)
+    return Given.first == InStub.getFunction()->getFunctionType();
+  return Given.second == 0 || Given.second >= addresses(InStub, {}).size();
 }
 
 std::optional<LaunchKind> SiteReader::kindIn(const Case &C) {
@@ -66,11 +69,15 @@ std::optional<LaunchKind> SiteReader::kindIn(const Case &C) {
   return Kind ? std::optional(static_cast<LaunchKind>(Kind->getZExtValue())) : std::nullopt;
 }
 
-std::vector<Case> SiteReader::ways() {
+std::vector<Case> SiteReader::kernelCases(size_t Limit) {
   Cases = {{}};
-  split(handle(), /*NeedsAllKnown=*/false, MaxKernels);
+  split(handle(), /*NeedsAllKnown=*/false, Limit);
+  return Cases;
+}
+
+std::vector<Case> SiteReader::withCallers(ArrayRef<Case> Starts) {
   std::vector<Case> Ways;
-  for (const Case &C : Cases)
+  for (const Case &C : Starts)
     addCallers(C, Ways);
   return Ways;
 }

@@ -14,12 +14,17 @@ public:
   SiteReader(Evaluator &Values, llvm::CallBase &Marker, llvm::CallBase &Call)
       : Values(Values), Marker(Marker), Call(Call) {}
 
-  /// One case for each way to a kernel and each chain of calls, as far as there are not too many.
-  std::vector<Case> ways();
+  /// One case for each way to a kernel, unless there are more than \p Limit.
+  std::vector<Case> kernelCases(size_t Limit);
+  /// Each of \p Starts with each chain of calls, as far as there are not too many.
+  std::vector<Case> withCallers(llvm::ArrayRef<Case> Starts);
   /// The handle that is launched, or null if it is not known.
   llvm::GlobalVariable *kernelIn(const Case &C);
-  /// For an unknown handle: whether the call fits the kernel whose stub launches with \p InStub.
-  bool fits(llvm::CallBase &InStub, const Case &C);
+  /// The type of the stub that is called; or null, and how many arguments are in sight.
+  using Signature = std::pair<llvm::FunctionType *, size_t>;
+  Signature signatureIn(const Case &C);
+  /// For an unknown handle: whether a call fits the kernel whose stub launches with \p InStub.
+  bool fits(llvm::CallBase &InStub, Signature Given);
   /// Nothing if it is decided when the program runs.
   std::optional<LaunchKind> kindIn(const Case &C);
 
