@@ -2,6 +2,7 @@
 
 #include "gridfold/Support/Error.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"
@@ -20,6 +21,19 @@ constexpr unsigned CallName = 2;
 unsigned handleField(const ConstantStruct &Entry) {
   const ArrayRef<Type *> Fields = Entry.getType()->elements();
   return find_if(Fields, std::mem_fn(&Type::isPointerTy)) - Fields.begin();
+}
+
+/// The operands of a registration that say which kernel it is.
+constexpr std::array KernelOperands{CallHandle, CallName, CallName + 1};
+
+/// Whether \p I is a call that differs from \p First only in constants that name the kernel.
+bool registersLike(const Instruction &I, const CallBase &First) {
+  return isa<CallInst>(I) && I.use_empty() && I.isSameOperationAs(&First) &&
+         all_of(I.operands(), [&](const Use &Operand) {
+           return is_contained(KernelOperands, Operand.getOperandNo())
+                      ? isa<Constant>(Operand)
+                      : Operand == First.getOperand(Operand.getOperandNo());
+         });
 }
 
 } // namespace
@@ -106,6 +120,61 @@ void registerLike(const Registration &Like, GlobalVariable &Handle, StringRef De
                                   ConstantStruct::get(Old.getType(), Fields),
                                   ".offloading.entry." + DeviceName);
   Copy->copyAttributesFrom(&Entry);
+}
+
+void rollRegistrations(Module &M) {
+  SmallVector<SmallVector<CallBase *, 0>> Runs;
+  for (CallBase *Call : callsOf(M.getFunction("__hipRegisterFunction"))) {
+    if (Call->arg_size() <= KernelOperands.back() || !registersLike(*Call, *Call) ||
+        (Call->getPrevNode() && registersLike(*Call->getPrevNode(), *Call)))
+      continue;
+    Runs.emplace_back();
+    for (Instruction *Next = Call; registersLike(*Next, *Call); Next = Next->getNextNode())
+      Runs.back().push_back(cast<CallBase>(Next));
+  }
+  for (const ArrayRef<CallBase *> Run : Runs) {
+    SmallVector<Constant *> Rows;
+    for (const CallBase *Call : Run)
+      Rows.push_back(ConstantStruct::getAnon(map_to_vector(KernelOperands, [&](unsigned Index) {
+        return cast<Constant>(Call->getArgOperand(Index));
+      })));
+    BasicBlock *Before = Run.front()->getParent();
+    BasicBlock *After = Before->splitBasicBlock(Run.back()->getNextNode());
+    Before->getTerminator()->eraseFromParent();
+    IRBuilder<> B(Before);
+    forEachRow(B, Rows, [&](RowReader Read) {
+      Instruction *Call = Run.front()->clone();
+      for (const auto &[Field, Index] : enumerate(KernelOperands))
+        Call->setOperand(Index, Read(Field));
+      B.Insert(Call);
+    });
+    B.CreateBr(After);
+    for (CallBase *Call : Run)
+      Call->eraseFromParent();
+  }
+}
+
+void forEachRow(IRBuilderBase &B, ArrayRef<Constant *> Rows,
+                function_ref<void(RowReader)> EmitBody) {
+  BasicBlock *Entry = B.GetInsertBlock();
+  auto *Row = cast<StructType>(Rows.front()->getType());
+  Constant *All = ConstantArray::get(ArrayType::get(Row, Rows.size()), Rows);
+  auto *Table = new GlobalVariable(*Entry->getModule(), All->getType(), /*isConstant=*/true,
+                                   GlobalValue::PrivateLinkage, All, "gridfold.table");
+  BasicBlock *Loop = BasicBlock::Create(B.getContext(), "", Entry->getParent());
+  B.CreateBr(Loop);
+  B.SetInsertPoint(Loop);
+  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
+  EmitBody([&](unsigned Field) {
+    return B.CreateLoad(Row->getElementType(Field),
+                        B.CreateGEP(Row, Table, {Index, B.getInt32(Field)}));
+  });
+  Value *Next = B.CreateAdd(Index, B.getInt64(1));
+  Index->addIncoming(B.getInt64(0), Entry);
+  Index->addIncoming(Next, B.GetInsertBlock());
+  BasicBlock *Done = BasicBlock::Create(B.getContext(), "", Entry->getParent());
+  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Rows.size())), Done, Loop);
+  B.SetInsertPoint(Done);
 }
 
 } // namespace gridfold

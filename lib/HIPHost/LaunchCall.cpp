@@ -77,6 +77,14 @@ SmallVector<CallBase *> launchCalls(Module &M) {
   return Calls;
 }
 
+Use *handleOperand(CallBase &Launch) {
+  const LaunchKind Kind = kindOf(Launch);
+  return Kind == LaunchKind::Node
+             ? nullptr
+             : &Launch.getArgOperandUse(Kind == LaunchKind::Unknown ? config::HandleOperand
+                                                                    : unsigned{Handle});
+}
+
 bool usesPerThreadStream(const CallBase &Launch) {
   return Launch.getCalledFunction()->getName().ends_with("_spt");
 }
@@ -135,8 +143,8 @@ LaunchCall::LaunchCall(CallBase &Call, bool IsExecuted) : Call(Call) {
 }
 
 void LaunchCall::redirect(Value *NewHandle, Value *NewArguments) {
-  if (kindOf(Call) != LaunchKind::Node) {
-    Call.setArgOperand(Structure ? config::HandleOperand : unsigned{Handle}, NewHandle);
+  if (Use *Own = handleOperand(Call)) {
+    Own->set(NewHandle);
     Call.setArgOperand(Structure ? config::ArgumentsOperand : unsigned{Arguments}, NewArguments);
     return;
   }

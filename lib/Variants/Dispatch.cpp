@@ -6,15 +6,20 @@
 /// every launch that the program could tell apart: one that goes into a graph, whose node any code
 /// may later read or change; one whose original is another file's copy of the kernel; and a
 /// cooperative one that the runtime would refuse for the original.
+///
+/// The program's own functions only call a stand-in with the type of the runtime's function, so
+/// their frames stay as they are.
 
 #include "gridfold/Variants/Dispatch.h"
 
 #include "FirstCopies.h"
 #include "InlineHelpers.h"
 #include "ProcessTests.h"
+#include "SharedCode.h"
 #include "gridfold/Launch/KernelNames.h"
 
 #include "llvm/ADT/Statistic.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #define DEBUG_TYPE "gridfold-guards"
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
@@ -25,10 +30,11 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// Where the host passes values, a launch has this on its stack, in words of 8 bytes: the address
-/// of the array of arguments, which the guard may replace, then a longer array, then the values.
+/// A stand-in has this on its stack, in words of 8 bytes: the address of the array of arguments.
+/// Where the host passes values, the guard replaces it. A longer array follows, and then the
+/// values.
 uint64_t wordsFor(const HostValues &Passed) {
-  return Passed.List.empty() ? 0 : 1 + Passed.After + 2 * Passed.List.size();
+  return 1 + (Passed.List.empty() ? 0 : Passed.After + 2 * Passed.List.size());
 }
 
 /// It leaves the guard if a value cannot be computed. The runtime copies the arguments before the
@@ -61,16 +67,21 @@ void passValues(const HostValues &Passed, const HostLaunch &Actual, Value *Room,
     B.CreateStore(Values.build(V), Place);
     B.CreateStore(Place, Word(Longer, Passed.After + Index));
   }
-  for (uint64_t Index = 0; Index < Passed.After; ++Index)
-    B.CreateStore(Address(Index), Word(Longer, Index));
+  B.CreateMemCpy(Longer, Align(8), Actual.Arguments, Align(8), 8 * Passed.After);
   B.CreateStore(Longer, Room);
 }
 
-/// Takes hipLaunchKernel's operands and a LaunchKind, and returns the handle to launch. If it has
-/// Words, it takes their address in place of the arguments.
+/// A pick takes hipLaunchKernel's operands and a LaunchKind, and returns the handle to launch. It
+/// gets its record in place of the handle, and the stand-in's words in place of the arguments.
+FunctionType *pickType(LLVMContext &Context) {
+  SmallVector<Type *> Parameters(plainLaunchType(Context)->params());
+  Parameters.push_back(Type::getInt8Ty(Context));
+  return FunctionType::get(Parameters[Handle], Parameters, /*isVarArg=*/false);
+}
+
 struct Pick {
-  Function *Code = nullptr;
-  uint64_t Words = 0;
+  /// See SharedCode.
+  GlobalVariable *Record = nullptr;
   /// The handle of each variant, and whether it can be launched with dynamic LDS.
   SmallVector<std::pair<GlobalVariable *, bool>, 1> Variants = {};
 };
@@ -115,11 +126,10 @@ void askRuntime(const Route &R, GlobalVariable &Original, GlobalVariable &Varian
 }
 
 Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRef<Route> Routes,
-               const Common &Unit) {
+               const Common &Unit, SharedCode &Code) {
   Module &M = *Original.getParent();
-  SmallVector<Type *> Parameters(plainLaunchType(M.getContext())->params());
-  Parameters.push_back(Type::getInt8Ty(M.getContext()));
-  TestBuilder B(M, Original.getType(), Parameters, "gridfold.pick." + Original.getName());
+  const ArrayRef<Type *> Parameters = pickType(M.getContext())->params();
+  TestBuilder B(M, Original.getType(), Parameters, "gridfold.pick");
   BasicBlock *KeepOriginal = B.Otherwise = B.returning(&Original);
   B.require(B.CreateCall(Unit.IsSwitchedOn));
   Unit.Copies.requireOurs(Original, B);
@@ -127,13 +137,11 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
   B.require(B.CreateNot(isKind(B, How, LaunchKind::Unknown)));
 
   auto Operand = [&](LaunchOperand Which) { return B.function()->getArg(Which); };
-  Pick Result{B.function()};
-  for (const Route &R : Routes)
-    Result.Words = std::max(Result.Words, wordsFor(R.Passed));
+  Pick Result;
   Value *Given = Operand(Arguments);
   const HostLaunch Actual{unpackSizes(B, Operand(BlockXY), Operand(BlockZ)),
                           unpackSizes(B, Operand(GridXY), Operand(GridZ)), Operand(SharedBytes),
-                          Result.Words == 0 ? Given : B.CreateLoad(B.getPtrTy(), Given)};
+                          B.CreateLoad(B.getPtrTy(), Given)};
   for (const Route &R : Routes) {
     const std::string Suffix = variantSuffix(Unit.UnitTag, R.Slot);
     // Not constant, so that nothing merges it with another handle.
@@ -153,78 +161,103 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
     B.SetInsertPoint(B.Otherwise);
   }
   B.CreateBr(KeepOriginal);
+  Code.add(*B.function());
   return Result;
 }
 
 using Picks = SmallMapVector<Value *, Pick, 4>;
 
-/// As a pick, for a handle that is known only when the program runs.
-Pick buildPickAny(Module &M, const Picks &Escaping) {
-  FunctionType *Type = Escaping.front().second.Code->getFunctionType();
-  TestBuilder B(M, Type->getReturnType(), Type->params(), "gridfold.pick");
-  uint64_t Words = 0;
-  for (const Pick &Each : make_second_range(Escaping))
-    Words = std::max(Words, Each.Words);
-  for (const auto &[Original, Each] : Escaping) {
-    SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
+/// `record *(handle)`, or null if that is none of \p Escaping.
+Function *buildFind(Module &M, const Picks &Escaping) {
+  PointerType *Pointer = PointerType::getUnqual(M.getContext());
+  TestBuilder B(M, Pointer, {Pointer}, "gridfold.find");
+  SmallVector<Constant *> Rows;
+  for (const auto &[Original, Each] : Escaping)
+    Rows.push_back(ConstantStruct::getAnon({cast<Constant>(Original), Each.Record}));
+  forEachRow(B, Rows, [&](RowReader Read) {
     B.Otherwise = B.newBlock();
-    B.require(B.CreateICmpEQ(Operands[Handle], Original));
-    if (Words != 0 && Each.Words == 0)
-      Operands[Arguments] = B.CreateLoad(B.getPtrTy(), Operands[Arguments]);
-    B.CreateRet(B.CreateCall(Each.Code, Operands));
+    B.require(B.CreateICmpEQ(Read(0), B.function()->getArg(0)));
+    B.CreateRet(Read(1));
     B.SetInsertPoint(B.Otherwise);
-  }
-  B.CreateRet(B.function()->getArg(Handle));
-  return {B.function(), Words};
+  });
+  B.CreateRet(ConstantPointerNull::get(Pointer));
+  return B.function();
 }
 
-/// A function's launches share their words, since each is done with them when it returns.
-class Rooms {
-public:
-  Value *in(Function &F, uint64_t Words) {
-    AllocaInst *&Room = ByFunction[&F];
-    Type *Wanted = ArrayType::get(Type::getInt64Ty(F.getContext()), Words);
-    if (!Room)
-      Room = IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().begin()).CreateAlloca(Wanted);
-    else if (Room->getAllocatedType()->getArrayNumElements() < Words)
-      Room->setAllocatedType(Wanted);
-    return Room;
-  }
+/// A function that only passes its arguments on to \p Runtime, and its call of that.
+CallInst &newStandIn(Function &Runtime) {
+  TestBuilder B(*Runtime.getParent(), Runtime.getReturnType(), Runtime.getFunctionType()->params(),
+                "gridfold." + Runtime.getName());
+  B.function()->addFnAttr(Attribute::NoInline);
+  B.function()->setCallingConv(Runtime.getCallingConv());
+  CallInst *Call =
+      B.CreateCall(&Runtime, SmallVector<Value *>(make_pointer_range(B.function()->args())));
+  Call->setCallingConv(Runtime.getCallingConv());
+  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  return *Call;
+}
 
-private:
-  DenseMap<const Function *, AllocaInst *> ByFunction;
-};
-
-void guard(CallBase &Call, LaunchCall &Launch, const Pick &With, Rooms &Stack) {
+/// Without \p Find, it takes a pick's record in place of the handle.
+Function *buildGuardedLaunch(Function &Runtime, Function *Find, uint64_t Words) {
+  CallInst &Call = newStandIn(Runtime);
   IRBuilder<> B(&Call);
+  Value *Room = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), Words));
+  LaunchCall Launch(Call, /*IsExecuted=*/true);
   auto Operands = Launch.Operands;
   Operands.push_back(Launch.Kind);
   if (usesPerThreadStream(Call))
     Operands[Stream] = perThreadStream(B, Operands[Stream]);
-  if (With.Words != 0) {
-    Value *Room = Stack.in(*Call.getFunction(), With.Words);
-    B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
+  B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
+  if (Find) {
+    Operands[Handle] = B.CreateCall(Find, Operands[Handle]);
+    Instruction *Exit = SplitBlockAndInsertIfThen(B.CreateIsNull(Operands[Handle]),
+                                                  Call.getIterator(), /*Unreachable=*/true);
+    B.SetInsertPoint(Exit);
+    Instruction *Plain = B.Insert(Call.clone());
+    B.CreateRet(Plain->getType()->isVoidTy() ? nullptr : Plain);
+    Exit->eraseFromParent();
+    B.SetInsertPoint(&Call);
   }
-  // It may now be given the address of something in this frame.
-  if (auto *Plain = dyn_cast<CallInst>(&Call); Plain && Plain->isTailCall())
-    Plain->setTailCall(false);
-  Value *Picked = B.CreateCall(With.Code, Operands);
-  Launch.redirect(Picked, With.Words == 0 ? Operands[Arguments]
-                                          : B.CreateLoad(B.getPtrTy(), Operands[Arguments]));
-  ++NumGuarded;
+  Value *Picked = B.CreateCall(pickType(B.getContext()),
+                               B.CreateLoad(B.getPtrTy(), Operands[Handle]), Operands);
+  Launch.redirect(Picked, B.CreateLoad(B.getPtrTy(), Room));
+  return Call.getFunction();
 }
 
-/// Has \p Call, which gives a kernel a setting, first give it to the kernel's variants.
+void guardLaunches(ArrayRef<CallBase *> Launches, const Picks &All, const Picks &Escaping,
+                   uint64_t Words, InlineHelpers &Helpers) {
+  DenseMap<std::pair<Function *, Function *>, Function *> StandIns;
+  Function *Find = nullptr;
+  for (CallBase *Call : Launches) {
+    Use *Launched = handleOperand(*Call);
+    const bool IsNamed = Launched && isa<Constant>(*Launched);
+    if (IsNamed ? !All.contains(*Launched) : Escaping.empty())
+      continue;
+    if (IsNamed)
+      Launched->set(All.find(*Launched)->second.Record);
+    else if (!Find)
+      Find = buildFind(*Call->getModule(), Escaping);
+    const std::pair Key(Call->getCalledFunction(), IsNamed ? nullptr : Find);
+    Function *&StandIn = StandIns[Key];
+    if (!StandIn)
+      StandIn = buildGuardedLaunch(*Key.first, Key.second, Words);
+    Call->setCalledFunction(StandIn);
+    Helpers.keepOwnCopy(*Call->getFunction());
+    ++NumGuarded;
+  }
+}
+
+/// A stand-in for \p Runtime, which gives a kernel a setting, that first gives it to the variants.
 ///
 /// Soundness: each such call fails only if the program's own then fails in the same way. The one
 /// test that depends on the kernel is of dynamic against static LDS, and a variant that can get
 /// dynamic LDS has the static LDS of this file's original. A setting that another file makes is
 /// missed. That is safe, because the runtime tests no launch against a setting: it only reports
 /// the limit on dynamic LDS, and passes the share of the cache to the GPU as a hint.
-void forwardSetting(CallBase &Call, const Picks &Candidates, const FirstCopies &Copies) {
+Function *buildForward(Function &Runtime, const Picks &Candidates, const FirstCopies &Copies) {
   constexpr unsigned MaxDynamicLdsAttribute = 8;
-  TestBuilder B(*Call.getModule(), Type::getVoidTy(Call.getContext()),
-                Call.getFunctionType()->params(), "gridfold.forward");
+  TestBuilder B(*Runtime.getParent(), Type::getVoidTy(Runtime.getContext()),
+                Runtime.getFunctionType()->params(), "gridfold.forward");
   SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
   for (const auto &[Original, Each] : Candidates) {
     for (const auto &[Variant, MayUseDynamicLds] : Each.Variants) {
@@ -235,31 +268,39 @@ void forwardSetting(CallBase &Call, const Picks &Candidates, const FirstCopies &
         B.require(B.CreateICmpNE(Operands[1],
                                  ConstantInt::get(Operands[1]->getType(), MaxDynamicLdsAttribute)));
       Operands.front() = Variant;
-      B.CreateCall(Call.getCalledFunction(), Operands);
+      B.CreateCall(&Runtime, Operands);
       B.CreateBr(B.Otherwise);
       B.SetInsertPoint(B.Otherwise);
     }
   }
   B.CreateRetVoid();
+  CallInst &Call = newStandIn(Runtime);
   IRBuilder<>(&Call).CreateCall(B.function(), SmallVector<Value *>(Call.args()));
+  return Call.getFunction();
 }
 
 void forwardSettings(Module &M, const Picks &All, const Picks &Escaping, const FirstCopies &Copies,
                      InlineHelpers &Helpers) {
   for (StringRef Name :
        {"hipFuncSetAttribute", "hipFuncSetCacheConfig", "hipFuncSetSharedMemConfig"}) {
+    DenseMap<const Value *, Function *> StandIns;
     for (CallBase *Call : callsOf(M.getFunction(Name))) {
-      if (Call->arg_size() < 2 || !Call->getArgOperand(0)->getType()->isPointerTy() ||
+      if (Call->arg_size() < 2 || Call->getFunctionType()->isVarArg() ||
+          !Call->getArgOperand(0)->getType()->isPointerTy() ||
           !Call->getArgOperand(1)->getType()->isIntegerTy())
         continue;
+      Constant *Kernel = dyn_cast<Constant>(Call->getArgOperand(0));
       Picks Named;
-      if (const auto *Own = All.find(Call->getArgOperand(0)); Own != All.end())
+      if (const auto *Own = All.find(Kernel); Own != All.end())
         Named.insert(*Own);
-      if (const Picks &Candidates = isa<Constant>(Call->getArgOperand(0)) ? Named : Escaping;
-          !Candidates.empty()) {
-        forwardSetting(*Call, Candidates, Copies);
-        Helpers.keepOwnCopy(*Call->getFunction());
-      }
+      const Picks &Candidates = Kernel ? Named : Escaping;
+      if (Candidates.empty())
+        continue;
+      Function *&StandIn = StandIns[Kernel];
+      if (!StandIn)
+        StandIn = buildForward(*Call->getCalledFunction(), Candidates, Copies);
+      Call->setCalledFunction(StandIn);
+      Helpers.keepOwnCopy(*Call->getFunction());
     }
   }
 }
@@ -271,8 +312,11 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
   const std::vector<Route> Routes =
       Launches.empty() ? std::vector<Route>() : agreeOnRoutes(Architectures);
   StringMap<SmallVector<Route, 1>> ByKernel;
-  for (const Route &R : Routes)
+  uint64_t Words = 0;
+  for (const Route &R : Routes) {
     ByKernel[R.Kernel].push_back(R);
+    Words = std::max(Words, wordsFor(R.Passed));
+  }
 
   // This looks at the module as the program wrote it.
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
@@ -299,32 +343,20 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
                                                                            : nullptr,
                     Copies,
                     Settings.UnitTag};
+  SharedCode Code;
   Picks All;
-  Picks Escaping;
-  for (const auto &[Original, Registered] : Guarded) {
+  for (const auto &[Original, Registered] : Guarded)
     All[Original] =
-        buildPick(*Original, Registered, ByKernel[sourceName(Registered.DeviceName)], Unit);
-    if (Escapes.contains(Original))
-      Escaping[Original] = All[Original];
+        buildPick(*Original, Registered, ByKernel[sourceName(Registered.DeviceName)], Unit, Code);
+  Picks Escaping;
+  for (auto [Each, Record] : zip_equal(All, Code.finish())) {
+    Each.second.Record = Record;
+    if (Escapes.contains(Each.first))
+      Escaping.insert(Each);
   }
-
-  Pick PickAny;
-  Rooms Stack;
-  for (CallBase *Call : Launches) {
-    // Such a call ends this frame first.
-    if (Call->isMustTailCall())
-      continue;
-    LaunchCall Launch(*Call, /*IsExecuted=*/true);
-    Value *Launched = Launch.Operands[Handle];
-    if (All.contains(Launched))
-      guard(*Call, Launch, All[Launched], Stack);
-    else if (!isa<Constant>(Launched) && !Escaping.empty())
-      guard(*Call, Launch, PickAny = PickAny.Code ? PickAny : buildPickAny(M, Escaping), Stack);
-    else
-      continue;
-    Helpers.keepOwnCopy(*Call->getFunction());
-  }
+  guardLaunches(Launches, All, Escaping, Words, Helpers);
   forwardSettings(M, All, Escaping, Copies, Helpers);
+  rollRegistrations(M);
   return true;
 }
 

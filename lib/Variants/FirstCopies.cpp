@@ -67,7 +67,7 @@ Value *has(TestBuilder &B, StringRef Name) {
 /// constructors also run first. Offload entries are the exception: they are registered before any
 /// ordinary constructor runs. Among libraries, one that is earlier in the search order has taken
 /// the name from us, and `dlsym` finds one that is later.
-void requireFirstInLink(TestBuilder &B, function_ref<Value *(Field)> Read, bool IsEntry) {
+void requireFirstInLink(TestBuilder &B, RowReader Read, bool IsEntry) {
   Module &M = *B.function()->getParent();
   B.require(B.CreateICmpEQ(Read(HandleField), Read(OwnField)));
   if (!IsEntry) {
@@ -91,15 +91,9 @@ void requireFirstInLink(TestBuilder &B, function_ref<Value *(Field)> Read, bool 
   B.SetInsertPoint(Alone);
 }
 
-/// `void(row *)`, to be called just before the kernel is registered.
-Function *buildClaim(Module &M, StructType *Row, bool IsEntry) {
-  TestBuilder B(M, Type::getVoidTy(M.getContext()), {PointerType::getUnqual(M.getContext())},
-                "gridfold.claim");
-  auto Read = [&](Field Which) -> Value * {
-    return B.CreateLoad(Row->getElementType(Which),
-                        B.CreateStructGEP(Row, B.function()->getArg(0), Which));
-  };
-  BasicBlock *Done = B.returning(nullptr);
+/// To be run just before the row's kernel is registered.
+void claim(TestBuilder &B, RowReader Read, bool IsEntry) {
+  BasicBlock *Done = B.newBlock();
   BasicBlock *First = B.newBlock();
   // HIP 6 and later name just the handles that they have, at any time and with no other effect.
   // HIP 5.2 names none until it is in use, and then loads the kernel. Among the entries of one link
@@ -124,25 +118,13 @@ Function *buildClaim(Module &M, StructType *Row, bool IsEntry) {
   Value *Address = B.CreatePtrToInt(Read(HandleField), B.getInt64Ty());
   B.CreateStore(B.CreateAdd(Read(MarkField), Address), Read(WordField));
   B.CreateBr(Done);
-  return B.function();
+  B.SetInsertPoint(Done);
 }
 
 Function *buildClaimAll(Module &M, ArrayRef<Constant *> Rows, bool IsEntry) {
-  auto *Row = cast<StructType>(Rows.front()->getType());
-  Constant *All = ConstantArray::get(ArrayType::get(Row, Rows.size()), Rows);
-  auto *Table = new GlobalVariable(M, All->getType(), /*isConstant=*/true,
-                                   GlobalValue::PrivateLinkage, All, "gridfold.claims");
   TestBuilder B(M, Type::getVoidTy(M.getContext()), {}, "gridfold.claim_all");
-  BasicBlock *Entry = B.GetInsertBlock();
-  BasicBlock *Loop = B.newBlock();
-  B.CreateBr(Loop);
-  B.SetInsertPoint(Loop);
-  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
-  B.CreateCall(buildClaim(M, Row, IsEntry), B.CreateGEP(Row, Table, Index));
-  Value *Next = B.CreateAdd(Index, B.getInt64(1));
-  Index->addIncoming(B.getInt64(0), Entry);
-  Index->addIncoming(Next, Loop);
-  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Rows.size())), B.returning(nullptr), Loop);
+  forEachRow(B, Rows, [&](RowReader Read) { claim(B, Read, IsEntry); });
+  B.CreateRetVoid();
   return B.function();
 }
 

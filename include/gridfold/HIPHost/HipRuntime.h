@@ -37,6 +37,8 @@ enum class LaunchKind : uint8_t {
 
 /// The calls that launch a registered kernel, or add it to a graph.
 llvm::SmallVector<llvm::CallBase *> launchCalls(llvm::Module &M);
+/// Null if the call passes its handle in a structure.
+llvm::Use *handleOperand(llvm::CallBase &Launch);
 bool usesPerThreadStream(const llvm::CallBase &Launch);
 bool mayBeCooperative(const llvm::CallBase &Launch);
 
@@ -85,5 +87,15 @@ Registrations registeredKernels(llvm::Module &M);
 /// Registers \p Handle as \p DeviceName, in the same way and the same module as \p Like.
 void registerLike(const Registration &Like, llvm::GlobalVariable &Handle,
                   llvm::StringRef DeviceName);
+/// Replaces each run of calls that register kernels with a loop, which compiles much faster.
+/// registeredKernels no longer finds them.
+void rollRegistrations(llvm::Module &M);
+
+/// Loads the field with this number.
+using RowReader = llvm::function_ref<llvm::Value *(unsigned)>;
+/// Ends \p B's block with a loop over a table of \p Rows, which are one or more structures of one
+/// type, and goes on after it.
+void forEachRow(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Constant *> Rows,
+                llvm::function_ref<void(RowReader)> EmitBody);
 
 } // namespace gridfold
