@@ -211,6 +211,10 @@ std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
 
 void printGains(const BuildReport &Report, raw_ostream &OS) {
   const std::vector<BuildEntry> Entries = entriesOf(Report);
+  if (Entries.empty()) {
+    OS << "There is nothing to survey: no kernel was found.\n";
+    return;
+  }
   DenseSet<const KernelDecision *> HaveVariants;
   for (const BuildEntry &E : Entries)
     if (E.Variant && E.row())
