@@ -1,11 +1,14 @@
 // Another compiler's use of the analysis and the passes.
-#include "gridfold/AMDGPU/ModuleFile.h"
-#include "gridfold/Analysis/NeedsAnalysis.h"
+#include "gridfold/Analysis/ModuleFacts.h"
 #include "gridfold/Passes/Optimize.h"
+
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/SourceMgr.h"
 
 int main(int, char **Argv) {
   llvm::LLVMContext Context;
-  const auto M = llvm::cantFail(gridfold::readDeviceModule(Argv[1], "gfx90a", Context));
+  llvm::SMDiagnostic Problem;
+  const auto M = llvm::parseIRFile(Argv[1], Problem, Context);
   auto Say = [&] {
     const gridfold::DeviceModule Device(*M);
     const gridfold::CallGraph Calls(Device);
