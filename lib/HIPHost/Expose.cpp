@@ -131,6 +131,23 @@ void hideCalledFunctions(Module &M) {
   }
 }
 
+/// LLVM's inliner gives each user of a table an edge to each function in it. Where those would be
+/// very many, the entries move to a table that nothing uses, and so become unknown.
+void hideBusyTables(Module &M) {
+  constexpr uint64_t MaxEdges = 1 << 18;
+  const DataLayout &DL = M.getDataLayout();
+  for (GlobalVariable &G : M.globals()) {
+    if (!G.hasInitializer() || !G.getInitializer()->needsRelocation() ||
+        DL.getTypeAllocSize(G.getValueType()) / DL.getPointerSize() * G.getNumUses() <= MaxEdges)
+      continue;
+    new GlobalVariable(M, G.getValueType(), /*isConstant=*/true, GlobalValue::ExternalLinkage,
+                       G.getInitializer(), "gridfold.entries");
+    G.setInitializer(Constant::getNullValue(G.getValueType()));
+    G.setConstant(false);
+    G.setExternallyInitialized(true);
+  }
+}
+
 /// Enough to turn `dim3` objects into values and to give loops a count, at a fraction of -O2's
 /// cost.
 constexpr StringLiteral Simplification =
@@ -147,6 +164,7 @@ ExposedLaunches exposeLaunches(Module &M) {
   if (!M.getFunction(MarkerName))
     return Result;
   hideCalledFunctions(M);
+  hideBusyTables(M);
   runPipeline(Simplification, M);
   Result.Marker = M.getFunction(MarkerName);
   Result.Calls = launchCalls(M);
