@@ -74,6 +74,7 @@ std::vector<GlobalVariable *> SharedCode::finish() {
     std::map<std::vector<Constant *>, size_t> Columns;
     for (const auto &[Index, Place] : enumerate(G.Places)) {
       std::vector<Constant *> Column;
+      Column.reserve(G.Members.size());
       for (const Member &Each : G.Members)
         Column.push_back(Each.Constants[Index]);
       if (all_equal(Column))
