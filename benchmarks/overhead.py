@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.measure import Usage, measure
@@ -22,11 +23,13 @@ OURS = [GRIDFOLD, "cc", "--strict", *STOCK]
 
 
 def build(compiler: list[str], source: Path, output: Path) -> Usage:
-    """Compile `source`, and return the fastest run."""
-    runs = [measure([*compiler, "-c", str(source), "-o", str(output)]) for _ in range(RUNS)]
+    """Compile `source`, and return the fastest run, with the memory of one more that is sampled."""
+    command = [*compiler, "-c", str(source), "-o", str(output)]
+    runs = [measure(command) for _ in range(RUNS)]
     if runs[0].status != 0:
         sys.exit(runs[0].stderr)
-    return min(runs, key=lambda usage: usage.wall_seconds)
+    fastest = min(runs, key=lambda usage: usage.wall_seconds)
+    return replace(fastest, peak_bytes=measure(command, summed=True).peak_bytes)
 
 
 def device_instructions(binary: Path) -> int:
