@@ -119,7 +119,7 @@ KernelFigures readFigures(Node Kernel) {
 }
 
 Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into,
- std::map<bool, MachineCode> &ByWaveSize) {
+               std::map<bool, MachineCode> &ByWaveSize) {
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
     return makeError("code object versions before 4 are not supported");

@@ -52,6 +52,17 @@ struct Source {
   }
 };
 
+/// Only the report needs those, and the sites.
+ModuleDecisions withoutFigures(ModuleDecisions Module) {
+  for (KernelDecision &Kernel : Module.Kernels) {
+    Kernel.Sites.clear();
+    Kernel.Before = Kernel.After = std::nullopt;
+    for (VariantDecision &Variant : Kernel.Variants)
+      Variant.Before = Variant.After = std::nullopt;
+  }
+  return Module;
+}
+
 Error whyFailed(const RunningJob &Process) {
   const StringRef Said = Process.Printed[1];
   ChildProcess::WasRefused |= Said.contains(strerror(EAGAIN));
@@ -110,10 +121,10 @@ private:
       return S.Unit.HostJob == J.Listed || is_contained(S.Unit.DeviceJobs, J.Listed);
     });
     Source *S = Own == Sources.end() ? nullptr : &*Own;
-    if (Error E = !S                                          ? Error::success()
-                  : S->Unit.HostJob != J.Listed               ? decide(*S)
+    if (Error E = !S                                            ? Error::success()
+                  : S->Unit.HostJob != J.Listed                 ? decide(*S)
                   : S->Unit.HostIsListedFirst || WantsEverySite ? readLaunchesOf(*S)
-                                                              : Error::success())
+                                                                : Error::success())
       return E;
     if (Error E = serve(J))
       return E;
@@ -159,9 +170,12 @@ private:
     } else if (C.Hello.From == Greeting::HostEnd) {
       if (Error E = S && S->Unit.HostIsListedFirst ? decide(*S) : Error::success())
         return E;
-      C.Line.send(S && S->hasGuards()
-                      ? HostOrders{S->Decided, tagOf(S->Unit), Options.GraphsAreFixed}
-                      : HostOrders());
+      C.Line.send(GuardSettings{S ? tagOf(S->Unit) : 0, Options.GraphsAreFixed});
+      std::vector<ModuleDecisions> Agreed;
+      if (S && S->hasGuards())
+        for (const ModuleDecisions &Module : S->Decided)
+          Agreed.push_back(withoutFigures(withOnly(S->Routes, Module)));
+      sendDecisions(C.Line, Agreed);
     } else if (S && !S->IsDecided) {
       J.Parked = std::move(C);
       if (Error E = decide(*S))
@@ -295,7 +309,8 @@ private:
     if (S) {
       Input.Hints = S->Launches;
       Input.UnitTag = tagOf(S->Unit);
-      Input.Others = S->Decided;
+      if (!S->IsDecided)
+        append_range(Input.Others, map_range(S->Decided, withoutFigures));
       Orders.Task = S->IsDecided ? DeviceOrders::Apply : DeviceOrders::KeepIR;
     }
     return Orders;
@@ -304,18 +319,21 @@ private:
   static Expected<ModuleDecisions> askToDecide(Progress &J, const Call &C,
                                                const DeviceOrders &Orders) {
     C.Line.send(Orders);
-    ModuleDecisions Decided;
-    if (!J.Process->awaits(C.Line, trialDeadline()))
-      Decided.Failure = OutOfTime;
-    else if (Error E = receive<ModuleDecisions>(J, C).moveInto(Decided))
-      return E;
-    if (!Decided.Failure.empty())
-      return makeError("a trial compile failed: " + StringRef(Decided.Failure).split('\n').first);
-    return Decided;
+    sendDecisions(C.Line, Orders.Input.Others);
+    std::string Failure = OutOfTime.str();
+    if (J.Process->awaits(C.Line, trialDeadline())) {
+      auto Decided = receive(J, C, receiveDecisions);
+      if (!Decided)
+        return Decided.takeError();
+      Failure = Decided->front().Failure;
+      if (Failure.empty())
+        return std::move(Decided->front());
+    }
+    return makeError("a trial compile failed: " + StringRef(Failure).split('\n').first);
   }
 
   Error conclude(Progress &J, const Call &C, const ModuleDecisions &Agreed) {
-    C.Line.send(Agreed);
+    sendDecisions(C.Line, Options.Report.empty() ? withoutFigures(Agreed) : Agreed);
     return Options.Report.empty()
                ? Error::success()
                : receive<ModuleNotes>(J, C).moveInto(Result.Report.Notes.emplace_back());
@@ -340,8 +358,8 @@ private:
   }
 
   Progress &standIn(CommandLine Command) {
-    return StandIns.emplace_back(
-        Job{{.Command = std::move(Command), .Directory = P.Directory}}, /*IsStandIn=*/true);
+    return StandIns.emplace_back(Job{{.Command = std::move(Command), .Directory = P.Directory}},
+                                 /*IsStandIn=*/true);
   }
 
   CommandLine withPlugin(const CommandLine &Command) const {
@@ -377,9 +395,13 @@ private:
     return C;
   }
 
-  template <typename T> static Expected<T> receive(Progress &J, const Call &C) {
+  template <typename T>
+  static Expected<T> receive(
+      Progress &J, const Call &C, Expected<T> (*Read)(const Channel &) = [](const Channel &From) {
+        return From.receive<T>();
+      }) {
     J.Process->awaits(C.Line);
-    Expected<T> Message = C.Line.receive<T>();
+    Expected<T> Message = Read(C.Line);
     if (Message)
       return Message;
     // The caller has failed, and says why as it ends. So does any other that is hung up on.

@@ -27,7 +27,8 @@ bool onlyRunsItsJobs(const Plan &P) {
     return !!Program;
   if (sys::fs::equivalent(*Program, sys::path::parent_path(Clang) + "/amdllvm"))
     return true;
-  const std::string Bytes = sys::path::filename(*Program) == "hipcc" ? contentsOrEmpty(*Program) : "";
+  const std::string Bytes =
+      sys::path::filename(*Program) == "hipcc" ? contentsOrEmpty(*Program) : "";
   return Bytes.starts_with("\177ELF") && StringRef(Bytes).contains("HIPCC_VERBOSE") &&
          !hasWord(P.Command, "(^|,)@");
 }
@@ -107,8 +108,9 @@ Expected<JobList> jobsFor(const Plan &P, const LauncherOptions &Options, Workspa
       List.Jobs.push_back({{}, {}, [=, &P] { return exportSpirv(P.resolve(Input), Output); }});
       continue;
     }
-    const CommandLine Command = withFlags(
-        withoutListingFlag(Listed), isFrontEnd(Listed) ? Flags : linkFlags(P, Listed, Options.Plugin));
+    const CommandLine Command =
+        withFlags(withoutListingFlag(Listed),
+                  isFrontEnd(Listed) ? Flags : linkFlags(P, Listed, Options.Plugin));
     List.Jobs.push_back({{.Command = Command, .Directory = P.Directory}, Listed});
   }
   return List;

@@ -56,7 +56,8 @@ Error compileWithPlugin(const LauncherOptions &Options, const Plan &P, Workspace
   if (!List)
     return List.takeError();
   Error Failure = runJobs(List->Jobs, Options, P, Space, !Options.Report.empty(), Result);
-  if (Error E = joinErrors(std::move(Failure), removeFromDatabases(P, List->DriverFlags, Result.Output)))
+  if (Error E =
+          joinErrors(std::move(Failure), removeFromDatabases(P, List->DriverFlags, Result.Output)))
     return E;
   if (!Result.WasCalled && !P.UsesCache && !P.Units.empty())
     return makeError("the plugin did not report; a wrapper must pass every flag and variable on");
@@ -162,8 +163,8 @@ Expected<int> runLauncher(const LauncherOptions &Options) {
     // A command that the driver rejects deserves a warning only if it succeeds after all.
     if (P.WhyPlain.empty() || (P.MissesGpuCode && P.WhyPlain == RejectedCommand)) {
       CompileResult Result;
-      Error Failure =
-          P.WhyPlain.empty() ? compileWithPlugin(Options, P, *Space, Result) : makeError(P.WhyPlain);
+      Error Failure = P.WhyPlain.empty() ? compileWithPlugin(Options, P, *Space, Result)
+                                         : makeError(P.WhyPlain);
       if (!Failure)
         return publish(Result, Options, P);
       const std::string Why = toString(std::move(Failure));

@@ -40,9 +40,9 @@ Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth De
                         .Directory = P.Directory};
     };
     if (OnStockCode)
-      Jobs.push_back({With("-debug-info-kind=line-tables-only"),
-                      {},
-                      [&, Bitcode] { return OnStockCode(Bitcode); }});
+      Jobs.push_back({With("-debug-info-kind=line-tables-only"), {}, [&, Bitcode] {
+                        return OnStockCode(Bitcode);
+                      }});
     if (Depth == RehearsalDepth::Decisions)
       Jobs.push_back({With("-fpass-plugin=" + Options.Plugin), Listed});
   }

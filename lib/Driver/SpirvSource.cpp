@@ -54,9 +54,13 @@ bool SpirvSource::compileForTrial(ArrayRef<std::string> Macros, ArrayRef<std::st
   replaceValue(Compile, "-x", "hip-cpp-output");
   Compile = withFlags(asBitcodeJob(Compile, trialBitcode()), Features);
   const auto Succeeds = [&](const CommandLine &Command) {
-    return Space.run({.Command = Command, .Output = "/dev/null", .Errors = "/dev/null", .Directory = P.Directory}) == 0;
+    return Space.run({.Command = Command,
+                      .Output = "/dev/null",
+                      .Errors = "/dev/null",
+                      .Directory = P.Directory}) == 0;
   };
-  return Succeeds(Preprocess) && Succeeds(withFlags(Compile, {"-disable-llvm-passes", "-emit-llvm-uselists"}));
+  return Succeeds(Preprocess) &&
+         Succeeds(withFlags(Compile, {"-disable-llvm-passes", "-emit-llvm-uselists"}));
 }
 
 Error SpirvSource::recoverFacts(const Function &AnyKernel) {
@@ -80,8 +84,11 @@ Error SpirvSource::recoverFacts(const Function &AnyKernel) {
 
 Error SpirvSource::read(std::string Output, std::string &Printed) {
   Path = std::move(Output);
-  if (Error E = (Path == "-" ? parseModule(MemoryBuffer::getMemBufferCopy(std::exchange(Printed, "")), Context)
-                             : readModule(Path, Context)).moveInto(M);
+  if (Error E =
+          (Path == "-"
+               ? parseModule(MemoryBuffer::getMemBufferCopy(std::exchange(Printed, "")), Context)
+               : readModule(Path, Context))
+              .moveInto(M);
       E || kernelsOf(*M).empty())
     return E;
   if (Error E = recoverFacts(*kernelsOf(*M).front()))
@@ -106,7 +113,8 @@ CommandLine SpirvSource::trialJob() const {
 ModuleDecisions SpirvSource::adopt(ModuleDecisions Decided) const {
   for (const Function *F : kernelsOf(*M))
     if (!WhyNoVariants.empty())
-      Decided.Kernels.push_back({sourceName(F->getName()).str(), {}, WhyNoVariants, "", {}, {}, {}});
+      Decided.Kernels.push_back(
+          {sourceName(F->getName()).str(), {}, WhyNoVariants, "", {}, {}, {}});
   erase_if(Decided.Kernels, [&](const KernelDecision &K) { return !Twins.contains(K.Name); });
   Decided.Source = Job.back();
   Decided.Processor = SpirvProcessor;

@@ -16,6 +16,37 @@ std::chrono::milliseconds trialDeadline() {
   return PipelineOptions().TrialDeadline;
 }
 
+void sendDecisions(const Channel &To, ArrayRef<ModuleDecisions> All) {
+  To.send(All.size());
+  for (const ModuleDecisions &Module : All) {
+    ModuleDecisions Rest = Module;
+    Rest.Kernels.clear();
+    To.send(Rest);
+    To.send(Module.Kernels.size());
+    for (const KernelDecision &Kernel : Module.Kernels)
+      To.send(Kernel);
+  }
+}
+
+template <typename T>
+static Error receiveEach(const Channel &From, std::vector<T> &All, auto AndThen) {
+  uint64_t Count = 0;
+  Error E = From.receive<uint64_t>().moveInto(Count);
+  while (!E && Count-- != 0)
+    if (E = From.receive<T>().moveInto(All.emplace_back()); !E)
+      E = AndThen(All.back());
+  return E;
+}
+
+Expected<std::vector<ModuleDecisions>> receiveDecisions(const Channel &From) {
+  std::vector<ModuleDecisions> All;
+  if (Error E = receiveEach(From, All, [&](ModuleDecisions &Module) {
+        return receiveEach(From, Module.Kernels, [](auto &) { return Error::success(); });
+      }))
+    return E;
+  return All;
+}
+
 template <> struct JsonFields<Greeting> {
   static void visit(auto &V, auto Visit) {
     Visit("from", V.From);
@@ -38,19 +69,17 @@ template <> struct JsonFields<DeviceOrders> {
     Visit("hints", V.Input.Hints);
     Visit("tag", V.Input.UnitTag);
     Visit("graphs_are_fixed", V.Input.GraphsAreFixed);
-    Visit("others", V.Input.Others);
     Visit("task", V.Task);
   }
 };
 GRIDFOLD_DEFINE_JSON(DeviceOrders)
 
-template <> struct JsonFields<HostOrders> {
+template <> struct JsonFields<GuardSettings> {
   static void visit(auto &V, auto Visit) {
-    Visit("architectures", V.Architectures);
     Visit("tag", V.UnitTag);
     Visit("graphs_are_fixed", V.GraphsAreFixed);
   }
 };
-GRIDFOLD_DEFINE_JSON(HostOrders)
+GRIDFOLD_DEFINE_JSON(GuardSettings)
 
 } // namespace gridfold

@@ -10,7 +10,6 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Variants/ApplyFacts.h"
-#include "gridfold/Variants/Dispatch.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -102,7 +101,8 @@ ModuleDecisions DeviceJob::decideIfPossible(Module &M, const std::optional<RestO
   if (!Rest || Orders.Task == DeviceOrders::Apply)
     return {};
   // Remarks must not tell of copies that are dropped.
-  if (Orders.Task == DeviceOrders::DecideOnCopy || OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
+  if (Orders.Task == DeviceOrders::DecideOnCopy ||
+      OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
     return decideOnCopy(M, *Rest, Orders.Input);
   return decide(Bench.emplace(M, *Rest, Orders.Task == DeviceOrders::KeepObjects), Orders.Input);
 }
@@ -118,6 +118,8 @@ Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Res
     if (!Filter->allows(F->getName()))
       F->addFnAttr(attr::Skip);
   DecisionInput &Input = Orders.Input;
+  if (Error E = receiveDecisions(*Launcher).moveInto(Input.Others))
+    return E;
   Input.IsLink = IsLink;
   Input.Choice.LinkFollows &= !IsLink;
   Input.Choice.NeedsPlaceholders |= IsLink;
@@ -138,10 +140,12 @@ Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Res
   faultsOf(M, Sites, Decided);
   for (const std::string &Problem : Problems)
     Decided.Warnings.push_back("gridfold: warning: " + Orders.FactsName + ": " + Problem);
-  Launcher->send(Decided);
+  sendDecisions(*Launcher, Decided);
   malloc_trim(0);
-  if (Error E = Launcher->receive<ModuleDecisions>().moveInto(Decided))
-    return E;
+  auto Agreed = receiveDecisions(*Launcher);
+  if (!Agreed)
+    return Agreed.takeError();
+  Decided = std::move(Agreed->front());
   if (Orders.WantsNotes)
     LaunchFaults = faultsOf(M, Sites.drop_back(Decided.GivenSites.size()), Decided);
   if (Rest)
@@ -214,10 +218,13 @@ bool shareLaunches(Module &M, const PipelineOptions &Options) {
 
 bool guardLaunches(Module &M, const PipelineOptions &Options) {
   std::optional<Channel> Launcher;
-  HostOrders Orders;
-  if (hasLauncher(M, Options))
-    report(M, call(Options.ExchangeSocket, {Greeting::HostEnd, sourceOf(M)}, Launcher, Orders));
-  return !Orders.Architectures.empty() && addGuards(M, Orders.Architectures, {Orders.UnitTag, Orders.GraphsAreFixed});
+  GuardSettings Settings;
+  std::vector<ModuleDecisions> All;
+  if (hasLauncher(M, Options)) {
+    Error E = call(Options.ExchangeSocket, {Greeting::HostEnd, sourceOf(M)}, Launcher, Settings);
+    report(M, E ? std::move(E) : receiveDecisions(*Launcher).moveInto(All));
+  }
+  return !All.empty() && addGuards(M, All, Settings);
 }
 
 } // namespace gridfold

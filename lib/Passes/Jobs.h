@@ -5,7 +5,6 @@
 #include "gridfold/Diagnose/Notes.h"
 #include "gridfold/Passes/Exchange.h"
 #include "gridfold/Passes/Pipeline.h"
-#include "gridfold/Support/Channel.h"
 
 namespace gridfold {
 

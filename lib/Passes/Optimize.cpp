@@ -16,7 +16,8 @@ void optimizeModule(Module &M, unsigned Level, const PipelineOptions &Options) {
     addGridfoldPasses(Passes, Options.Scope);
     return runPasses(Builder, std::move(Passes), M);
   }
-  const std::unique_ptr<TargetMachine> Machine = createTargetMachine(M, static_cast<CodeGenOptLevel>(Level));
+  const std::unique_ptr<TargetMachine> Machine =
+      createTargetMachine(M, static_cast<CodeGenOptLevel>(Level));
   PassInstrumentationCallbacks Callbacks;
   OptNoneInstrumentation OptNone(/*DebugLogging=*/false);
   OptNone.registerCallbacks(Callbacks);

@@ -311,8 +311,9 @@ void registerInDefaultPipelines(PassBuilder &Builder, const PipelineOptions &Opt
   // A callback that is registered while the pipeline is being built comes after all others.
   if (!Options.ExchangeSocket.empty())
     Builder.registerPipelineStartEPCallback([Compile, &Builder](auto &&...) {
-      Builder.registerOptimizerLastEPCallback(
-          [Compile](ModulePassManager &Passes, auto...) { Stages<HandOver>::add(Passes, Compile); });
+      Builder.registerOptimizerLastEPCallback([Compile](ModulePassManager &Passes, auto...) {
+        Stages<HandOver>::add(Passes, Compile);
+      });
     });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Start(Link));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(End(Link));

@@ -7,9 +7,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-/// Kernels start at multiples of 256 bytes, so the smallest takes up as much as this many do.
-constexpr uint64_t InstructionsAlwaysAllowed = 64;
-
 Refusal firstOf(std::initializer_list<Refusal> Refusals) {
   const Refusal *First = find_if(Refusals, [](const Refusal &R) { return !R.empty(); });
   return First == Refusals.end() ? Refusal() : *First;
@@ -67,8 +64,7 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
       Why = whyWorse(*Narrower->Before, There.Figures);
   const bool IsBlocksFault =
       is_contained({Ground::Occupancy, Ground::WavesWhileWaiting}, Why.Why) &&
-      !C.Guards.front().BoundsBlock &&
-      tradesWavesForSpills(C.ToBeat, Own.Figures);
+      !C.Guards.front().BoundsBlock && tradesWavesForSpills(C.ToBeat, Own.Figures);
   const bool MayRetry =
       !IsBlocksFault && (mayGainWithFewerFacts(Why) || (!Why.empty() && IsLongByItself));
   if (Why.Why == Ground::SmallGain && !Code.hasRoomFor(Own.Figures))
@@ -103,11 +99,8 @@ Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
                : Refusal(Ground::Cost, Before.cost(), After.cost());
   if (Before.ShortCost != 0 && After.ShortCost > Before.ShortCost)
     return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
-  // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count,
-  // and code that is several times as long needs a larger one.
-  const double ClearGain = After.Instructions > 3 * Before.Instructions ? 0.85 : 0.95;
-  const bool GainsClearly = AreWeighted && static_cast<double>(After.cost()) <=
-                                               ClearGain * static_cast<double>(Before.cost());
+  // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count.
+  const bool GainsClearly = AreWeighted && 20 * After.cost() <= 19 * Before.cost();
   if (After.Instructions > Before.Instructions && !GainsClearly)
     return {Ground::Instructions, Before.Instructions, After.Instructions};
   return {};
@@ -127,7 +120,7 @@ Refusal whyNoGain(const KernelFigures &Rival, const KernelFigures &Variant, doub
 }
 
 CodeBudget::CodeBudget(const KernelFigures &Original, double MinGain)
-    : MinGain(MinGain), Room(std::max(InstructionsAlwaysAllowed, Original.Instructions * 3 / 2)) {}
+    : MinGain(MinGain), Room(std::max<uint64_t>(1, Original.Instructions * 3 / 2)) {}
 
 double CodeBudget::gainNeededBy(const KernelFigures &Variant) const {
   // Each further variant adds as much code as the first, for a smaller share of the launches.

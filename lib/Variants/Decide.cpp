@@ -132,9 +132,11 @@ private:
       Variant.Why = Bounds ? Refusal() : Ground::BreaksBounds;
       if (!Bounds)
         continue;
-      Subject Own{{&Kernel, &Variant}, &F, {ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)}};
+      Subject Own{
+          {&Kernel, &Variant}, &F, {ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)}};
       Variant.IsWidest = LastIsWidest && &Variant == &Variants.back();
-      for (const Subject &Narrower : ArrayRef(Open).drop_front(Variant.IsWidest ? First : Open.size())) {
+      for (const Subject &Narrower :
+           ArrayRef(Open).drop_front(Variant.IsWidest ? First : Open.size())) {
         Own.Narrower.push_back(Narrower.Variant);
         Own.Examples.push_back(Narrower.Examples.front());
       }
@@ -191,8 +193,8 @@ private:
       return E;
     for (auto [Kernel, After] : zip(Result.Kernels, Compiled))
       Kernel.After = After.Figures;
-    for (auto [S, Before, After] : zip(Open, drop_begin(Stock, Originals.size()),
-                                       drop_begin(Compiled, Originals.size()))) {
+    for (auto [S, Before, After] :
+         zip(Open, drop_begin(Stock, Originals.size()), drop_begin(Compiled, Originals.size()))) {
       S.Stock = Before;
       S.ToBeat = After.Figures;
       S.Variant->Before = Before.Figures;

@@ -134,7 +134,8 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
 }
 
 Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machine,
-                                                 LoopCensus &Census, FusionWatch *Watch, SmallString<0> &Object) {
+                                                 LoopCensus &Census, FusionWatch *Watch,
+                                                 SmallString<0> &Object) {
   raw_svector_ostream OS(Object);
   WatchedPassManager Passes(Watch);
   Passes.add(new TargetLibraryInfoWrapperPass(compat::tripleOf(M)));

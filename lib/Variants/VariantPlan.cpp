@@ -35,10 +35,11 @@ void addTo(std::vector<Group> &Groups, const Launch &L, uint64_t Count, auto Key
     *It = {It->Hull.join(L), It->Position, SaturatingAdd(It->Members, Count)};
 }
 
-std::vector<Group> groupBy(ArrayRef<Launch> Launches, auto KeyOf) {
+std::vector<Group> groupBy(ArrayRef<Launch> Launches, auto KeyOf, size_t Enough = SIZE_MAX) {
   std::vector<Group> Groups;
   for (const Launch &L : Launches)
-    addTo(Groups, L, 1, KeyOf);
+    if (Groups.size() < Enough)
+      addTo(Groups, L, 1, KeyOf);
   return Groups;
 }
 
@@ -75,7 +76,7 @@ static std::vector<Launch> planUncounted(ArrayRef<Launch> Launches, size_t Room)
              return uint64_t{L.Grid[D].Min} * L.Block[D].Min <= MaxU32;
            });
   }));
-  std::vector<Group> Groups = groupBy(Valid, blockAndConstants);
+  std::vector<Group> Groups = groupBy(Valid, blockAndConstants, MaxVariantsByArguments + 1);
   if (Groups.size() > MaxVariantsByArguments)
     Groups = groupBy(Valid, [](const Launch &L) { return L.Block; });
 

@@ -21,7 +21,8 @@ struct Outcome {
   std::string Failure = {};
 };
 
-std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options, RehearsalDepth Depth) {
+std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options,
+                               RehearsalDepth Depth) {
   auto Survey = [&](const CompileCommand &C) -> Expected<json::Value> {
     Options.Command = C.Words;
     auto Build = rehearse(Options, Depth);
@@ -30,8 +31,8 @@ std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options, Re
     return fieldsToJSON(*Build);
   };
   std::vector<Outcome> Outcomes;
-  for (Project::Reply &Reply :
-       Whole.forEach(Depth == RehearsalDepth::Launches ? "Reading launches" : "Compiling", Survey)) {
+  for (Project::Reply &Reply : Whole.forEach(
+           Depth == RehearsalDepth::Launches ? "Reading launches" : "Compiling", Survey)) {
     json::Path::Root Problem;
     fieldsFromJSON(Reply.Value, Outcomes.emplace_back(Outcome{{}, Reply.Failure}).Build, Problem);
   }

@@ -103,7 +103,6 @@ TEST(Choice, MoreCodeNeedsMoreGain) {
   Code.add(result(150).Figures);
   EXPECT_EQ(Code.gainNeededBy(result(150).Figures), 6);
   EXPECT_GT(Code.gainNeededBy(result(151).Figures), 18);
-  EXPECT_EQ(CodeBudget(result(10).Figures, 3).gainNeededBy(result(64).Figures), 3);
 }
 
 TEST(Choice, AKernelThatWaitsKeepsItsResidency) {
@@ -174,7 +173,12 @@ ModuleDecisions merged(uint64_t Small, uint64_t Large, uint64_t Both, uint32_t M
   EXPECT_TRUE(addWidest(Guards, {}));
   Guards.back().Block[0].Max = MostForBoth;
   for (auto [Guard, Size] : llvm::zip_equal(Guards, std::array{Small, Large, Both})) {
-    Kernel.Variants.push_back({Kernel.Variants.size() + 1, VariantDecision::Pays, Guard, {}, Kernel.After, result(Size).Figures});
+    Kernel.Variants.push_back({Kernel.Variants.size() + 1,
+                               VariantDecision::Pays,
+                               Guard,
+                               {},
+                               Kernel.After,
+                               result(Size).Figures});
     Kernel.Variants.back().OfWidest = result(Both).Figures;
   }
   Kernel.Variants.back().IsMerger = Kernel.Variants.back().IsWidest = true;

@@ -6,7 +6,9 @@
 /// no format version.
 #pragma once
 
+#include "gridfold/Support/Channel.h"
 #include "gridfold/Variants/Decide.h"
+#include "gridfold/Variants/Dispatch.h"
 
 namespace gridfold {
 
@@ -22,13 +24,13 @@ std::chrono::milliseconds trialDeadline();
 
 struct Greeting {
   enum Kind : uint8_t {
-    /// It gets DeviceOrders, sends its ModuleDecisions, gets the ones to apply, and sends its
-    /// ModuleNotes.
+    /// It gets DeviceOrders and the earlier GPUs' decisions, sends its own, gets those to apply,
+    /// and sends its ModuleNotes if they are wanted.
     Device,
     /// It gets whether its launches are wanted. If so, it writes its bitcode, sends `true`, and
     /// gets whether there is now a binary to embed.
     HostStart,
-    /// It gets HostOrders.
+    /// It gets GuardSettings and every GPU's decisions.
     HostEnd,
   };
   Kind From = Device;
@@ -42,7 +44,7 @@ struct DeviceOrders {
   /// As the user named the file, or empty.
   std::string FactsName;
   bool WantsNotes = false;
-  /// It lacks what the facts and the module will add.
+  /// It lacks what the facts, the other GPUs and the module will add.
   DecisionInput Input = {};
   enum Work : uint8_t {
     /// Another job has decided in its place.
@@ -56,14 +58,12 @@ struct DeviceOrders {
   Work Task = KeepIR;
 };
 
-struct HostOrders {
-  std::vector<ModuleDecisions> Architectures;
-  uint64_t UnitTag = 0;
-  bool GraphsAreFixed = false;
-};
+/// Decisions cross one kernel at a time, since JSON in memory is many times their size.
+void sendDecisions(const Channel &To, llvm::ArrayRef<ModuleDecisions> All);
+llvm::Expected<std::vector<ModuleDecisions>> receiveDecisions(const Channel &From);
 
 GRIDFOLD_DECLARE_JSON(Greeting)
 GRIDFOLD_DECLARE_JSON(DeviceOrders)
-GRIDFOLD_DECLARE_JSON(HostOrders)
+GRIDFOLD_DECLARE_JSON(GuardSettings)
 
 } // namespace gridfold

@@ -13,7 +13,9 @@ class Descriptor {
 public:
   explicit Descriptor(int Number = -1) : Number(Number) {}
   Descriptor(Descriptor &&Other) noexcept : Number(std::exchange(Other.Number, -1)) {}
-  Descriptor &operator=(Descriptor Other) noexcept { return std::swap(Number, Other.Number), *this; }
+  Descriptor &operator=(Descriptor Other) noexcept {
+    return std::swap(Number, Other.Number), *this;
+  }
   ~Descriptor();
   int number() const { return Number; }
 

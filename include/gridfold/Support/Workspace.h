@@ -14,8 +14,8 @@ namespace gridfold {
 
 /// While one exists, a signal that would end this process, such as SIGINT or SIGPIPE, goes to the
 /// running programs and to all that they started. Once those have ended the directory is removed,
-/// and this process dies of the same signal. Ctrl-Z stops them all. If it crashes or is killed, a process that waits for just
-/// that cleans up. Only one may exist at a time.
+/// and this process dies of the same signal. Ctrl-Z stops them all. If it crashes or is killed, a
+/// process that waits for just that cleans up. Only one may exist at a time.
 class Workspace {
 public:
   static constexpr int SignalStatus = ChildProcess::SignalStatus;

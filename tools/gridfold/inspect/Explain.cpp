@@ -50,7 +50,8 @@ StringMap<std::string> markDeclined(Module &M) {
     return {};
   const std::unique_ptr<Module> Stock = CloneModule(M);
   runPipeline("default<O3>", *Stock, createTargetMachine(M, CodeGenOptLevel::Aggressive).get());
-  const ModuleDecisions Decided = decideOnCopy(*Stock, restOfCompile(M, OptimizationLevel::O3, {}), {});
+  const ModuleDecisions Decided =
+      decideOnCopy(*Stock, restOfCompile(M, OptimizationLevel::O3, {}), {});
   StringMap<std::string> Reasons;
   for (const KernelDecision &Kernel : Decided.Kernels)
     if (Decided.Failure.empty() && !Kernel.WhyLeftAlone.empty())
