@@ -30,7 +30,7 @@ RegisterCounts registersIn(const MachineFunction &MF) {
 } // namespace
 
 void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
-  if (!ByFunction.try_emplace(F.getName()).second)
+  if (!ByFunction.try_emplace(nameOf(F)).second)
     return;
   for (const BasicBlock &Block : drop_begin(F))
     Places[&Block].second = ++Blocks;
@@ -44,7 +44,7 @@ void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
 
 void LoopCensus::count(MachineFunction &MF) {
   if (!isEntry(MF.getFunction()))
-    raiseTo(ByCallee[MF.getName()] = registersIn(MF), MostRegisters);
+    raiseTo(ByCallee[nameOf(MF.getFunction())] = registersIn(MF), MostRegisters);
   MachineDominatorTree Dominators(MF);
   const MachineLoopInfo Loops(Dominators);
   // The back end adds blocks and moves exit blocks into loops. A machine loop stands for the
@@ -59,7 +59,7 @@ void LoopCensus::count(MachineFunction &MF) {
     }
     Origin[L] = Deepest;
   }
-  Counts &Result = ByFunction[MF.getName()];
+  Counts &Result = ByFunction[nameOf(MF.getFunction())];
   DenseMap<const MachineDomTreeNode *, BlockId> Ids;
   for (const MachineDomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     const MachineBasicBlock &Block = *Node->getBlock();

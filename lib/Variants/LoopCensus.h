@@ -31,6 +31,11 @@ public:
   /// One for each machine block.
   using Counts = std::vector<Count>;
 
+  /// The back end may rebuild a kernel, so functions go by name. Some in the libraries have none.
+  static std::string nameOf(const llvm::Function &F) {
+    return F.hasName() ? F.getName().str() : std::to_string(reinterpret_cast<uintptr_t>(&F));
+  }
+
   /// Call it before code generation. A second call for the same function changes nothing.
   void numberLoops(const llvm::Function &F, const llvm::LoopInfo &Loops);
   /// The innermost loop around \p Block.

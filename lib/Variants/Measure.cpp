@@ -107,7 +107,7 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
   DenseMap<const Function *, double> Calls{{&Kernel, 1}};
   for (Function *F : callOrder(Kernel)) {
     const double Entered = Calls.lookup(F);
-    Result.OfFunction.emplace_back(F->getName(), Entered);
+    Result.OfFunction.emplace_back(LoopCensus::nameOf(*F), Entered);
     const DominatorTree Dominators(*F);
     const LoopInfo Loops(Dominators);
     Census.numberLoops(*F, Loops);
@@ -188,11 +188,6 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
   LoopCensus Census;
   std::vector<Frequencies> Runs;
   std::vector<Frequencies> ShortRuns;
-  // The census goes by name, and the device libraries have functions without one.
-  for (Function &F : M)
-    if (!F.hasName())
-      F.setName("gridfold.unnamed");
-
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
     if (!Kernel || Kernel->isDeclaration())

@@ -102,6 +102,9 @@ bool standsAlone(const Function &Kernel) {
 /// \p Own shows the bytes of the constants that stayed behind, and must not define them again.
 std::string bitcodeOfPart(Module &Own, const Module &Whole) {
   Own.setModuleInlineAsm(Whole.getModuleInlineAsm());
+  if (NamedMDNode *Versions = Whole.getNamedMetadata("opencl.ocl.version"))
+    for (MDNode *Version : Versions->operands())
+      Own.getOrInsertNamedMetadata(Versions->getName())->addOperand(Version);
   for (GlobalVariable &G : Own.globals())
     if (G.hasInitializer() && G.hasExternalLinkage() && !isLds(G))
       G.setLinkage(G.hasGlobalUnnamedAddr() ? GlobalValue::PrivateLinkage

@@ -87,6 +87,8 @@ Error publishSurvey(ArrayRef<CompileCommand> Commands, ArrayRef<Outcome> Outcome
   if (Failed != 0 && Failed + Skipped == Commands.size())
     return makeError("no file could be surveyed; " + Remarks.front());
   append_range(Remarks, describe(Sites));
+  if (any_of(Commands, [](const CompileCommand &C) { return hasWord(C.Words, "^--?save-temps"); }))
+    Remarks.emplace_back("These figures are without -save-temps, which allows no variants.");
   Remarks.push_back(formatv("Files: {0} surveyed, {1} without AMD GPU code, {2} failed.",
                             Commands.size() - Failed - Skipped, Skipped, Failed));
   auto Page = [&] {
