@@ -1,7 +1,6 @@
 #include "Compile.h"
 
 #include "JobEdits.h"
-#include "RunningJob.h"
 #include "SpirvSource.h"
 
 #include "gridfold/AMDGPU/ModuleFile.h"
@@ -14,17 +13,10 @@
 #include "llvm/ADT/FunctionExtras.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <csignal>
-
 using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-struct Call {
-  Greeting Hello;
-  Channel Line;
-};
 
 struct Progress : Job {
   bool IsStandIn = false;
@@ -61,20 +53,6 @@ ModuleDecisions withoutFigures(ModuleDecisions Module) {
       Variant.Before = Variant.After = std::nullopt;
   }
   return Module;
-}
-
-Error whyFailed(const RunningJob &Process) {
-  const StringRef Said = Process.Printed[1];
-  ChildProcess::WasRefused |= Said.contains(strerror(EAGAIN));
-  for (const int Cause : {ENOSPC, EDQUOT, ENOMEM})
-    if (Said.contains(strerror(Cause)))
-      return makeError(Twine("a job of the compiler failed: ") + strerror(Cause));
-  for (const int Signal : {SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ})
-    if (Process.Status == Workspace::SignalStatus + Signal ||
-        Said.contains(std::string("unable to execute command: ") + strsignal(Signal)))
-      return makeError(Twine("a job of the compiler was stopped: ") + strsignal(Signal));
-  const StringRef Ours = Said.split("error: gridfold: ").second.split('\n').first;
-  return make_error<JobFailure>(Ours.empty() ? PluginFailure : Ours, firstError(Said));
 }
 
 class Compile {
@@ -121,10 +99,11 @@ private:
       return S.Unit.HostJob == J.Listed || is_contained(S.Unit.DeviceJobs, J.Listed);
     });
     Source *S = Own == Sources.end() ? nullptr : &*Own;
-    if (Error E = !S                                            ? Error::success()
-                  : S->Unit.HostJob != J.Listed                 ? decide(*S)
-                  : S->Unit.HostIsListedFirst || WantsEverySite ? readLaunchesOf(*S)
-                                                                : Error::success())
+    const bool IsHost = S && S->Unit.HostJob == J.Listed;
+    if (Error E = S && !IsHost ? decide(*S) : Error::success())
+      return E;
+    if (Error E =
+            IsHost && (!S->IsDecided || WantsEverySite) ? readLaunchesOf(*S) : Error::success())
       return E;
     if (Error E = serve(J))
       return E;
@@ -168,7 +147,7 @@ private:
     if (C.Hello.From == Greeting::HostStart) {
       C.Line.send(false);
     } else if (C.Hello.From == Greeting::HostEnd) {
-      if (Error E = S && S->Unit.HostIsListedFirst ? decide(*S) : Error::success())
+      if (Error E = S && C.Hello.HasKernels ? decide(*S) : Error::success())
         return E;
       C.Line.send(GuardSettings{S ? tagOf(S->Unit) : 0, Options.GraphsAreFixed});
       std::vector<ModuleDecisions> Agreed;
@@ -206,7 +185,7 @@ private:
       if (!C)
         return fileError(S.Unit.Source, "the plugin did not run in its host job");
       C->Line.send(true);
-      if (Error E = receive<bool>(*Host, *C).takeError())
+      if (Error E = Host->Process->receive<bool>(C->Line).takeError())
         return E;
       Bitcode = Host->Process->Socket + HostBitcodeSuffix.str();
       Host->Resume = [=, this, C = std::move(*C)] {
@@ -278,7 +257,7 @@ private:
       return E;
     DeviceOrders Orders = ordersFor(&S);
     // Which job of a driver calls first may be chance, and must not show in the output.
-    if (J->Listed.empty() && !J->IsStandIn && S.Unit.DeviceJobs.size() > 1)
+    if (J->Listed.empty() && !J->IsStandIn && (S.Unit.DeviceJobs.size() > 1 || tagOf(S.Unit) != 0))
       Orders.Task = DeviceOrders::DecideOnCopy;
     else if (!J->IsStandIn && !is_contained(J->Run.Command, "-emit-llvm-bc") &&
              linksMoreObjects(P, Listed, Space))
@@ -321,8 +300,8 @@ private:
     C.Line.send(Orders);
     sendDecisions(C.Line, Orders.Input.Others);
     std::string Failure = OutOfTime.str();
-    if (J.Process->awaits(C.Line, trialDeadline())) {
-      auto Decided = receive(J, C, receiveDecisions);
+    if (J.Process->waitFor(C.Line.socket(), trialDeadline())) {
+      auto Decided = J.Process->receive(C.Line, receiveDecisions);
       if (!Decided)
         return Decided.takeError();
       Failure = Decided->front().Failure;
@@ -334,9 +313,9 @@ private:
 
   Error conclude(Progress &J, const Call &C, const ModuleDecisions &Agreed) {
     sendDecisions(C.Line, Options.Report.empty() ? withoutFigures(Agreed) : Agreed);
-    return Options.Report.empty()
-               ? Error::success()
-               : receive<ModuleNotes>(J, C).moveInto(Result.Report.Notes.emplace_back());
+    return Options.Report.empty() ? Error::success()
+                                  : J.Process->receive<ModuleNotes>(C.Line).moveInto(
+                                        Result.Report.Notes.emplace_back());
   }
 
   void record(ModuleDecisions Module) {
@@ -383,33 +362,9 @@ private:
       return E;
     if (J.Parked)
       return std::exchange(J.Parked, std::nullopt);
-    std::optional<Channel> Line = J.Process->nextCall();
-    if (!Line && J.Process->Status != 0)
-      return whyFailed(*J.Process);
-    if (!Line)
-      return std::nullopt;
-    Result.WasCalled = true;
-    Call C{{}, std::move(*Line)};
-    if (Error E = receive<Greeting>(J, C).moveInto(C.Hello))
-      return E;
-    return C;
-  }
-
-  template <typename T>
-  static Expected<T> receive(
-      Progress &J, const Call &C, Expected<T> (*Read)(const Channel &) = [](const Channel &From) {
-        return From.receive<T>();
-      }) {
-    J.Process->awaits(C.Line);
-    Expected<T> Message = Read(C.Line);
-    if (Message)
-      return Message;
-    // The caller has failed, and says why as it ends. So does any other that is hung up on.
-    consumeError(Message.takeError());
-    C.Line.hangUp();
-    while (J.Process->nextCall()) {
-    }
-    return whyFailed(*J.Process);
+    Expected<std::optional<Call>> Next = J.Process->nextCall();
+    Result.WasCalled |= Next && Next->has_value();
+    return Next;
   }
 
   const LauncherOptions &Options;

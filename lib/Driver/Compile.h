@@ -9,26 +9,14 @@
 /// run it, a stand-in that writes nothing does that work.
 #pragma once
 
+#include "RunningJob.h"
+
 #include "gridfold/Driver/Launcher.h"
 
 namespace gridfold {
 
-inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
 /// Where a compiler that crashes leaves the files for a bug report.
 inline constexpr const char *CrashFilesVariable = "CLANG_CRASH_DIAGNOSTICS_DIR";
-
-/// A job has failed, and not for want of space or by a signal.
-struct JobFailure : llvm::ErrorInfo<JobFailure> {
-  JobFailure(llvm::StringRef Cause, std::optional<std::string> FirstError)
-      : Cause(Cause), FirstError(std::move(FirstError)) {}
-  void log(llvm::raw_ostream &OS) const override { OS << Cause; }
-  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
-
-  static inline char ID = 0;
-  /// If the same job would succeed without gridfold.
-  std::string Cause;
-  std::optional<std::string> FirstError;
-};
 
 struct Job {
   /// It may have no command.

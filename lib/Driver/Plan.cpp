@@ -99,8 +99,7 @@ void findUnits(Plan &P) {
     std::string Why = whyNoVariants(Jobs);
     // The launches of a source that is not optimised are still read, for the warnings.
     if (Why.empty()) {
-      P.Units.push_back(
-          {Source.str(), *find_if_not(Jobs, isDeviceHalf), {}, isDeviceHalf(Jobs.back())});
+      P.Units.push_back({Source.str(), *find_if_not(Jobs, isDeviceHalf), {}});
       copy_if(Jobs, std::back_inserter(P.Units.back().DeviceJobs), isDeviceHalf);
     }
     if (Why.empty() && !all_of(Jobs, optimizes))

@@ -1,7 +1,9 @@
 #include "RunningJob.h"
 
-#include "gridfold/Passes/Exchange.h"
+#include "gridfold/Driver/Jobs.h"
+#include "gridfold/Support/Error.h"
 
+#include <csignal>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -66,12 +68,38 @@ bool RunningJob::waitFor(const Descriptor &Wanted, milliseconds Limit) {
       Status = Space.wait(*std::exchange(Program, nullptr));
     drain();
   }
+  if (!Program)
+    Listening = Descriptor();
   return !Program;
 }
 
-std::optional<Channel> RunningJob::nextCall() {
-  waitFor(Listening, Forever);
-  return Program ? std::optional(Channel::accept(Listening)) : std::nullopt;
+Error RunningJob::whyFailed() {
+  // Any other plugin that calls is hung up on, and so fails too.
+  while (waitFor(Listening) && Program)
+    Channel::accept(Listening);
+  const StringRef Said = Printed[1];
+  ChildProcess::WasRefused |= Said.contains(strerror(EAGAIN));
+  for (const int Cause : {ENOSPC, EDQUOT, ENOMEM})
+    if (Said.contains(strerror(Cause)))
+      return makeError(Twine("a job of the compiler failed: ") + strerror(Cause));
+  for (const int Signal : {SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ})
+    if (Status == Workspace::SignalStatus + Signal ||
+        Said.contains(std::string("unable to execute command: ") + strsignal(Signal)))
+      return makeError(Twine("a job of the compiler was stopped: ") + strsignal(Signal));
+  const StringRef Ours = Said.split("error: gridfold: ").second.split('\n').first;
+  return make_error<JobFailure>(Ours.empty() ? PluginFailure : Ours, firstError(Said));
+}
+
+Expected<std::optional<Call>> RunningJob::nextCall() {
+  waitFor(Listening);
+  if (!Program && Status != 0)
+    return whyFailed();
+  if (!Program)
+    return std::nullopt;
+  Call Next{{}, Channel::accept(Listening)};
+  if (Error E = receive<Greeting>(Next.Line).moveInto(Next.Hello))
+    return E;
+  return Next;
 }
 
 } // namespace gridfold

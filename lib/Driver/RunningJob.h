@@ -2,12 +2,32 @@
 /// One of the compiler's processes, with all that it prints and the calls that its plugin makes.
 #pragma once
 
-#include "gridfold/Support/Channel.h"
+#include "gridfold/Passes/Exchange.h"
 #include "gridfold/Support/Workspace.h"
 
 #include <chrono>
 
 namespace gridfold {
+
+inline constexpr llvm::StringLiteral PluginFailure = "the compiler failed with the plugin";
+
+/// A job has failed, and not for want of space or by a signal.
+struct JobFailure : llvm::ErrorInfo<JobFailure> {
+  JobFailure(llvm::StringRef Cause, std::optional<std::string> FirstError)
+      : Cause(Cause), FirstError(std::move(FirstError)) {}
+  void log(llvm::raw_ostream &OS) const override { OS << Cause; }
+  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
+
+  static inline char ID = 0;
+  /// If the same job would succeed without gridfold.
+  std::string Cause;
+  std::optional<std::string> FirstError;
+};
+
+struct Call {
+  Greeting Hello;
+  Channel Line;
+};
 
 /// It is stopped if it has not ended by the time that this object does.
 class RunningJob {
@@ -21,26 +41,39 @@ public:
   RunningJob &operator=(const RunningJob &) = delete;
   ~RunningJob();
 
-  /// Nothing once it has ended.
-  std::optional<Channel> nextCall();
-  /// Waits until there is a message to receive, or never will be. False if \p Limit passes first.
+  /// Nothing once it has ended well.
+  llvm::Expected<std::optional<Call>> nextCall();
+  /// Waits until there is something to read, or never will be. False if \p Limit passes first.
   /// Time for which this process is stopped does not count.
-  bool awaits(const Channel &From, std::chrono::milliseconds Limit = Forever) {
-    return waitFor(From.socket(), Limit);
+  bool waitFor(const Descriptor &Wanted, std::chrono::milliseconds Limit = Forever);
+
+  /// If no message comes, the error is why the job failed.
+  template <typename T>
+  llvm::Expected<T> receive(
+      const Channel &From, llvm::Expected<T> (*Read)(const Channel &) = [](const Channel &Line) {
+        return Line.receive<T>();
+      }) {
+    waitFor(From.socket());
+    llvm::Expected<T> Message = Read(From);
+    if (Message)
+      return Message;
+    llvm::consumeError(Message.takeError());
+    From.hangUp();
+    return whyFailed();
   }
 
   const std::string Socket;
   /// Its standard output and standard error so far.
   std::array<std::string, 2> Printed;
-  int Status = 0;
 
 private:
   RunningJob(std::string Socket, Workspace &Space) : Socket(std::move(Socket)), Space(Space) {}
-  bool waitFor(const Descriptor &Wanted, std::chrono::milliseconds Limit);
+  llvm::Error whyFailed();
   void drain();
 
   Workspace &Space;
   ChildProcess *Program = nullptr;
+  int Status = 0;
   Descriptor Listening;
   /// Pipes, since a compiler would replace a file that it is given as /dev/stdout.
   std::array<Descriptor, 2> Streams;

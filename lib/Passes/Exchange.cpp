@@ -52,6 +52,7 @@ template <> struct JsonFields<Greeting> {
     Visit("from", V.From);
     Visit("source", V.Source);
     Visit("processor", V.Processor);
+    Visit("has_kernels", V.HasKernels);
   }
 };
 GRIDFOLD_DEFINE_JSON(Greeting)

@@ -163,14 +163,15 @@ void DeviceJob::specialize(Module &M, std::optional<RestOfCompile> Rest, bool Is
   quietVariants(M.getContext());
   if (!Options.ExchangeSocket.empty())
     return report(M, followOrders(M, Rest, IsLink, Options.ExchangeSocket));
-  Orders.Input.IsLink = IsLink;
-  const ModuleDecisions Decided = decideIfPossible(M, Rest);
+  if (!Rest)
+    return;
+  const DecisionInput Input{.IsLink = IsLink};
+  const ModuleDecisions Decided = decideUnsupervised(M, *Rest, Input);
   if (!Decided.Failure.empty())
     compat::warn(M.getContext(),
                  "gridfold leaves every kernel alone, because a trial compile failed: " +
                      StringRef(Decided.Failure).split('\n').first);
-  if (Rest)
-    applyDecisions(M, Decided, *Rest, Orders.Input);
+  applyDecisions(M, Decided, *Rest, Input);
 }
 
 void DeviceJob::explain(Module &M, const PipelineOptions &Options) {
@@ -221,7 +222,8 @@ bool guardLaunches(Module &M, const PipelineOptions &Options) {
   GuardSettings Settings;
   std::vector<ModuleDecisions> All;
   if (hasLauncher(M, Options)) {
-    Error E = call(Options.ExchangeSocket, {Greeting::HostEnd, sourceOf(M)}, Launcher, Settings);
+    const Greeting Hello{Greeting::HostEnd, sourceOf(M), "", !registeredKernels(M).empty()};
+    Error E = call(Options.ExchangeSocket, Hello, Launcher, Settings);
     report(M, E ? std::move(E) : receiveDecisions(*Launcher).moveInto(All));
   }
   return !All.empty() && addGuards(M, All, Settings);

@@ -3,6 +3,7 @@
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Support/Isolated.h"
 #include "gridfold/Variants/Digest.h"
 #include "gridfold/Variants/Variant.h"
 
@@ -360,6 +361,23 @@ ModuleDecisions decideOnCopy(const Module &M, const RestOfCompile &Rest,
   const std::unique_ptr<Module> Copy = cantFail(parseBitcodeFile({bitcodeOf(M), ""}, Context));
   Trials Bench(*Copy, Rest);
   return decide(Bench, Input);
+}
+
+ModuleDecisions decideUnsupervised(const Module &M, const RestOfCompile &Rest,
+                                   const DecisionInput &Input) {
+  if (!canForkSafely())
+    return decideOnCopy(M, Rest, Input);
+  const auto Work = [&] { return formatv("{0}", toJSON(decideOnCopy(M, Rest, Input))).str(); };
+  Expected<std::string> Reply = IsolatedTask(Work, Rest.Deadline).wait();
+  if (Reply)
+    return cantFail(json::parse<ModuleDecisions>(*Reply));
+  ModuleDecisions Failed;
+  Failed.Failure = toString(Reply.takeError());
+  for (const Function &F : M)
+    if (isKernel(F) && !F.isDeclaration())
+      Failed.Kernels.push_back(
+          {sourceName(F.getName()).str(), Ground::TrialFailed, {}, "", {}, {}, {}});
+  return Failed;
 }
 
 } // namespace gridfold

@@ -52,9 +52,8 @@ TEST(Plan, PairsTheHalvesOfASource) {
   ASSERT_EQ(P.Units.size(), 1U);
   EXPECT_EQ(P.Units[0].Source, "a \"b\".hip");
   EXPECT_EQ(P.Units[0].DeviceJobs.size(), 2U);
-  EXPECT_FALSE(P.Units[0].HostIsListedFirst);
   EXPECT_FALSE(P.LinksDeviceCode);
-  EXPECT_TRUE(planOf({Host, Device}).Units.at(0).HostIsListedFirst);
+  EXPECT_EQ(planOf({Host, Device}).Units.size(), 1U);
 }
 
 TEST(Plan, SaysWhyThereAreNoVariants) {

@@ -17,8 +17,6 @@ struct SourceUnit {
   /// The driver's own front-end commands.
   CommandLine HostJob;
   std::vector<CommandLine> DeviceJobs;
-  /// The driver compiles the host half before the device half.
-  bool HostIsListedFirst = false;
 };
 
 struct Plan {

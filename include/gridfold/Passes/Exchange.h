@@ -36,6 +36,8 @@ struct Greeting {
   Kind From = Device;
   std::string Source = {};
   std::string Processor = {};
+  /// For HostEnd, which may come before any device job has called.
+  bool HasKernels = false;
 };
 
 struct DeviceOrders {

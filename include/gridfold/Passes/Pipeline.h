@@ -13,7 +13,8 @@ namespace gridfold {
 struct PipelineOptions {
   LinkScope Scope = LinkScope::Open;
   /// Simplify a copy of each kernel once LLVM has optimised it, and keep that only if it computes
-  /// the same bits and is no worse.
+  /// the same bits and is no worse. Without a launcher this forks the process, unless it has
+  /// threads.
   bool RunTrials = false;
   /// Set under `gridfold cc`, which listens there.
   std::string ExchangeSocket;

@@ -33,6 +33,10 @@ ModuleDecisions decide(Trials &Bench, const DecisionInput &Input);
 /// The same, but neither \p M nor its context sees anything of it.
 ModuleDecisions decideOnCopy(const llvm::Module &M, const RestOfCompile &Rest,
                              const DecisionInput &Input);
+/// The same where no launcher would survive a trial that crashes, or end one that hangs. It forks,
+/// unless this process has threads.
+ModuleDecisions decideUnsupervised(const llvm::Module &M, const RestOfCompile &Rest,
+                                   const DecisionInput &Input);
 
 /// Gives \p M just the variants of \p Decisions, growing those that it lacks, adds the stubs and
 /// the plain copies, and emits remarks about it all. Every other kernel is marked to be left alone.

@@ -51,7 +51,7 @@ StringMap<std::string> markDeclined(Module &M) {
   const std::unique_ptr<Module> Stock = CloneModule(M);
   runPipeline("default<O3>", *Stock, createTargetMachine(M, CodeGenOptLevel::Aggressive).get());
   const ModuleDecisions Decided =
-      decideOnCopy(*Stock, restOfCompile(M, OptimizationLevel::O3, {}), {});
+      decideUnsupervised(*Stock, restOfCompile(M, OptimizationLevel::O3, {}), {});
   StringMap<std::string> Reasons;
   for (const KernelDecision &Kernel : Decided.Kernels)
     if (Decided.Failure.empty() && !Kernel.WhyLeftAlone.empty())
