@@ -19,6 +19,8 @@ void offerHostValues(Function &Kernel, HostValues Values, bool MayAskForMore) {
     Kernel.addFnAttr(MayAskAttr);
 }
 
+void endOffer(Function &Kernel) { Kernel.removeFnAttr(MayAskAttr); }
+
 HostValues hostValuesOf(const Function &Kernel) {
   const StringRef Text = Kernel.getFnAttribute(ValuesAttr).getValueAsString();
   return expectedToOptional(json::parse<HostValues>(Text)).value_or(HostValues());

@@ -63,8 +63,11 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
 
   changeApart(M, Copies, [&](Module &Own) {
     Rest.Optimize(Own);
-    for (Function &F : Own)
+    for (Function &F : Own) {
       keepUnfused(F, fusesFreely(*Rest.Machine));
+      endOffer(F);
+      F.removeFnAttr(SizeLimitAttr);
+    }
   });
 }
 

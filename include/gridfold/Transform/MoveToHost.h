@@ -16,6 +16,8 @@ void offerHostValues(llvm::Function &Kernel, HostValues Values, bool MayAskForMo
 bool moveToHost(llvm::Function &Kernel, const DeviceModule &M);
 
 /// What \p Kernel was offered, and what it has asked for since.
+/// The host will pass no more than \p Kernel has asked for so far, whatever optimises it later.
+void endOffer(llvm::Function &Kernel);
 HostValues hostValuesOf(const llvm::Function &Kernel);
 
 } // namespace gridfold
