@@ -19,7 +19,11 @@ void offerHostValues(Function &Kernel, HostValues Values, bool MayAskForMore) {
     Kernel.addFnAttr(MayAskAttr);
 }
 
-void endOffer(Function &Kernel) { Kernel.removeFnAttr(MayAskAttr); }
+void endOffer(Function &Kernel) {
+  Kernel.removeFnAttr(MayAskAttr);
+  if (const HostValues Own = hostValuesOf(Kernel); Own.List.empty() && Own.Conditions.empty())
+    Kernel.removeFnAttr(ValuesAttr);
+}
 
 HostValues hostValuesOf(const Function &Kernel) {
   const StringRef Text = Kernel.getFnAttribute(ValuesAttr).getValueAsString();

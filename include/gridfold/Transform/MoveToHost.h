@@ -15,9 +15,9 @@ void offerHostValues(llvm::Function &Kernel, HostValues Values, bool MayAskForMo
 /// narrowing, it belongs after LLVM's last simplification.
 bool moveToHost(llvm::Function &Kernel, const DeviceModule &M);
 
-/// What \p Kernel was offered, and what it has asked for since.
 /// The host will pass no more than \p Kernel has asked for so far, whatever optimises it later.
 void endOffer(llvm::Function &Kernel);
+/// What \p Kernel was offered, and what it has asked for since.
 HostValues hostValuesOf(const llvm::Function &Kernel);
 
 } // namespace gridfold
