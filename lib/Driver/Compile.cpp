@@ -86,8 +86,9 @@ public:
     }
     for (auto &ByProcessor : make_second_range(Reported)) {
       append_range(Result.Report.Sites, ByProcessor.begin()->second.GivenSites);
-      std::ranges::move(make_second_range(ByProcessor),
-                        std::back_inserter(Result.Report.Sources.emplace_back()));
+      Result.Report.Sources.emplace_back();
+      for (ModuleDecisions &Module : make_second_range(ByProcessor))
+        Result.Report.Sources.back().push_back(std::move(Module));
     }
     return Error::success();
   }
