@@ -50,6 +50,7 @@ for feature, command in {
     "static-llvm": "cd $(llvm-config --libdir) && ls libLLVMCore.a libclang-cpp.so.*",
     "agpr-counts": "opt -mcpu=gfx90a -passes=amdgpu-attributor -S "
     f"{shlex.quote(str(tests / 'Infer' / 'older_back_ends.ll'))} | grep agpr-alloc",
+    "clang-23": "command -v clang-23",
     "comgr": "echo '#include <amd_comgr.h>' | cc -E -",
     "browser": "command -v chromedriver",
     "spirv": writes_spirv,

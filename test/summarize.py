@@ -20,6 +20,7 @@ INPUTS = [
     *(f"{kind}-id-{dim}" for kind in ("workitem", "workgroup", "cluster") for dim in "xyz"),
     *"dispatch-ptr dispatch-id lds-kernel-id implicitarg-ptr queue-ptr hostcall-ptr".split(),
     *"multigrid-sync-arg heap-ptr default-queue completion-action flat-scratch-init".split(),
+    "wwm",
 ]
 UNKNOWN = [name for name in INPUTS if f'"amdgpu-no-{name}"' not in INFERRED]
 INPUTS = [name for name in INPUTS if name not in UNKNOWN]

@@ -123,7 +123,10 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
     return makeError("code object versions before 4 are not supported");
-  const StringRef Processor = StringRef(Target).split("--").second;
+  // The triple before it has four parts, of which the last may be empty.
+  StringRef Processor = Target;
+  for (int Part = 0; Part < 4; ++Part)
+    Processor = Processor.split('-').second;
   const StringRef Cpu = Processor.split(':').first;
   if (!isKnownProcessor(Cpu))
     return makeError("unknown processor '" + Cpu + "'");

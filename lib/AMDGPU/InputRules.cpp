@@ -72,6 +72,9 @@ InputSet InputRules::forIntrinsic(Intrinsic::ID ID) const {
     return {Input::ImplicitArgPtr};
   case Intrinsic::amdgcn_queue_ptr:
     return forQueue();
+  case Intrinsic::amdgcn_wwm:
+  case Intrinsic::amdgcn_strict_wwm:
+    return {Input::WholeWaveMode};
   case Intrinsic::amdgcn_is_shared:
   case Intrinsic::amdgcn_is_private:
     return forAperture();

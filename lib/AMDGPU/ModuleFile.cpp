@@ -6,6 +6,7 @@
 #include "gridfold/Support/Files.h"
 #include "gridfold/Support/Isolated.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -50,6 +51,18 @@ Expected<std::unique_ptr<MemoryBuffer>> cleaned(std::unique_ptr<MemoryBuffer> Fi
   return Text;
 }
 
+/// An LLVM need not understand the bitcode of a later one.
+std::string whyTooNew(MemoryBufferRef Bytes) {
+  const std::string Producer = expectedToOptional(getBitcodeProducerString(Bytes)).value_or("");
+  StringRef Version = StringRef(Producer).drop_until(isDigit);
+  unsigned Major = 0;
+  if (Version.consumeInteger(10, Major) || Major <= LLVM_VERSION_MAJOR)
+    return "";
+  return formatv("it is bitcode of LLVM {0}, which this gridfold, built on LLVM {1}, cannot read; "
+                 "give it machine code, or build gridfold for that compiler",
+                 Major, LLVM_VERSION_MAJOR);
+}
+
 Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
                                         LLVMContext &Context) {
   // Hand-made IR often leaves out the data layout, which decides the address space of an alloca.
@@ -66,6 +79,8 @@ Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
     return fileError(Name, "invalid IR: " + toString(std::move(E)));
   if (M)
     return M;
+  if (const std::string Why = whyTooNew(Bytes); !Why.empty())
+    return fileError(Name, Why + " (" + Problem.getMessage() + ")");
   if (identify_magic(Bytes.getBuffer()) == file_magic::bitcode)
     return fileError(Name, "truncated or invalid bitcode: " + Problem.getMessage());
   return makeError(formatv("{0}:{1}:{2}: {3}", Name, Problem.getLineNo(), Problem.getColumnNo() + 1,

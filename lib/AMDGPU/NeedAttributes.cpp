@@ -3,6 +3,7 @@
 #include "gridfold/Compat/BackEnd.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -64,6 +65,15 @@ AttributeList withNeedPromises(LLVMContext &Context, AttributeList Attrs,
       Builder.removeAttribute(NoAgprAttr);
   }
   return Attrs.removeFnAttributes(Context).addFnAttributes(Context, Builder);
+}
+
+AttributeList withoutUnknownPromises(LLVMContext &Context, AttributeList Attrs) {
+  AttributeMask Unknown;
+  for (const Attribute &A : Attrs.getFnAttrs())
+    if (StringRef Name = A.isStringAttribute() ? A.getKindAsString() : "";
+        Name != NoAgprAttr && Name.consume_front(UnusedPrefix) && !inputNamed(Name))
+      Unknown.addAttribute(A);
+  return Attrs.removeFnAttributes(Context, Unknown);
 }
 
 // A back end that knows only the older attribute heeds it only in kernels. It still spills to AGPRs

@@ -51,6 +51,8 @@ Price priceOf(Input I) {
             "inline the functions that take the address of a local variable"};
   case Input::DispatchId:
     return {0, "the dispatch id", ""};
+  case Input::WholeWaveMode:
+    return {0, "to run lanes that are not active", ""};
   case Input::LdsKernelId:
     return {0, "a table to find its LDS", ""};
   default:

@@ -59,6 +59,18 @@ std::string listWithDebianFlags(CommandLine &Command, Workspace &Space) {
   return Listing;
 }
 
+std::string remedyForLibraries(const Workspace &Space) {
+  constexpr StringLiteral Complaint = "cannot find ROCm device library";
+  // Only with Debian's flags does the driver get far enough to name the GPU.
+  const std::string Said = contentsOrEmpty(Space.path("debian-jobs")) + driverComplaints(Space);
+  if (!StringRef(Said).contains(Complaint))
+    return "";
+  return formatv("no device libraries{0} were found. Install ROCm's, or conda-forge's with "
+                 "'micromamba create -p DIR -c conda-forge rocm-device-libs', and then add "
+                 "--rocm-device-lib-path=DIR/lib/amdgcn/bitcode",
+                 StringRef(Said).split(Complaint).second.split(';').first);
+}
+
 std::string whyNoBuild(StringRef Compiler, const Plan &P) {
   unsigned Major = 0;
   if (Compiler.split("clang version ").second.consumeInteger(10, Major) || Major < OldestClang)
@@ -136,6 +148,8 @@ Plan askDriver(ArrayRef<std::string> Given, Workspace &Space) {
     P.WhyPlain = whyNoBuild(Compiler, P);
   else if (P.LinksDeviceCode && !P.CompilesToSpirv)
     P.WhyPlain = whyNotThisLinker(P, Space);
+  if (P.WhyPlain == RejectedCommand)
+    P.Remedy = remedyForLibraries(Space);
   P.MissesGpuCode |= HasGpuCode && !P.WhyPlain.empty();
   return P;
 }

@@ -87,6 +87,8 @@ Expected<int> compilePlainly(const std::string &Failure, const LauncherOptions &
     // Without gridfold, SPIR-V often fails for another reason than it did with it.
     if (P.CompilesToSpirv && Failure != PluginFailure)
       errs() << "gridfold: note: " << Failure << '\n';
+    if (!P.Remedy.empty())
+      errs() << "gridfold: note: " << P.Remedy << '\n';
     return Status;
   }
   if (Options.Strict) {

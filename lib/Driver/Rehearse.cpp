@@ -19,6 +19,8 @@ Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth De
   if (!Space)
     return Space.takeError();
   const Plan P = askDriver(Command, **Space);
+  if (!P.Remedy.empty())
+    return makeError(P.Remedy);
   if (const std::string Complaints = driverComplaints(**Space);
       P.WhyPlain == RejectedCommand &&
       (Complaints.starts_with("clang") || Complaints.starts_with("gridfold")))

@@ -216,7 +216,13 @@ std::optional<ArgumentFact> SiteReader::argument(uint64_t Index, ValueAt Scalar,
   if (!is_contained({8, 16, 32, 64}, Bits))
     return std::nullopt;
   if (const std::optional<APInt> Known = bitsOf(Values.evaluate(Scalar.V, C).Known))
-    return ArgumentFact{Index, Bits / 8, Known->getZExtValue(), Known->getZExtValue()};
+    return ArgumentFact{Index,
+                        Bits / 8,
+                        Known->getZExtValue(),
+                        Known->getZExtValue(),
+                        Coverage::None,
+                        {},
+                        Scalar.V->getType()->isFloatingPointTy()};
   if (!Scalar.V->getType()->isIntegerTy())
     return std::nullopt;
   const Coverage Covered = Bits < 32 ? Coverage::None
@@ -243,7 +249,8 @@ void SiteReader::addFields(uint64_t Index, ValueAt Address, const Case &C, Launc
     if (!Bits || !is_contained({8U, 16U, 32U, 64U}, Bits->getBitWidth()))
       continue;
     const uint64_t Known = Bits->getZExtValue();
-    L.Arguments.push_back({Index, Bits->getBitWidth() / 8, Known, Known, Coverage::None, Offset});
+    L.Arguments.push_back({Index, Bits->getBitWidth() / 8, Known, Known, Coverage::None, Offset,
+                           Field.V->getType()->isFloatingPointTy()});
     Offset += Bits->getBitWidth() == 64 ? 4 : 0;
   }
 }

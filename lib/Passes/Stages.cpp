@@ -63,7 +63,8 @@ public:
     auto [It, IsNew] =
         Lists.try_emplace({Old, Promises.Unused.bits(), Promises.Agprs ? *Promises.Agprs + 1 : 0});
     if (IsNew)
-      It->second = withNeedPromises(F.getContext(), Old, Promises);
+      It->second =
+          withNeedPromises(F.getContext(), withoutUnknownPromises(F.getContext(), Old), Promises);
     F.setAttributes(It->second);
     return It->second != Old;
   }
@@ -192,8 +193,13 @@ bool annotateModule(ModuleFacts &Facts) {
     const Needs Found = Needed.needs(N);
     // The back end passes a callee only what the call site has not promised away.
     for (EdgeId E : Calls.graph().leaving(N, Direction::Backward))
-      if (const CallBase *Site = Calls.site(E))
-        Changed |= retractUnused(writable(Site), Found.Certain);
+      if (const CallBase *Site = Calls.site(E)) {
+        const AttributeList Old = Site->getAttributes();
+        if (!Skipped[N] && !F.isDeclaration())
+          writable(Site).setAttributes(withoutUnknownPromises(F.getContext(), Old));
+        retractUnused(writable(Site), Found.Certain);
+        Changed |= Site->getAttributes() != Old;
+      }
     if (Skipped[N] || !Device.hasExactBody(F)) {
       Changed |= retractUnused(F, Found.Certain);
       continue;

@@ -9,6 +9,7 @@
 #include "gridfold/Support/JsonFile.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -93,7 +94,11 @@ Report explanationOf(const BuildReport &Build) {
 
 Error saveBuildReport(const BuildReport &Build, StringRef Path) {
   if (Path.ends_with(".html"))
-    return writeFile(Path, [&](raw_ostream &OS) { printPage(explanationOf(Build), OS); });
+    return writeFile(Path, [&](raw_ostream &OS) {
+      Report Page = explanationOf(Build);
+      Page.Opening = summaryOf(Build).lines();
+      printPage(Page, OS);
+    });
   if (Path == "-" || Path.ends_with(".txt"))
     return writeFile(Path, [&](raw_ostream &OS) { printBuildReport(Build, OS); });
   json::Value Value = toJSON(Build);
@@ -101,14 +106,28 @@ Error saveBuildReport(const BuildReport &Build, StringRef Path) {
   return writeJson(Path, Value);
 }
 
-Expected<Report> readSavedExplanation(std::unique_ptr<MemoryBuffer> File) {
+Expected<std::vector<std::string>> expandReports(ArrayRef<std::string> Paths) {
+  std::vector<std::string> Files;
+  for (const std::string &Path : Paths) {
+    const size_t First = Files.size();
+    if (!sys::fs::is_directory(Path))
+      Files.push_back(Path);
+    copy_if(filesIn(Path), std::back_inserter(Files),
+            [](StringRef File) { return File.ends_with(".json"); });
+    if (Files.size() == First)
+      return fileError(Path, "the directory has no report from `gridfold cc`");
+  }
+  return Files;
+}
+
+Expected<Report> readSavedExplanation(std::unique_ptr<MemoryBuffer> File, Summary &Sum) {
   const std::string Name = File->getBufferIdentifier().str();
   auto Value = parseJsonFile(std::move(File));
   if (!Value)
     return Value.takeError();
   const json::Object *Object = Value->getAsObject();
   const json::Value *Saved = Object ? Object->get(ExplanationField) : nullptr;
-  if (!Saved)
+  if (!Saved || !Sum.add(*Value))
     return fileError(Name, "not a report from `gridfold cc --report`");
   Report Result;
   json::Path::Root Root;

@@ -126,7 +126,17 @@ json::Value toJSON(const BuildReport &Report) {
                       {"unread_sites", Report.Unread},   {"summary", summaryJSON(rowsOf(Entries))}};
   if (!Report.WhyPlain.empty())
     Result["why_plain"] = Report.WhyPlain;
-  return Result;
+  json::Value Whole = std::move(Result);
+  Summary Sum;
+  Sum.add(Whole);
+  (*Whole.getAsObject())["overview"] = Sum.toJSON();
+  return Whole;
+}
+
+Summary summaryOf(const BuildReport &Report) {
+  Summary Sum;
+  Sum.add(toJSON(Report));
+  return Sum;
 }
 
 void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS) {
@@ -160,6 +170,7 @@ void printBuildReport(const BuildReport &Report, raw_ostream &OS) {
     return;
   }
   const std::vector<BuildEntry> Entries = entriesOf(Report);
+  printOpening(summaryOf(Report).lines(), OS);
   printComparison(rowsOf(Entries), OS);
   if (any_of(Entries, [](const BuildEntry &E) { return E.row() && !E.Kernel->IsFromOutput; }))
     OS << "Some of these figures are predicted by trials, and were not read from the output.\n";
@@ -215,6 +226,7 @@ void printGains(const BuildReport &Report, raw_ostream &OS) {
     OS << "There is nothing to survey: no kernel was found.\n";
     return;
   }
+  printOpening(summaryOf(Report).lines(), OS);
   DenseSet<const KernelDecision *> HaveVariants;
   for (const BuildEntry &E : Entries)
     if (E.Variant && E.row())

@@ -9,6 +9,7 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -138,7 +139,18 @@ void printComparison(const Comparison &Rows, raw_ostream &OS) {
 }
 
 void printSummary(const Comparison &Rows, raw_ostream &OS) {
-  OS << Rows.size() << (Rows.size() == 1 ? " kernel" : " kernels");
+  StringSet<> Kernels, Variants, Processors;
+  for (const ComparedKernel &Row : Rows) {
+    Kernels.insert(sourceName(Row.latest().Name));
+    if (isVariantName(Row.latest().Name))
+      Variants.insert(withoutUnitTag(Row.latest().Name));
+    Processors.insert(Row.latest().Processor);
+  }
+  OS << counted(Kernels.size(), "kernel");
+  if (!Variants.empty())
+    OS << " and " << counted(Variants.size(), "variant");
+  if (Processors.size() > 1)
+    OS << " on " << counted(Processors.size(), "GPU");
   StringRef Separator = ": ";
   for (Verdict V : allVerdicts())
     if (const size_t Count = countOf(Rows, V))

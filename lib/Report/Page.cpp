@@ -6,6 +6,9 @@
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/KernelNames.h"
 
+#include "gridfold/Report/Table.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
@@ -41,9 +44,11 @@ json::Array occupancySteps(const KernelFigures &K) {
 
 void printPage(const Report &R, raw_ostream &OS) {
   json::Value Data = toJSON(R);
+  const StringMap<std::string> Titles =
+      shortNames(map_to_vector(R.Rows, [](const ReportRow &Row) { return StringRef(Row.Name); }));
   for (auto [Row, Item] : zip_equal(R.Rows, *Data.getAsObject()->getArray("kernels"))) {
     json::Object &Fields = *Item.getAsObject();
-    Fields["title"] = json::fixUTF8(functionName(Row.Name));
+    Fields["title"] = json::fixUTF8(Titles.lookup(sourceName(Row.Name)));
     Fields["variant"] = isVariantName(Row.Name);
     if (Row.After || Row.Before)
       Fields["steps"] = occupancySteps(Row.After ? *Row.After : *Row.Before);
@@ -54,6 +59,7 @@ void printPage(const Report &R, raw_ostream &OS) {
             json::fixUTF8(formatv("{0}:{1}: {2}", Site.File, Site.Line, L.describe()).str()));
     Fields["sites"] = std::move(Sites);
   }
+  (*Data.getAsObject())["opening"] = R.Opening;
   const auto [Head, Tail] = Template.split(DataMarker);
   OS << Head;
   // Nothing in a name can then end the script element, or open a comment in it.

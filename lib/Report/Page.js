@@ -166,7 +166,7 @@ function refresh() {
   matches = order.filter((kernel) => words.every((word) => kernel.haystack.includes(word)));
   const { errors, warnings } = report.summary;
   document.getElementById("summary").textContent =
-    `${matches.length} of ${order.length} kernels` +
+    `${matches.length} of ${order.length} rows` +
     (errors + warnings ? `; errors: ${errors}, warnings: ${warnings}` : "");
   body.replaceChildren();
   made = 0;
@@ -194,6 +194,7 @@ for (const kernel of report.kernels) {
   kernel.haystack = words.join(" ").toLowerCase();
 }
 document.title = document.querySelector("h1").textContent = "gridfold " + report.command;
+document.getElementById("opening").append(...report.opening.map((line) => make("p", "", line)));
 document.querySelector("footer").append(
   ...report.remarks.map((remark) => make("p", "", remark)),
   make("p", "", "Grey bars are before, and blue bars after. The figures are static, not timings."),

@@ -4,6 +4,7 @@
 
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -73,13 +74,15 @@ void printDetailsInBrief(const ReportRow &Row, raw_ostream &OS) {
       OS << "  " << Label << ": " << printable(join(ByTopic[Topic], ", ")) << '\n';
 }
 
-std::string counted(size_t Count, StringRef Noun) {
-  return formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
-}
-
 } // namespace
 
+void printOpening(ArrayRef<std::string> Lines, raw_ostream &OS) {
+  if (!Lines.empty())
+    OS << join(Lines, "\n") << "\n\n";
+}
+
 void printExplanation(const Report &R, bool ShowsAll, raw_ostream &OS) {
+  printOpening(R.Opening, OS);
   const bool NamesInputs = !all_equal(map_range(R.Rows, std::mem_fn(&ReportRow::Input)));
   for (const ReportRow &Row : R.Rows) {
     WithColor(OS, raw_ostream::SAVEDCOLOR, /*Bold=*/true) << titleOf(Row);

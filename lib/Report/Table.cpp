@@ -92,6 +92,10 @@ StringMap<std::string> shortNames(ArrayRef<StringRef> Symbols) {
   return Names;
 }
 
+std::string counted(size_t Count, StringRef Noun) {
+  return formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
+}
+
 void printTable(ArrayRef<SmallVector<std::string>> Lines, raw_ostream &OS) {
   SmallVector<size_t> Widths(Lines.front().size() - 1);
   for (const auto &Line : Lines)

@@ -142,11 +142,15 @@ void addVerify(Parser &P) {
 
 void addSurvey(Parser &P) {
   auto [Command, Options] =
-      P.add(P.App, "survey", "Say what a whole project would gain", runSurvey);
-  addProject(Command, Options.Database, Options.Jobs)->required();
+      P.add(P.App, "survey", "Say what a whole project gained, or would gain", runSurvey);
+  CLI::Option *Reports = Command.add_option(
+      "REPORTS", Options.Reports, "Sum up these reports of `cc --report`, or their directory");
+  addProject(Command, Options.Database, Options.Jobs);
   Command.add_option("--facts-out", Options.FactsOut,
                      "Write the launches of every file to this facts file");
   addBuildOptions(Command, Options.Build);
+  for (const char *ForCompiles : {"--facts-out", "--facts", "--only", "--skip", "--min-gain"})
+    Reports->excludes(ForCompiles);
   addOutputs(Command, Options.Output);
 }
 

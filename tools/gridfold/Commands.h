@@ -57,6 +57,8 @@ llvm::Expected<int> runExplain(const InspectArguments &Options);
 llvm::Expected<int> runCheck(const InspectArguments &Options);
 
 struct SurveyOptions {
+  /// What `cc --report` wrote, in place of a Database.
+  std::vector<std::string> Reports;
   /// compile_commands.json, or the directory that has it.
   std::string Database;
   std::string FactsOut;

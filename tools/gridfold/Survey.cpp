@@ -1,11 +1,13 @@
 /// \file
-/// `gridfold survey`: what a whole project would gain, without building it.
+/// `gridfold survey`: what a whole project would gain without building it, or what its build
+/// gained.
 #include "Commands.h"
 
 #include "Project.h"
 #include "gridfold/Launch/Facts.h"
 #include "gridfold/Report/Reach.h"
 #include "gridfold/Support/Error.h"
+#include "gridfold/Support/Files.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -94,6 +96,7 @@ Error publishSurvey(ArrayRef<CompileCommand> Commands, ArrayRef<Outcome> Outcome
   auto Page = [&] {
     Report R = explanationOf(All);
     R.Title = "survey";
+    R.Opening = summaryOf(All).lines();
     append_range(R.Remarks, Remarks);
     return R;
   };
@@ -110,9 +113,40 @@ Error publishSurvey(ArrayRef<CompileCommand> Commands, ArrayRef<Outcome> Outcome
   });
 }
 
+/// It compiles nothing.
+Error sumUp(const SurveyOptions &Given) {
+  auto Paths = expandReports(Given.Reports);
+  if (!Paths)
+    return Paths.takeError();
+  Summary Sum;
+  Report Page{"survey"};
+  for (const std::string &Path : *Paths) {
+    auto File = readFile(Path);
+    auto Saved = File ? readSavedExplanation(std::move(*File), Sum) : File.takeError();
+    if (!Saved)
+      return Saved.takeError();
+    if (!Given.Output.Html.empty())
+      Page.append(std::move(*Saved));
+  }
+  Page.sortByCost();
+  Page.Opening = Sum.lines();
+  if (Page.Opening.empty())
+    Page.Opening = {"There is nothing to survey: no kernel was found."};
+  return publish(
+      Given.Output, [&] { return Page; }, [&] { return json::Object{{"overview", Sum.toJSON()}}; },
+      [&](raw_ostream &OS) { OS << join(Page.Opening, "\n") << '\n'; });
+}
+
 } // namespace
 
 Expected<int> runSurvey(const SurveyOptions &Given) {
+  if (Given.Reports.empty() == Given.Database.empty())
+    return makeError("give either the reports of a build, or its compilation database with -p");
+  if (!Given.Reports.empty()) {
+    if (Error E = sumUp(Given))
+      return E;
+    return 0;
+  }
   auto Known = checkOptions(Given.Build);
   if (!Known)
     return Known.takeError();

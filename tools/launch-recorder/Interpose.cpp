@@ -221,6 +221,14 @@ hipError_t hipGraphAddKernelNode(void *Node, void *Graph, void *Dependencies, si
 GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch, asItIs)
 GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch_spt, gridfold::perThread)
 
+/// The runtime waits for the stream here too.
+hipError_t hipStreamDestroy(hipStream_t Stream) {
+  GRIDFOLD_FIND(hipStreamDestroy);
+  if (Stream)
+    finishTiming(Stream);
+  return Next ? Next(Stream) : hipErrorNotInitialized;
+}
+
 /// It destroys the events.
 hipError_t hipDeviceReset() {
   GRIDFOLD_FIND(hipDeviceReset);

@@ -7,6 +7,7 @@
 #include "hip-stand-in/HipAbi.h"
 
 #include <functional>
+#include <optional>
 
 namespace gridfold::recording {
 
@@ -18,7 +19,8 @@ inline char NoStream;
 hipError_t timeLaunch(Kernel &K, const void *Handle, hipStream_t Stream, const void *InRuntime,
                       const std::function<hipError_t()> &Launch);
 
-/// Waits for the launches that have not been read yet.
-void finishTiming();
+/// Waits for the launches that have not been read yet, in one stream or in all. An event must not
+/// be touched once its stream is gone.
+void finishTiming(std::optional<hipStream_t> OnlyOf = std::nullopt);
 
 } // namespace gridfold::recording

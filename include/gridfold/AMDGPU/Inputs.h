@@ -35,11 +35,12 @@ enum class Input : uint8_t {
   DefaultQueue,
   CompletionAction,
   FlatScratchInit,
+  WholeWaveMode,
 };
-inline constexpr unsigned NumInputs = static_cast<unsigned>(Input::FlatScratchInit) + 1;
+inline constexpr unsigned NumInputs = static_cast<unsigned>(Input::WholeWaveMode) + 1;
 
 inline auto allInputs() {
-  return llvm::enum_seq_inclusive(Input::WorkItemIdX, Input::FlatScratchInit,
+  return llvm::enum_seq_inclusive(Input::WorkItemIdX, Input::WholeWaveMode,
                                   llvm::force_iteration_on_noniterable_enum);
 }
 

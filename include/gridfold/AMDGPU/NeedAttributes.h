@@ -29,4 +29,7 @@ template <typename FunctionOrCall> bool retractUnused(FunctionOrCall &Holder, In
   return true;
 }
 
+/// \p Attrs without each `amdgpu-no-*` that we do not know, and so might have made false.
+llvm::AttributeList withoutUnknownPromises(llvm::LLVMContext &Context, llvm::AttributeList Attrs);
+
 } // namespace gridfold

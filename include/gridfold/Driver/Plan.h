@@ -22,6 +22,8 @@ struct SourceUnit {
 struct Plan {
   /// If not empty, the command runs untouched, for this reason.
   std::string WhyPlain;
+  /// If the compiler rejects the command, and we know more than it says: what to do.
+  std::string Remedy;
   /// It runs untouched although it has GPU code, of which the user must be told.
   bool MissesGpuCode = false;
   /// The `gridfold` that was built for this compiler, if that is not the running one.

@@ -38,6 +38,8 @@ struct ArgumentFact {
   Coverage Covered = Coverage::None;
   /// For a structure that is passed by value: the offset of the bytes in it.
   std::optional<uint64_t> Field = {};
+  /// It only says how to print the bits.
+  bool IsFloat = false;
 
   auto place() const { return std::pair(Index, Field); }
   /// True if \p Other's bytes are among these.
@@ -46,7 +48,10 @@ struct ArgumentFact {
            *Other.Field + Other.Bytes <= *Field + Bytes;
   }
   bool isExact() const { return Min == Max; }
-  bool operator==(const ArgumentFact &) const = default;
+  bool operator==(const ArgumentFact &Other) const {
+    return std::tie(Index, Bytes, Min, Max, Covered, Field) ==
+           std::tie(Other.Index, Other.Bytes, Other.Min, Other.Max, Other.Covered, Other.Field);
+  }
 };
 
 /// A set of launches of one kernel. The default value is the set of all. Each field is a GuardKind.

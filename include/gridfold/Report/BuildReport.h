@@ -2,7 +2,7 @@
 /// What one `gridfold cc` command did, for `--report` and `--verbose`.
 #pragma once
 
-#include "gridfold/Report/Report.h"
+#include "gridfold/Report/Summary.h"
 #include "gridfold/Variants/Decisions.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -34,6 +34,7 @@ template <> struct JsonFields<BuildReport> {
 
 /// The fields of `compare --json`, with the guards, the reasons and the launch sites.
 llvm::json::Value toJSON(const BuildReport &Report);
+Summary summaryOf(const BuildReport &Report);
 void printBuildReport(const BuildReport &Report, llvm::raw_ostream &OS);
 /// The table of each source, with each kernel as its launches would get it.
 void printGains(const BuildReport &Report, llvm::raw_ostream &OS);
@@ -44,7 +45,10 @@ Report explanationOf(const BuildReport &Build);
 
 /// As text to "-" or a ".txt" file, as a page to a ".html" file, and else as JSON.
 llvm::Error saveBuildReport(const BuildReport &Build, llvm::StringRef Path);
-/// From the JSON.
-llvm::Expected<Report> readSavedExplanation(std::unique_ptr<llvm::MemoryBuffer> File);
+/// From the JSON, which is also added to \p Sum.
+llvm::Expected<Report> readSavedExplanation(std::unique_ptr<llvm::MemoryBuffer> File, Summary &Sum);
+
+/// A directory stands for the reports that `cc --report` left in it.
+llvm::Expected<std::vector<std::string>> expandReports(llvm::ArrayRef<std::string> Paths);
 
 } // namespace gridfold

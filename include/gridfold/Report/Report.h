@@ -29,6 +29,8 @@ struct Report {
   std::vector<ReportRow> Rows = {};
   /// About the report as a whole.
   std::vector<std::string> Remarks = {};
+  /// The lines with which it opens; see Summary.h.
+  std::vector<std::string> Opening = {};
 
   /// Adds the notes to the rows of their functions, or to new rows.
   void add(const ModuleNotes &Module, llvm::StringRef Input);
@@ -57,6 +59,7 @@ Report reportOf(const Comparison &Rows);
 llvm::json::Value toJSON(const Report &R);
 bool fromJSON(const llvm::json::Value &J, Report &R, llvm::json::Path P);
 
+void printOpening(llvm::ArrayRef<std::string> Lines, llvm::raw_ostream &OS);
 /// By kernel. Unless \p ShowsAll, details are only named, and so are the frames inside libraries.
 void printExplanation(const Report &R, bool ShowsAll, llvm::raw_ostream &OS);
 /// One compiler-style diagnostic for each note.

@@ -14,4 +14,7 @@ llvm::StringMap<std::string> shortNames(llvm::ArrayRef<llvm::StringRef> Symbols)
 /// Each line has a name, then figures, and then free text.
 void printTable(llvm::ArrayRef<llvm::SmallVector<std::string>> Lines, llvm::raw_ostream &OS);
 
+/// Such as "1 kernel" or "2 kernels".
+std::string counted(size_t Count, llvm::StringRef Noun);
+
 } // namespace gridfold

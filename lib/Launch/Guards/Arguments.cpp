@@ -8,6 +8,8 @@
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <charconv>
+
 using namespace llvm;
 
 namespace gridfold {
@@ -26,6 +28,19 @@ uint64_t structureBytes(const Argument &Parameter) {
              : 0;
 }
 
+/// A float has the fewest digits that give its bits, and always a point or an exponent.
+std::string describeBits(const ArgumentFact &A) {
+  if (!A.IsFloat || !A.isExact() || A.Bytes < 4)
+    return describeValues(A.Min, A.Max);
+  std::array<char, 32> Text{};
+  if (A.Bytes == 4)
+    std::to_chars(Text.begin(), Text.end(), std::bit_cast<float>(static_cast<uint32_t>(A.Min)));
+  else
+    std::to_chars(Text.begin(), Text.end(), std::bit_cast<double>(A.Min));
+  return std::string(Text.data()) +
+         (StringRef(Text.data()).ltrim("-0123456789").empty() ? ".0" : "");
+}
+
 struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
   using FieldGuard::FieldGuard;
 
@@ -34,8 +49,8 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
       for (const ArgumentFact &B : Other.Arguments)
         if (A.place() == B.place() && A.Bytes == B.Bytes)
           Into.Arguments.push_back({A.Index, A.Bytes, std::min(A.Min, B.Min),
-                                    std::max(A.Max, B.Max), std::min(A.Covered, B.Covered),
-                                    A.Field});
+                                    std::max(A.Max, B.Max), std::min(A.Covered, B.Covered), A.Field,
+                                    A.IsFloat || B.IsFloat});
   }
 
   bool meet(Launch &Into, const Launch &Other) const override {
@@ -51,7 +66,8 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
             std::max(A->Min, B.Min),
             std::min(A->Max, B.Max),
             std::max(A->Covered, B.Covered),
-            A->Field};
+            A->Field,
+            A->IsFloat || B.IsFloat};
       if (A->Bytes != B.Bytes || A->Min > A->Max)
         return false;
     }
@@ -64,7 +80,7 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
       if (A.Min != 0 || A.Max != maxUIntN(std::clamp<uint64_t>(A.Bytes, 1, 8) * 8))
         Phrases.push_back(formatv("argument {0}{1} = {2}", A.Index,
                                   A.Field ? " at byte " + std::to_string(*A.Field) : "",
-                                  describeValues(A.Min, A.Max)));
+                                  describeBits(A)));
       if (A.Covered != Coverage::None)
         Phrases.push_back(formatv("the grid {0} argument {1}", coverageName(A.Covered), A.Index));
     }
@@ -144,6 +160,9 @@ void fitToParameters(Launch &Guard, const Function &Kernel) {
     if (A.isExact() && A.Field.value_or(0) == 0 && !fitsParameter(A, Kernel))
       A.Field = A.Field ? std::nullopt : std::optional<uint64_t>(0);
   erase_if(Guard.Arguments, [&](const ArgumentFact &A) { return !fitsParameter(A, Kernel); });
+  for (ArgumentFact &A : Guard.Arguments)
+    if (!A.Field)
+      A.IsFloat = Kernel.getArg(A.Index)->getType()->isFloatingPointTy();
 }
 
 std::optional<ArgumentFact> fieldReadBy(const Value &V) {
@@ -206,6 +225,7 @@ template <> struct JsonFields<ArgumentFact> {
     Visit("max", V.Max);
     Visit("grid", V.Covered);
     Visit("offset", V.Field);
+    Visit("float", V.IsFloat);
   }
 };
 
@@ -213,6 +233,8 @@ json::Value toJSON(const ArgumentFact &V) {
   json::Object Object = fieldsToJSON(V);
   if (!V.Field)
     Object.erase("offset");
+  if (!V.IsFloat)
+    Object.erase("float");
   return Object;
 }
 

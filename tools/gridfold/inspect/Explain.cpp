@@ -12,7 +12,6 @@
 #include "gridfold/Support/JsonFile.h"
 #include "gridfold/Variants/Decide.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -109,37 +108,23 @@ Report explainIR(Module &M, StringRef Input, FunctionFilter Wanted) {
   return Result;
 }
 
-/// A directory stands for the reports that `cc --report` left in it.
-Expected<std::vector<std::string>> expand(ArrayRef<std::string> Paths) {
-  std::vector<std::string> Files;
-  for (const std::string &Path : Paths) {
-    const size_t First = Files.size();
-    if (!sys::fs::is_directory(Path))
-      Files.push_back(Path);
-    copy_if(filesIn(Path), std::back_inserter(Files),
-            [](StringRef File) { return File.ends_with(".json"); });
-    if (Files.size() == First)
-      return fileError(Path, "the directory has no report from `gridfold cc`");
-  }
-  return Files;
-}
-
 } // namespace
 
 Expected<int> runExplain(const InspectArguments &Options) {
   auto Filter = KernelFilter::create(Options.Kernels, {});
   if (!Filter)
     return Filter.takeError();
-  auto Paths = expand(Options.Inputs);
+  auto Paths = expandReports(Options.Inputs);
   if (!Paths)
     return Paths.takeError();
   Report Result{"explain"};
+  Summary Sum;
   for (const std::string &Path : *Paths) {
     auto File = readFile(Path);
     if (!File)
       return File.takeError();
     if (looksLikeJson((*File)->getBuffer())) {
-      auto Saved = readSavedExplanation(std::move(*File));
+      auto Saved = readSavedExplanation(std::move(*File), Sum);
       if (!Saved)
         return Saved.takeError();
       Result.append(std::move(*Saved));
@@ -161,6 +146,8 @@ Expected<int> runExplain(const InspectArguments &Options) {
   if (Error E = Result.keepOnly(*Filter))
     return E;
   Result.sortByCost();
+  if (Options.Kernels.empty())
+    Result.Opening = Sum.lines();
   const bool ShowsAll = Options.All || !Options.Kernels.empty();
   if (Error E = publish(
           Options.Output, [&] { return Result; }, [&] { return toJSON(Result); },

@@ -146,6 +146,8 @@ Expected<int> runVerify(const VerifyOptions &Options) {
     return Space.takeError();
   const Plan P = askDriver(Options.Build.Command, **Space);
   handOver(P.OtherProgram, **Space);
+  if (!P.Remedy.empty())
+    return makeError("cannot verify: " + P.Remedy);
   if (P.WhyPlain == RejectedCommand)
     errs() << driverComplaints(**Space);
   if (Error E = checkPlan(P))
