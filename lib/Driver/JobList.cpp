@@ -82,12 +82,11 @@ std::string inputToTranslate(const CommandLine &Job) {
 } // namespace
 
 Expected<JobList> jobsFor(const Plan &P, const LauncherOptions &Options, Workspace &Space) {
-  // The driver writes a file for that link which its listing does not show.
-  if (P.CompilesToSpirv && !P.BinaryObject.empty())
+  if (P.CompilesToSpirv && P.HasUnlistedFile)
     return makeError("launch facts reach SPIR-V with -fgpu-rdc only if compiling (-c) and "
                      "linking are separate commands");
   // No plugin runs for SPIR-V, so its IR is edited between the jobs.
-  if (!P.CompilesToSpirv && (P.Units.empty() || P.UsesCache || !P.BinaryObject.empty() ||
+  if (!P.CompilesToSpirv && (P.Units.empty() || P.UsesCache || P.HasUnlistedFile ||
                              hasWord(P.Command, "^-fproc-stat-report") ||
                              is_contained(P.Units.front().HostJob, "-v") || !onlyRunsItsJobs(P)))
     return throughDriver(P, Options);

@@ -87,12 +87,10 @@ void findUnits(Plan &P) {
   for (const CommandLine &Job : P.Jobs)
     if (isFrontEnd(Job) && valueOf(Job, "-x") == "hip")
       BySource[Job.back()].push_back(Job);
-    else if (isFrontEnd(Job))
-      P.OtherCompileJobs.push_back(Job);
     else if (is_contained(Job, "elf64_amdgpu") && P.DeviceLinkJob.empty())
       P.DeviceLinkJob = Job;
-    else if (valueOf(Job, "-x") == "assembler")
-      P.BinaryObject = valueOf(Job, "-o");
+    else
+      P.HasUnlistedFile |= hasWord(Job, "\\.mcin$");
   if (is_contained(P.Jobs.back(), "--eh-frame-hdr"))
     P.LinkJob = P.Jobs.back();
   for (const auto &[Source, Jobs] : BySource) {

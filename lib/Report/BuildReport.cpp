@@ -80,7 +80,9 @@ std::string BuildEntry::describeSites() const {
   for (const LaunchSite &Site : ReachedFrom)
     Places.push_back(printable(Site.File) + (Site.Line == 0 ? "" : ":" + utostr(Site.Line)));
   Places.erase(llvm::unique(Places), Places.end());
-  return join(Places, ", ");
+  constexpr size_t Most = 8;
+  return join(ArrayRef(Places).take_front(Most), ", ") +
+         (Places.size() > Most ? " and " + utostr(Places.size() - Most) + " more" : "");
 }
 
 json::Value toJSON(const BuildReport &Report) {

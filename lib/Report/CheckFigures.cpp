@@ -3,9 +3,12 @@
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Diagnose/Rules.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Launch/LaunchBounds.h"
 
 #include "llvm/Support/FormatVariadic.h"
+
+#include <set>
 
 using namespace llvm;
 
@@ -82,6 +85,14 @@ std::vector<Note> explainFigures(const KernelFigures &K) {
 }
 
 void Report::addFigureNotes(bool HasReadIR) {
+  std::set<StringRef> BuiltByUs;
+  std::set<std::tuple<StringRef, StringRef, StringRef>> Relieved;
+  for (const ReportRow &Row : Rows) {
+    if (Title == "cc" || isVariantName(Row.Name))
+      BuiltByUs.insert(Row.Input);
+    if (isVariantName(Row.Name) && Row.After && Row.After->VgprSpills == 0)
+      Relieved.emplace(Row.Input, Row.Processor, sourceName(Row.Name));
+  }
   for (ReportRow &Row : Rows) {
     if (!Row.After)
       continue;
@@ -106,6 +117,12 @@ void Report::addFigureNotes(bool HasReadIR) {
            {},
            55});
     append_range(Row.Notes, HasReadIR ? explainFigures(K) : checkFigures(K));
+    for (Note &N : Row.Notes)
+      if (N.Name == rules::DefaultBoundSpills.Name && BuiltByUs.contains(Row.Input))
+        N.Remedy = Relieved.contains({Row.Input, Row.Processor, sourceName(Row.Name)})
+                       ? "launches that take its variant spill nothing; for the others, state the "
+                         "real block size with __launch_bounds__"
+                       : "state the real block size with __launch_bounds__";
   }
 }
 

@@ -34,7 +34,8 @@ bool hasOneProcessor(ArrayRef<KernelFigures> Kernels) {
 } // namespace
 
 StringRef verdictName(Verdict V) {
-  static constexpr std::array Names{"same", "better", "worse", "larger", "added", "removed"};
+  static constexpr std::array Names{"same",   "better", "worse",  "larger",
+                                    "traded", "added",  "removed"};
   return Names[static_cast<size_t>(V)];
 }
 
@@ -47,6 +48,10 @@ ComparedKernel compareKernel(std::optional<KernelFigures> Before,
   const KernelFigures Old = atBlockSize(*Before, BlockSize);
   const KernelFigures New = atBlockSize(*After, BlockSize);
   const std::string Why = whyWorse(Old, New).text();
+  // A variant is in the file because its trial, which had the weights, found that it pays.
+  if (Why.empty() && New.cost() == 0 && New.Occupancy < Old.Occupancy && !isVariantName(New.Name))
+    return {Old, New, Verdict::Traded,
+            Refusal(Ground::Occupancy, Old.Occupancy, New.Occupancy).text()};
   if (Why.empty())
     return {Old, New, isBetter(Old, New) ? Verdict::Better : Verdict::Same, ""};
   KernelFigures SameLength = New;

@@ -33,6 +33,20 @@ std::string titleOf(const ReportRow &Row) {
               : " [variant " + printable(StringRef(Row.Name).rsplit('.').second.str()) + "]");
 }
 
+/// A long line goes on below, after a comma or a semicolon.
+void printWrapped(StringRef Text, raw_ostream &OS) {
+  constexpr size_t Width = 160;
+  while (Text.size() > Width) {
+    const StringRef Line = Text.take_front(Width);
+    const size_t End = std::max(Line.rfind(", ") + 1, Line.rfind("; ") + 1);
+    if (End == 0)
+      break;
+    OS << Text.take_front(End) << "\n     ";
+    Text = Text.substr(End);
+  }
+  OS << Text << '\n';
+}
+
 void printBody(const Note &N, bool ShowsAll, raw_ostream &OS) {
   ArrayRef<Frame> Chain = N.Chain;
   while (!ShowsAll && Chain.size() > 1 && Chain.end()[-2].IsLibrary)
@@ -71,7 +85,7 @@ void printDetailsInBrief(const ReportRow &Row, raw_ostream &OS) {
                               {"fact", "known"},
                               {"unknown", "unknown"}})
     if (ByTopic.contains(Topic))
-      OS << "  " << Label << ": " << printable(join(ByTopic[Topic], ", ")) << '\n';
+      printWrapped(Label + (": " + printable(join(ByTopic[Topic], ", "))), OS << "  ");
 }
 
 } // namespace
@@ -100,7 +114,7 @@ void printExplanation(const Report &R, bool ShowsAll, raw_ostream &OS) {
       OS << "  ";
       if (N.Level > Severity::Note)
         printSeverity(N.Level, OS);
-      OS << printable(N.Name + ": " + N.Text) << '\n';
+      printWrapped(printable(N.Name + ": " + N.Text), OS);
       printBody(N, ShowsAll, OS);
     }
     if (!ShowsAll)

@@ -91,11 +91,13 @@ Workspace::Workspace(std::string Path, std::array<int, 2> Ends)
     close(Pipe[1]);
     for (int Id = 0; read(Pipe[0], &Id, sizeof(Id)) > 0;)
       toggle(Running, Id);
-    signalAll(SIGTERM);
-    signalAll(SIGCONT);
-    // A job that is not dead yet may add a file meanwhile.
-    for (int Tries = 0; Tries < 10 && sys::fs::exists(Directory); ++Tries)
+    // A job that is not dead yet may start another, or add a file.
+    for (int Tries = 0; Tries < 10 && (!Running.empty() || sys::fs::exists(Directory)); ++Tries) {
+      std::erase_if(Running,
+                    [](int Id) { return kill(Id, SIGTERM) != 0 || kill(Id, SIGCONT) != 0; });
       removeAll(Directory);
+      usleep(10000);
+    }
     return 0;
   };
   Janitor.emplace(CleanUpAfterParent, /*LeadsGroup=*/true);
@@ -106,7 +108,7 @@ Workspace::~Workspace() {
   for_each(Pipe, close);
 }
 
-void Workspace::toggleRunning(int Id) {
+static void toggleRunning(int Id) {
   if (Id == 0)
     return;
   sigset_t All;
@@ -115,8 +117,9 @@ void Workspace::toggleRunning(int Id) {
   sigprocmask(SIG_BLOCK, &All, &Before);
   toggle(Running, Id);
   sigprocmask(SIG_SETMASK, &Before, nullptr);
-  std::ignore = write(Pipe[1], &Id, sizeof(Id));
 }
+
+void Workspace::tellJanitor(int Id) const { std::ignore = write(Pipe[1], &Id, sizeof(Id)); }
 
 void Workspace::finish() {
   while (!Programs.empty())
@@ -133,6 +136,8 @@ void Workspace::finish() {
 ChildProcess &Workspace::start(const ProgramRun &Run) {
   ChildProcess &Program = Programs.emplace_back(
       [&] {
+        // This process may be killed before it could do so.
+        tellJanitor(-getpid());
         if (Run.TakesTerminal)
           takeTerminal();
         setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
@@ -155,6 +160,8 @@ int Workspace::wait(ChildProcess &Program) {
     }
   }
   toggleRunning(Group);
+  if (Group != 0)
+    tellJanitor(Group);
   Programs.remove_if([&](const ChildProcess &Each) { return &Each == &Program; });
   return Status;
 }

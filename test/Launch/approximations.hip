@@ -1,6 +1,7 @@
 // LLVM evaluates a logarithm of a constant exactly, and the GPU does not. So it must never see a
 // fact make such an operand constant, wherever the fact comes from.
 // RUN: gridfold cc --strict --min-gain 0 %mini -O3 -c %s -o %t.o && %code %t.o | FileCheck %s
+// RUN: %if llvm-22 %{ %code %t.o | FileCheck %s --check-prefix=ARM %}
 // RUN: gridfold cc --strict --min-gain 0 %mini -O3 -ffast-math -c %s -o %t.o && %code %t.o | FileCheck %s --check-prefix=FAST
 // FAST: <fromId.gridfold.1>:
 // FAST-NOT: v_log_f32
@@ -31,9 +32,10 @@ KERNEL fromId(float *p) { p[globalId()] = __builtin_log2f(3.0f + threadY()); }
 // PROMISED: call {{.*}} @llvm.log2
 KERNEL fromArgument(float *p, float x) { p[globalId()] = __builtin_log2f(x); }
 
-// Stock clang has already evaluated this arm, and the variant keeps that value.
-// CHECK-LABEL: <fromBranch.gridfold.1>:
-// CHECK: 0x3f9d9624
+// Stock clang 22 has already evaluated this arm, and the variant keeps that value.
+// ARM-LABEL: <fromBranch.gridfold.1>:
+// ARM-NOT: s_endpgm
+// ARM: 0x3f9d9624
 KERNEL fromBranch(float *p) { p[globalId()] = __builtin_exp2f(threadX() < 64 ? 0.3f : p[0]); }
 
 static constexpr float table[2] = {0.3f, 0.7f};

@@ -1,5 +1,6 @@
 // The facts of each launch would lead LLVM to other bits than the GPU's.
-// RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
+// RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 %s > %t.said 2>&1 && FileCheck %s --check-prefixes=CHECK,MACHINE < %t.said
+// RUN: %if llvm-19 %{ true %} %else %{ grep 'same remainder: .* 1 took a variant' %t.said %}
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -ffp-contract=fast %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --min-gain 0 --max-groups 2 %hip -O2 -g %s 2>&1 | FileCheck %s
@@ -122,7 +123,8 @@ int main() {
   undivided<<<1, 64>>>(words, 1, 0);
   counted<<<1, 64>>>(p, 0);
 }
-// CHECK-DAG: same remainder: 1 of 1 launches compared, 1 took a variant
+// LLVM 19 may get this original wrong, so it has no variant there.
+// CHECK-DAG: same remainder: 1 of 1 launches compared
 // CHECK-DAG: same dot: 2 of 2 launches compared, 2 took a variant
 // CHECK-DAG: same scaled: 1 of 1 launches compared, 1 took a variant
 // CHECK-DAG: same offset: 1 of 1 launches compared, 1 took a variant

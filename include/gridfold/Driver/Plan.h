@@ -41,12 +41,11 @@ struct Plan {
   /// All that the driver would run, in order.
   std::vector<CommandLine> Jobs;
   std::vector<SourceUnit> Units;
-  /// The compiles of sources that are not HIP, and the host's link, if there is one.
-  std::vector<CommandLine> OtherCompileJobs;
+  /// The host's link, and the first architecture's, if there are any.
   CommandLine LinkJob;
-  /// The first architecture's, with -fgpu-rdc and the old driver; and the object that embeds it.
   CommandLine DeviceLinkJob;
-  std::string BinaryObject;
+  /// The driver itself writes a job's input, as it does to link -fgpu-rdc in the old way.
+  bool HasUnlistedFile = false;
   /// For each source that gets the plugin but no variants, why.
   std::vector<std::string> WhyNoVariants;
   /// Where the jobs run, if not here.

@@ -13,6 +13,8 @@ enum class Verdict : uint8_t {
   Worse,
   /// More instructions, with no loop weights to tell whether that is unrolling or a loss.
   Larger,
+  /// Fewer spills but less occupancy, with no loop weights to tell which matters more.
+  Traded,
   Added,
   Removed,
 };

@@ -42,7 +42,7 @@ public:
 
 private:
   Workspace(std::string Directory, std::array<int, 2> Pipe);
-  void toggleRunning(int Id);
+  void tellJanitor(int Id) const;
 
   std::string Directory;
   unsigned Paths = 0;
