@@ -1,7 +1,7 @@
 // LLVM evaluates a logarithm of a constant exactly, and the GPU does not. So it must never see a
 // fact make such an operand constant, wherever the fact comes from.
 // RUN: gridfold cc --strict --min-gain 0 %mini -O3 -c %s -o %t.o && %code %t.o | FileCheck %s
-// RUN: %if llvm-22 %{ %code %t.o | FileCheck %s --check-prefix=ARM %}
+// RUN: if ((%llvm_version >= 22)); then %code %t.o | FileCheck %s --check-prefix=ARM; fi
 // RUN: gridfold cc --strict --min-gain 0 %mini -O3 -ffast-math -c %s -o %t.o && %code %t.o | FileCheck %s --check-prefix=FAST
 // FAST: <fromId.gridfold.1>:
 // FAST-NOT: v_log_f32

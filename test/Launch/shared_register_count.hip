@@ -1,7 +1,7 @@
 // The back end gives a kernel that calls through a pointer as many registers as the module's
 // hungriest function. A variant's callee, with its larger budget, must not become that function.
 // RUN: %mini -O3 -c %s -o %t.stock.o && gridfold cc --strict -v %mini -O3 -c %s -o %t.o 2> %t.said
-// RUN: %if llvm-22 %{ FileCheck %s --check-prefix=WHY < %t.said %}
+// RUN: if ((%llvm_version >= 22)); then FileCheck %s --check-prefix=WHY < %t.said; fi
 // RUN: gridfold compare %t.stock.o %t.o | FileCheck %s --implicit-check-not=worse --implicit-check-not='cannot launch'
 // WHY: heavy on gfx90a: variant declined: registers of its callees
 // CHECK: indirect
