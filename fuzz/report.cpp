@@ -7,8 +7,10 @@ using namespace gridfold;
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
+  Summary Sum;
   auto Saved =
-      expectedToOptional(readSavedExplanation(MemoryBuffer::getMemBufferCopy({Data, Size})));
+      expectedToOptional(readSavedExplanation(MemoryBuffer::getMemBufferCopy({Data, Size}), Sum));
+  Sum.lines();
   if (!Saved)
     return 0;
   Saved->sortByCost();

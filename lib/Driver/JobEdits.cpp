@@ -8,11 +8,12 @@ using namespace llvm;
 namespace gridfold {
 
 // The other front end reads the launches at -O2, and hints must not depend on which one does.
-// Bitcode, sanitisers and OpenMP would keep the source lines that only gridfold wants, and a timer
-// would count the wait.
+// Bitcode, sanitisers and OpenMP's offloading would keep the source lines that only gridfold wants,
+// and a timer would count the wait.
 bool canWait(const SourceUnit &Unit) {
   return is_contained(Unit.HostJob, "-emit-obj") && hasWord(Unit.HostJob, "^-O(2|3|fast)$") &&
-         !hasWord(Unit.HostJob, "^-O[01gsz]?$|^-f(time-|embed-|sanitize=|openmp$)");
+         !hasWord(Unit.HostJob,
+                  "^-O[01gsz]?$|^--offload-targets|^-f(time-|embed-|sanitize=|openmp-targets)");
 }
 
 std::string makeWait(CommandLine &HostJob) {

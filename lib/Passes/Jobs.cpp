@@ -91,6 +91,27 @@ std::vector<FunctionNotes> faultsOf(Module &M, ArrayRef<LaunchSite> Sites,
   return Notes;
 }
 
+/// Clang tells OpenMP's runtime where each construct is if it tracks lines, which here it did only
+/// for us. The last two fields of an `ident_t` are the length and the address of that text.
+void forgetOpenMPPlaces(Module &M) {
+  constexpr StringLiteral Nowhere = ";unknown;unknown;0;0;;";
+  if (!M.debug_compile_units().empty())
+    return;
+  for (GlobalVariable &G : M.globals()) {
+    auto *Place = G.hasInitializer() ? dyn_cast<ConstantStruct>(G.getInitializer()) : nullptr;
+    if (!Place || Place->getType()->isLiteral() ||
+        Place->getType()->getName() != "struct.ident_t" || !G.hasPrivateLinkage() || G.hasName())
+      continue;
+    SmallVector<Constant *> Fields;
+    for (Value *Field : Place->operand_values())
+      Fields.push_back(cast<Constant>(Field));
+    IRBuilder<> B(M.getContext());
+    Fields.end()[-2] = B.getInt32(Nowhere.size());
+    Fields.back() = B.CreateGlobalString(Nowhere, "", 0, &M);
+    G.setInitializer(ConstantStruct::get(Place->getType(), Fields));
+  }
+}
+
 bool hasLauncher(const Module &Host, const PipelineOptions &Options) {
   return !Options.ExchangeSocket.empty() && compat::isSupportedHost(compat::tripleOf(Host));
 }
@@ -207,6 +228,7 @@ bool shareLaunches(Module &M, const PipelineOptions &Options) {
                             [&](raw_ostream &OS) { WriteBitcodeToFile(M, OS); }))
       return E;
     Launcher->send(true);
+    forgetOpenMPPlaces(M);
     if (Error E = Launcher->receive<bool>().moveInto(Yes); E || !Yes)
       return E;
     auto Binary = readFile(Socket + BinarySuffix.str());

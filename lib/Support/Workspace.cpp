@@ -95,7 +95,7 @@ Workspace::Workspace(std::string Path, std::array<int, 2> Ends)
     for (int Tries = 0; Tries < 10 && (!Running.empty() || sys::fs::exists(Directory)); ++Tries) {
       std::erase_if(Running,
                     [](int Id) { return kill(Id, SIGTERM) != 0 || kill(Id, SIGCONT) != 0; });
-      removeAll(Directory);
+      std::ignore = removeAll(Directory);
       usleep(10000);
     }
     return 0;
