@@ -31,7 +31,7 @@ choose_compiler() {
 # Sets `clang`, `version`, `major`, `prefix` and `llvm_dir`. A wrapper such as hipcc shows the clang
 # behind it only in the jobs that it lists.
 find_llvm() {
-  local listing
+  local listing release=
   if ! has "$compiler" && [[ $compiler =~ ^clang(\+\+)?-([0-9]+)$ ]]; then
     ((BASH_REMATCH[2] < oldest)) || install_llvm "${BASH_REMATCH[2]}" || true
   fi
@@ -44,6 +44,11 @@ find_llvm() {
   [[ $listing =~ \"([^\"]+)\"\ \"-cc1\" ]] || fail "'$compiler' lists no job: $listing"
   clang=$(realpath "${BASH_REMATCH[1]}")
   prefix=$(dirname "$(dirname "$clang")")
+  # pip's ROCm may run its compiler from one package, and has the development files in another.
+  prefix=${prefix/\/_rocm_sdk_core//_rocm_sdk_devel}
+  # A ROCm brings its own HIP headers, wherever it is.
+  [[ $prefix != */lib/llvm || ! -d $prefix/../../include/hip ]] ||
+    export ROCM_PATH=${ROCM_PATH:-${prefix%/lib/llvm}}
   [[ $prefix != "/usr/lib/llvm-$major" ]] || install_llvm "$major" || true
   for llvm_dir in "$prefix"/{lib,lib64}/cmake/llvm; do
     [[ -f $llvm_dir/LLVMConfig.cmake ]] && return
@@ -51,6 +56,12 @@ find_llvm() {
   local package="the package that has LLVMConfig.cmake, such as llvm-$major-dev or llvm-devel"
   if [[ -d $prefix/conda-meta ]]; then
     package="conda-forge's llvmdev=$version"
+  elif [[ $prefix == */_rocm_sdk_devel* ]]; then
+    package="rocm[devel] with pip, and run 'rocm-sdk init'"
+  elif [[ -d $prefix/../rocm_sysdeps ]]; then
+    # TheRock, whose packages end in the release that their directory ends in.
+    [[ $prefix =~ /core-([0-9.]+)/lib/llvm$ ]] && release=${BASH_REMATCH[1]}
+    package="amdrocm-llvm-dev$release (for RPM, amdrocm-llvm-devel$release)"
   elif [[ $listing == *"AMD clang"* || $prefix == *rocm* ]]; then
     package="rocm-llvm-dev (for RPM, rocm-llvm-devel)"
   fi
