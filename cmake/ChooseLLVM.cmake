@@ -42,7 +42,9 @@ string(REGEX REPLACE "attributes #[0-9]+ = {" "" GRIDFOLD_INFERRED_ATTRIBUTES "$
 
 # An older SPIR-V back end drops a kernel's launch bound without a word.
 file(WRITE ${probe} "define spir_kernel void @k() !max_work_group_size !{i32 7, i32 1, i32 1} { ret void }")
-execute_process(COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc -mtriple=spirv64-amd-amdhsa ${probe} -o -
+execute_process(
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang -cc1 -triple spirv64-amd-amdhsa -S -disable-llvm-passes
+    ${probe} -o -
   OUTPUT_VARIABLE output ERROR_QUIET)
 string(REGEX MATCH "MaxWorkgroupSize" GRIDFOLD_WRITES_SPIRV "${output}")
 

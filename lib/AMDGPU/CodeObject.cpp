@@ -220,6 +220,24 @@ Expected<StringMap<std::vector<KernelArgument>>> readArguments(MemoryBufferRef O
   return All;
 }
 
+static std::vector<ArgumentFact> scalarsIn(ArrayRef<KernelArgument> Arguments) {
+  // No recording has room for more.
+  constexpr uint64_t MaxOffset = 256;
+  std::vector<ArgumentFact> Scalars, Fields;
+  for (const auto &[Index, Argument] : enumerate(Arguments)) {
+    if (Argument.Kind != "by_value")
+      continue;
+    if (is_contained({1U, 2U, 4U, 8U}, Argument.Size))
+      Scalars.push_back({Index, Argument.Size});
+    else
+      for (uint64_t At = 0; At < std::min(Argument.Size, MaxOffset); At += Fields.back().Bytes)
+        Fields.push_back(
+            {Index, bit_floor(std::min<uint64_t>(4, Argument.Size - At)), 0, 0, {}, At});
+  }
+  append_range(Scalars, Fields);
+  return Scalars;
+}
+
 Expected<ScalarArguments> readScalarArguments(StringRef Path) {
   auto File = readFile(Path);
   if (!File)
@@ -231,10 +249,7 @@ Expected<ScalarArguments> readScalarArguments(StringRef Path) {
       if (Error E = readArguments(Part).moveInto(Kernels))
         return E;
     for (const auto &Kernel : Kernels) {
-      ScalarArguments::mapped_type Own;
-      for (const auto &[Index, Argument] : enumerate(Kernel.second))
-        if (Argument.Kind == "by_value" && is_contained({1U, 2U, 4U, 8U}, Argument.Size))
-          Own.emplace_back(Index, Argument.Size);
+      const std::vector<ArgumentFact> Own = scalarsIn(Kernel.second);
       auto &Common = All.try_emplace(Kernel.first(), Own).first->second;
       erase_if(Common, [&](const auto &Scalar) { return !is_contained(Own, Scalar); });
     }

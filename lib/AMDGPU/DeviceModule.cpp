@@ -1,9 +1,11 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
 
 using namespace llvm;
 
@@ -46,7 +48,7 @@ Processor DeviceModule::processor(const Function &F) const {
   const Attribute Features = F.getFnAttribute(TargetFeaturesAttr);
   auto [It, IsNew] = Processors.try_emplace({Cpu.getRawPointer(), Features.getRawPointer()});
   if (IsNew)
-    It->second = Processor::get(Cpu.getValueAsString(), Features.getValueAsString());
+    It->second = Processor::get(cpuOf(F), Features.getValueAsString());
   return It->second;
 }
 
@@ -78,19 +80,36 @@ SmallVector<Function *> kernelsOf(Module &M) {
   }));
 }
 
+std::string cpuOf(const Function &F) {
+  return F.hasFnAttribute(TargetCpuAttr)
+             ? F.getFnAttribute(TargetCpuAttr).getValueAsString().str()
+             : compat::cpuOfTriple(compat::tripleOf(*F.getParent()).str());
+}
+
+std::string targetId(StringRef Cpu, function_ref<std::optional<bool>(StringRef)> IsOn) {
+  std::string Target = Cpu.str();
+  for (const StringRef Feature : {"sramecc", "xnack"})
+    if (const std::optional<bool> On = IsOn(Feature))
+      Target += (":" + Feature + (*On ? "+" : "-")).str();
+  return Target;
+}
+
 std::string targetOf(const Module &M) {
-  auto Named =
-      make_filter_range(M, [](const Function &F) { return F.hasFnAttribute(TargetCpuAttr); });
+  auto Named = make_filter_range(M, [](const Function &F) { return !cpuOf(F).empty(); });
   auto It = find_if(Named, isKernel);
   if (It == Named.end())
     It = Named.begin();
   if (It == Named.end())
     return "";
-  std::string Target = It->getFnAttribute(TargetCpuAttr).getValueAsString().str();
-  for (StringRef Feature : split(It->getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))
-    if (Feature.substr(1) == "sramecc" || Feature.substr(1) == "xnack")
-      Target += (":" + Feature.substr(1) + Feature.take_front()).str();
-  return Target;
+  return targetId(cpuOf(*It), [&](StringRef Feature) -> std::optional<bool> {
+    if (const auto *Flag =
+            mdconst::dyn_extract_or_null<ConstantInt>(M.getModuleFlag(("amdgpu." + Feature).str())))
+      return !Flag->isZero();
+    for (StringRef Own : split(It->getFnAttribute(TargetFeaturesAttr).getValueAsString(), ','))
+      if (Own.substr(1) == Feature)
+        return Own.starts_with("+");
+    return std::nullopt;
+  });
 }
 
 } // namespace gridfold

@@ -1,6 +1,7 @@
 #include "gridfold/AMDGPU/ModuleFile.h"
 
 #include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
@@ -90,6 +91,15 @@ Expected<std::unique_ptr<Module>> parse(StringRef Name, MemoryBufferRef Bytes,
 Error settleTarget(Module &M, StringRef Cpu) {
   if (M.getTargetTriple().empty() && Cpu.empty())
     return makeError("it names no target; give --mcpu to treat it as " + HsaTriple);
+  // The back end would abort on a processor that contradicts the triple.
+  const std::string InTriple = compat::cpuOfTriple(compat::tripleOf(M).str());
+  if (!InTriple.empty() && !isKnownProcessor(InTriple))
+    return makeError("unknown processor '" + InTriple + "' in its target");
+  if (!InTriple.empty())
+    Cpu = InTriple;
+  // An LLVM before 23 knows the same target under its old name only.
+  if (const Triple Own = compat::tripleOf(M); !Own.isAMDGCN() && Own.str().starts_with("amdgpu"))
+    compat::setTriple(M, Triple("amdgcn-" + StringRef(Own.str()).split('-').second));
   if (M.getTargetTriple().empty())
     compat::setTriple(M, Triple(HsaTriple));
   if (!isDeviceModule(M))

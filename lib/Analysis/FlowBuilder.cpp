@@ -1,5 +1,7 @@
 #include "FlowBuilder.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -14,10 +16,9 @@ bool copiesPointer(const Instruction &I) {
   if (!I.getType()->isPointerTy())
     return false;
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
-    return is_contained<Intrinsic::ID>({Intrinsic::launder_invariant_group,
-                                        Intrinsic::strip_invariant_group,
-                                        Intrinsic::amdgcn_readfirstlane},
-                                       Call->getIntrinsicID());
+    return Call->getIntrinsicID() == Intrinsic::launder_invariant_group ||
+           Call->getIntrinsicID() == Intrinsic::amdgcn_readfirstlane ||
+           compat::callsIntrinsic(I, "llvm.strip.invariant.group");
   if (isa<AddrSpaceCastInst, BitCastInst>(I))
     return keepsAddress(I.getOperand(0)->getType(), I.getType());
   return isa<PHINode, SelectInst, FreezeInst>(I);

@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/InputRules.h"
 #include "gridfold/AMDGPU/NeedAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Fixpoint.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -136,7 +137,7 @@ Needs needsOf(const Instruction &I, const InputRules &Rules, ConstantScanner &Co
     Result.Certain.add(Rules.forCastFrom(Cast->getSrcAddressSpace()));
   if (const auto *Call = dyn_cast<CallBase>(&I)) {
     const Intrinsic::ID ID = Call->getIntrinsicID();
-    if (ID == Intrinsic::amdgcn_addrspacecast_nonnull)
+    if (compat::callsIntrinsic(I, "llvm.amdgcn.addrspacecast.nonnull"))
       Result.Certain.add(
           Rules.forCastFrom(Call->getArgOperand(0)->getType()->getPointerAddressSpace()));
     else if (isKnownIntrinsic(ID))

@@ -24,8 +24,8 @@ const Target *anyTarget(const Triple &Name) {
 }
 
 std::string dataLayoutOf(const Triple &Name) {
-  auto AskBackEnd = [](const Triple &Of) {
-    const Target *BackEnd = anyTarget(Of);
+  auto AskBackEnd = [](const auto &Of) {
+    const auto *BackEnd = anyTarget(Of);
     return BackEnd ? createMachine(*BackEnd, Of)->createDataLayout().getStringRepresentation() : "";
   };
   return GRIDFOLD_EITHER(Name, It.computeDataLayout(), AskBackEnd(It));

@@ -43,6 +43,18 @@ void setUniform(Function &F, bool IsUniform) {
     F.removeFnAttr(UniformAttr);
 }
 
+std::string cpuOfTriple(StringRef Triple) {
+  StringRef Version = Triple.split('-').first;
+  if (!Version.consume_front("amdgpu") || Version.empty())
+    return "";
+  const auto [Major, Minor] = Version.split('.');
+  if (Minor.size() > 1)
+    return ("gfx" + Major + Minor).str();
+  if (Major.size() == 1 && Major < "9")
+    return ("gfx" + Major + (Major == "8" ? "01" : "00")).str();
+  return ("gfx" + Major + (Minor.empty() ? "" : "-") + Minor + "-generic").str();
+}
+
 StringSet<> featuresOf(StringRef Cpu, ArrayRef<StringRef> Changes) {
   auto Create = [&](StringRef Features) {
     return std::unique_ptr<MCSubtargetInfo>(GRIDFOLD_EITHER(

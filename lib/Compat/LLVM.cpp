@@ -7,6 +7,8 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -44,6 +46,17 @@ void setTriple(Module &M, const Triple &Target) {
 Function *declareIntrinsic(Module &M, Intrinsic::ID ID, ArrayRef<Type *> Types) {
   return GRIDFOLD_EITHER(&M, Intrinsic::getOrInsertDeclaration(It, ID, Types),
                          Intrinsic::getDeclaration(It, ID, Types));
+}
+
+bool callsIntrinsic(const Value &V, StringRef Name) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  return Call && Call->getIntrinsicID() != Intrinsic::not_intrinsic &&
+         Intrinsic::getBaseName(Call->getIntrinsicID()) == Name;
+}
+
+ModuleSlotTracker slotTracker(const Module &M) {
+  return GRIDFOLD_EITHER(&M, ModuleSlotTracker(It, /*ShouldInitializeAllMetadata=*/false),
+                         ModuleSlotTracker(It));
 }
 
 // Bitcode holds the number, so it is the same in every LLVM that has the convention.
@@ -106,6 +119,16 @@ std::unique_ptr<TargetMachine> createMachine(const Target &BackEnd, const Triple
   return std::unique_ptr<TargetMachine>(GRIDFOLD_EITHER(
       Name, BackEnd.createTargetMachine(It, Cpu, Features, {}, Reloc::PIC_, std::nullopt, Level),
       BackEnd.createTargetMachine(It.str(), Cpu, Features, {}, Reloc::PIC_, std::nullopt, Level)));
+}
+
+bool fusesFreely(const TargetMachine &Machine) {
+  return GRIDFOLD_EITHER(Machine.Options, It.AllowFPOpFusion == decltype(It.AllowFPOpFusion)::Fast,
+                         false);
+}
+
+void letFuseFreely(TargetMachine &Machine) {
+  GRIDFOLD_EITHER(Machine.Options, void(It.AllowFPOpFusion = decltype(It.AllowFPOpFusion)::Fast),
+                  void(It));
 }
 
 std::unique_ptr<MCContext> createMCContext(const TargetMachine &Machine) {

@@ -18,6 +18,7 @@ namespace {
 
 constexpr unsigned OldestClang = 19;
 constexpr StringLiteral CxxSource = "^[^-].*\\.(cpp|cc|cxx|c\\+\\+|C|cu)$";
+constexpr StringLiteral DebiansHeaders = R"("-idirafter" "/usr/include")";
 
 /// A guess, for when there is no listing.
 bool seemsToCompileHip(ArrayRef<std::string> Command) {
@@ -51,7 +52,7 @@ std::string listWithDebianFlags(CommandLine &Command, Workspace &Space) {
   CommandLine Completed = withFlags(Command, {"--config=" + Installation::own().DebianConfig});
   std::string Listing = listJobs(Completed, Space.path("debian-jobs"), Space);
   // The flags tell the headers the default wave size.
-  if (!StringRef(Listing).contains(R"("-idirafter" "/usr/include")") ||
+  if (!StringRef(Listing).contains(DebiansHeaders) ||
       StringRef(Listing).contains("+wavefrontsize64") ||
       sys::fs::rename(Space.path("debian-jobs"), Space.path("jobs")))
     return "";
@@ -65,10 +66,12 @@ std::string remedyForLibraries(const Workspace &Space) {
   const std::string Said = contentsOrEmpty(Space.path("debian-jobs")) + driverComplaints(Space);
   if (!StringRef(Said).contains(Complaint))
     return "";
+  const bool HasDebiansHeaders = StringRef(Said).contains(DebiansHeaders);
   return formatv("no device libraries{0} were found. Install ROCm's, or conda-forge's with "
                  "'micromamba create -p DIR -c conda-forge rocm-device-libs', and then add "
-                 "--rocm-device-lib-path=DIR/lib/amdgcn/bitcode",
-                 StringRef(Said).split(Complaint).second.split(';').first);
+                 "{1}--rocm-device-lib-path=DIR/lib/amdgcn/bitcode",
+                 StringRef(Said).split(Complaint).second.split(';').first,
+                 HasDebiansHeaders ? "--config=" + Installation::own().DebianConfig + " " : "");
 }
 
 std::string whyNoBuild(StringRef Compiler, const Plan &P) {
@@ -129,8 +132,10 @@ Plan askDriver(ArrayRef<std::string> Given, Workspace &Space) {
 
   Plan P = planFromListing(Listing);
   P.Command = std::move(Command);
-  if (const StringRef Flag = findWord(P.Command, "^-+(parallel|offload)-jobs=[1-9]"); !Flag.empty())
-    to_integer(Flag.split('=').second, P.ParallelJobs);
+  if (const StringRef Flag = findWord(P.Command, "-(parallel|offload|wrapper)-jobs=");
+      !Flag.empty())
+    if (!to_integer(Flag.rsplit('=').second, P.ParallelJobs) || P.ParallelJobs == 0)
+      P.ParallelJobs = 2;
   P.UsesCache = sys::fs::exists(Space.path("ccache")) || hasWord(Given, "^[^-].*cache$");
   const bool HasGpuCode = P.WhyPlain.empty() || (P.Jobs.empty() && seemsToCompileHip(Given));
   const std::string Compiler = identifyCompiler(contentsOrEmpty(Space.path("jobs")));

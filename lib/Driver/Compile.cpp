@@ -35,6 +35,8 @@ struct Source {
   /// For each GPU that has kernels.
   std::vector<ModuleDecisions> Decided = {};
   std::vector<Route> Routes = {};
+  /// How many of its jobs have left their kernels to a link.
+  size_t LeftToLink = 0;
 
   /// A name that one GPU lacks must never be registered.
   bool hasGuards() const { return Decided.size() == Unit.DeviceJobs.size(); }
@@ -101,7 +103,9 @@ private:
     });
     Source *S = Own == Sources.end() ? nullptr : &*Own;
     const bool IsHost = S && S->Unit.HostJob == J.Listed;
-    if (Error E = S && !IsHost ? decide(*S) : Error::success())
+    if (Error E = S && (IsHost ? S->Unit.IsFinishedByLink : !S->Unit.IsFinishedByLink)
+                      ? decide(*S)
+                      : Error::success())
       return E;
     if (Error E =
             IsHost && (!S->IsDecided || WantsEverySite) ? readLaunchesOf(*S) : Error::success())
@@ -156,6 +160,11 @@ private:
         for (const ModuleDecisions &Module : S->Decided)
           Agreed.push_back(withoutFigures(withOnly(S->Routes, Module)));
       sendDecisions(C.Line, Agreed);
+    } else if (S && S->Unit.IsFinishedByLink) {
+      if (C.Hello.From == Greeting::DeviceLink)
+        return decideAtLink(J, C, *S);
+      ++S->LeftToLink;
+      C.Line.send(DeviceOrders{.Task = DeviceOrders::LeaveToLink});
     } else if (S && !S->IsDecided) {
       J.Parked = std::move(C);
       if (Error E = decide(*S))
@@ -219,7 +228,10 @@ private:
   Error decide(Source &S) {
     if (S.IsDecided)
       return Error::success();
-    for (auto Rest = ArrayRef(S.Unit.DeviceJobs); !Rest.empty(); Rest = Rest.drop_front()) {
+    if (S.Decided.size() != S.LeftToLink)
+      return fileError(S.Unit.Source, "the plugin did not run in its device link");
+    for (auto Rest = ArrayRef(S.Unit.DeviceJobs); !Rest.empty() && !S.Unit.IsFinishedByLink;
+         Rest = Rest.drop_front()) {
       for (const CommandLine &Soon : Rest.take_front(P.ParallelJobs))
         if (Error E = listed(Soon) ? start(*listed(Soon)) : Error::success())
           return E;
@@ -279,6 +291,25 @@ private:
         return conclude(*J, C, S.agreedFor(C.Hello.Processor));
       };
     return Error::success();
+  }
+
+  /// One process runs the links of all the GPUs, so none can wait for another.
+  Error decideAtLink(Progress &J, const Call &C, Source &S) {
+    if (Error E = readLaunchesOf(S))
+      return E;
+    DeviceOrders Orders = ordersFor(&S);
+    // The order of their calls is then chance.
+    if (P.ParallelJobs > 1)
+      Orders.Input.Others.clear();
+    const bool HasOthers = std::exchange(Orders.Input.Choice.NeedsPlaceholders, false);
+    Expected<ModuleDecisions> Decided = askToDecide(J, C, Orders);
+    if (!Decided)
+      return Decided.takeError();
+    const ModuleDecisions Own = withOnly(agreeOnRoutes(*Decided), *Decided);
+    const auto Later = find_if(S.Decided, [&](const auto &D) {
+      return P.ParallelJobs > 1 && D.Processor > Own.Processor;
+    });
+    return conclude(J, C, *S.Decided.insert(Later, HasOthers ? withStubs(Own) : Own));
   }
 
   DeviceOrders ordersFor(const Source *S) const {

@@ -20,7 +20,8 @@ std::string makeWait(CommandLine &HostJob) {
   // This names the default format. Its one effect is that the IR has source lines, for which no
   // debug information is written.
   HostJob.insert(HostJob.begin() + 2, {"-opt-record-format", "yaml"});
-  return replaceValue(HostJob, "-fcuda-include-gpubinary", "/dev/null");
+  const StringRef Flag = binaryFlagOf(HostJob);
+  return Flag.empty() ? "" : replaceValue(HostJob, Flag, "/dev/null");
 }
 
 // It has source lines, and is as if optimising so that calls can be inlined.
@@ -28,8 +29,8 @@ CommandLine frontEndOnly(const SourceUnit &Unit, StringRef Output) {
   CommandLine Job = asBitcodeJob(Unit.HostJob, Output);
   append_values(Job, "-O2", "-disable-llvm-passes", "-debug-info-kind=line-tables-only");
   // Clang registers kernels only if it has a binary to register them in.
-  if (is_contained(Unit.HostJob, "-fcuda-include-gpubinary"))
-    append_values(Job, "-fcuda-include-gpubinary", "/dev/null");
+  if (const StringRef Flag = binaryFlagOf(Unit.HostJob); !Flag.empty())
+    append_values(Job, Flag.str(), "/dev/null");
   return Job;
 }
 
@@ -46,15 +47,6 @@ bool linksMoreObjects(const Plan &P, const CommandLine &DeviceJob, const Workspa
            return is_contained(Link, "elf64_amdgpu") && is_contained(Link, Object) &&
                   !hasWord(Link, "no-dependent-libraries");
          });
-}
-
-std::string processorOf(const CommandLine &DeviceJob) {
-  std::string Processor = valueOf(DeviceJob, "-target-cpu").str();
-  // A function lists its features in this order.
-  for (const StringRef Feature : {"+sramecc", "+xnack", "-sramecc", "-xnack"})
-    if (is_contained(DeviceJob, Feature))
-      Processor += (":" + Feature.drop_front() + Feature.take_front()).str();
-  return Processor;
 }
 
 // With -fgpu-rdc, two sources may make different variants of one kernel, so their names differ by

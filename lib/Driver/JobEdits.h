@@ -17,9 +17,6 @@ CommandLine frontEndOnly(const SourceUnit &Unit, llvm::StringRef Output);
 /// Whether the trials' objects can take the place of what \p DeviceJob would generate.
 bool linksMoreObjects(const Plan &P, const CommandLine &DeviceJob, const Workspace &Space);
 
-/// As the job's module will name it.
-std::string processorOf(const CommandLine &DeviceJob);
-
 /// See variantSuffix.
 uint64_t tagOf(const SourceUnit &Unit);
 

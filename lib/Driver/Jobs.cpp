@@ -1,6 +1,10 @@
 #include "gridfold/Driver/Jobs.h"
 
+#include "gridfold/AMDGPU/DeviceModule.h"
+#include "gridfold/Compat/BackEnd.h"
+
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
@@ -18,10 +22,10 @@ CommandLine withFlags(ArrayRef<std::string> Command, ArrayRef<std::string> Flags
 CommandLine asBitcodeJob(ArrayRef<std::string> Job, StringRef Output) {
   static constexpr auto DropWithValue = std::to_array<StringLiteral>(
       {"-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
-       "-fcuda-include-gpubinary", "-split-dwarf-file", "-split-dwarf-output", "-opt-record-file",
-       "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
-       "-diagnostic-log-file", "-stack-usage-file", "-dumpdir", "-record-command-line",
-       "-dwarf-debug-flags"});
+       "-fcuda-include-gpubinary", "-foffload-include-binary", "-split-dwarf-file",
+       "-split-dwarf-output", "-opt-record-file", "-opt-record-format", "-opt-record-passes",
+       "-serialize-diagnostic-file", "-diagnostic-log-file", "-stack-usage-file", "-dumpdir",
+       "-record-command-line", "-dwarf-debug-flags"});
   static constexpr auto DropByPrefix = std::to_array<StringLiteral>(
       {"-fembed-offload-object=", "-ftime-trace",
        "-stats-file=", "-coverage-notes-file=", "-coverage-data-file=", "-flto",
@@ -53,6 +57,33 @@ StringRef valueOf(ArrayRef<std::string> Job, StringRef Flag) {
 std::string replaceValue(CommandLine &Job, StringRef Flag, const std::string &Value) {
   const auto It = find(Job, Flag);
   return It == Job.end() || It + 1 == Job.end() ? "" : std::exchange(It[1], Value);
+}
+
+std::string processorOf(const CommandLine &DeviceJob) {
+  const std::string Cpu = is_contained(DeviceJob, "-target-cpu")
+                              ? valueOf(DeviceJob, "-target-cpu").str()
+                              : compat::cpuOfTriple(valueOf(DeviceJob, "-triple"));
+  return targetId(Cpu, [&](StringRef Feature) -> std::optional<bool> {
+    const StringRef Word = findWord(DeviceJob, ("^(\\+|-|-m|-mno-)" + Feature + "$").str());
+    return Word.empty() ? std::nullopt : std::optional(!Word.ends_with(("-" + Feature).str()));
+  });
+}
+
+StringRef binaryFlagOf(ArrayRef<std::string> HostJob) {
+  return findWord(HostJob, "^-f(cuda-include-gpubinary|offload-include-binary)$");
+}
+
+unsigned optimizationLevelOf(ArrayRef<std::string> Job) {
+  const auto Last = find_if(reverse(Job), [](StringRef Word) { return Word.starts_with("-O"); });
+  return StringSwitch<unsigned>(Last == Job.rend() ? "-O0" : StringRef(*Last))
+      .Case("-O0", 0)
+      .Case("-O", 1)
+      .Case("-O1", 1)
+      .Case("-Og", 1)
+      .Case("-O2", 2)
+      .Case("-Os", 2)
+      .Case("-Oz", 2)
+      .Default(3);
 }
 
 std::vector<StringRef> outputsOf(ArrayRef<std::string> Job) {

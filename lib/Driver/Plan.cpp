@@ -43,11 +43,6 @@ bool makesCode(const CommandLine &Job) {
          });
 }
 
-bool optimizes(const CommandLine &Job) {
-  const auto Last = find_if(reverse(Job), [](StringRef Word) { return Word.starts_with("-O"); });
-  return Last != Job.rend() && *Last != "-O0";
-}
-
 bool isLinkerWrapper(const CommandLine &Job) {
   return sys::path::filename(Job.front()).contains("linker-wrapper");
 }
@@ -98,9 +93,13 @@ void findUnits(Plan &P) {
     // The launches of a source that is not optimised are still read, for the warnings.
     if (Why.empty()) {
       P.Units.push_back({Source.str(), *find_if_not(Jobs, isDeviceHalf), {}});
-      copy_if(Jobs, std::back_inserter(P.Units.back().DeviceJobs), isDeviceHalf);
+      SourceUnit &Unit = P.Units.back();
+      copy_if(Jobs, std::back_inserter(Unit.DeviceJobs), isDeviceHalf);
+      Unit.IsFinishedByLink = P.LinksDeviceCode && !P.CompilesToSpirv &&
+                              !is_contained(Unit.HostJob, "-fgpu-rdc") &&
+                              !binaryFlagOf(Unit.HostJob).empty();
     }
-    if (Why.empty() && !all_of(Jobs, optimizes))
+    if (Why.empty() && !all_of(Jobs, optimizationLevelOf))
       Why = "it is compiled without optimisation";
     if (!Why.empty())
       P.WhyNoVariants.push_back((Source + " gets no variants: " + Why).str());

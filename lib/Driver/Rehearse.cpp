@@ -9,7 +9,7 @@ using namespace llvm;
 namespace gridfold {
 
 Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth Depth,
-                               const std::function<Error(StringRef)> &OnStockCode) {
+                               const std::function<Error(const CommandLine &, StringRef)> &OnCode) {
   CommandLine Command = Options.Command;
   // Its steps would hand each other files in the project.
   erase_if(Command, [](StringRef Word) { return Word.ltrim('-').starts_with("save-temps"); });
@@ -18,7 +18,7 @@ Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth De
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
-  const Plan P = askDriver(Command, **Space);
+  Plan P = askDriver(Command, **Space);
   if (!P.Remedy.empty())
     return makeError(P.Remedy);
   if (const std::string Complaints = driverComplaints(**Space);
@@ -30,9 +30,12 @@ Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth De
   if (!P.WhyPlain.empty())
     return BuildReport{P.WhyPlain};
 
+  // No link runs here, so the jobs finish their code as under the old driver.
+  for (SourceUnit &Unit : P.Units)
+    P.LeavesBitcode &= !std::exchange(Unit.IsFinishedByLink, false);
   std::vector<Job> Jobs;
   for (const CommandLine &Listed : P.Jobs) {
-    if (OnStockCode && isSpirvFrontEnd(Listed))
+    if (Depth == RehearsalDepth::StockCode && isSpirvFrontEnd(Listed))
       return makeError("SPIR-V names no GPU; check its object with --mcpu");
     if (!isSpirvFrontEnd(Listed) && (!isAmdgcnFrontEnd(Listed) || is_contained(Listed, "-E")))
       continue;
@@ -41,12 +44,11 @@ Expected<BuildReport> rehearse(const LauncherOptions &Options, RehearsalDepth De
       return ProgramRun{.Command = withFlags(asBitcodeJob(Listed, Bitcode), Flag),
                         .Directory = P.Directory};
     };
-    if (OnStockCode)
-      Jobs.push_back({With("-debug-info-kind=line-tables-only"), {}, [&, Bitcode] {
-                        return OnStockCode(Bitcode);
-                      }});
+    const auto Afterwards = [&, Bitcode] { return OnCode(Listed, Bitcode); };
+    if (Depth == RehearsalDepth::StockCode)
+      Jobs.push_back({With("-debug-info-kind=line-tables-only"), {}, Afterwards});
     if (Depth == RehearsalDepth::Decisions)
-      Jobs.push_back({With("-fpass-plugin=" + Options.Plugin), Listed});
+      Jobs.push_back({With("-fpass-plugin=" + Options.Plugin), Listed, Afterwards});
   }
   CompileResult Result;
   // No plain compile follows, so the compiler's own words are the best account.

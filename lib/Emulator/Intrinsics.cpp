@@ -3,6 +3,8 @@
 
 #include "Lowering.h"
 
+#include "gridfold/Compat/LLVM.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -78,13 +80,13 @@ Value *IntrinsicLowering::lowerState(MachineBuilder &B, CallInst &Call) const {
     return isWithin(B, Call.getArgOperand(0), M.Lds);
   case Intrinsic::amdgcn_is_private:
     return isWithin(B, Call.getArgOperand(0), M.Stacks);
-  case Intrinsic::amdgcn_addrspacecast_nonnull:
-    return B.CreateAddrSpaceCast(Call.getArgOperand(0), Call.getType());
   case Intrinsic::trap:
   case Intrinsic::ubsantrap:
     B.stop(RunResult::Trapped, "the kernel traps");
     return &Call;
   default:
+    if (compat::callsIntrinsic(Call, "llvm.amdgcn.addrspacecast.nonnull"))
+      return B.CreateAddrSpaceCast(Call.getArgOperand(0), Call.getType());
     return isHint(Call.getIntrinsicID()) ? &Call : nullptr;
   }
 }
@@ -146,6 +148,11 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
     return B.CreateAdd(B.CreateUnaryIntrinsic(Intrinsic::ctpop, B.CreateAnd(Half, Operand(0))),
                        Operand(1));
   };
+  if (compat::callsIntrinsic(Call, "llvm.amdgcn.icmp") ||
+      compat::callsIntrinsic(Call, "llvm.amdgcn.fcmp"))
+    return Ballot(
+        B.CreateCmp(static_cast<CmpInst::Predicate>(cast<ConstantInt>(Operand(2))->getZExtValue()),
+                    Operand(0), Operand(1)));
   switch (Call.getIntrinsicID()) {
   case Intrinsic::amdgcn_s_barrier:
     Waits = true;
@@ -154,11 +161,6 @@ Value *IntrinsicLowering::lowerWave(MachineBuilder &B, CallInst &Call) {
     return wave(B, WaveOperation::Barrier, B.getInt32(0), nullptr);
   case Intrinsic::amdgcn_ballot:
     return Ballot(Operand(0));
-  case Intrinsic::amdgcn_icmp:
-  case Intrinsic::amdgcn_fcmp:
-    return Ballot(
-        B.CreateCmp(static_cast<CmpInst::Predicate>(cast<ConstantInt>(Operand(2))->getZExtValue()),
-                    Operand(0), Operand(1)));
   case Intrinsic::read_register: {
     const auto *Node = cast<MDNode>(cast<MetadataAsValue>(Operand(0))->getMetadata());
     const StringRef Name = cast<MDString>(Node->getOperand(0))->getString();

@@ -128,7 +128,7 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
   if (Kernels.empty())
     return makeError("the module has no kernel");
   const uint32_t WaveSize =
-      Processor::get(Kernels.front()->getFnAttribute(TargetCpuAttr).getValueAsString(),
+      Processor::get(cpuOf(*Kernels.front()),
                      Kernels.front()->getFnAttribute(TargetFeaturesAttr).getValueAsString())
           .WaveSize;
 

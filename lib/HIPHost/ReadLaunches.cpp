@@ -106,12 +106,16 @@ std::vector<LaunchSite> summarize(ArrayRef<LaunchSite> Sites) {
 class ModuleReader {
 public:
   explicit ModuleReader(Module &M)
-      : M(M), Exposed(exposeLaunches(M)), Registered(registeredKernels(M)) {}
+      : M(M), HasMain(M.getFunction("main") != nullptr), Exposed(exposeLaunches(M)),
+        Registered(registeredKernels(M)) {}
 
   LaunchManifest read() {
     for (const auto &[Handle, Kernel] : Registered) {
       Manifest.Kernels.push_back({sourceName(Kernel.DeviceName).str(), sharingOf(*Handle)});
       Manifest.Kernels.back().IsAddressTaken = escapes(*Handle, Kernel);
+      // An explicit instance of a template is weak, and an implicit one is not.
+      Manifest.Kernels.back().IsForOtherFiles =
+          !HasMain && (Handle->hasExternalLinkage() || Handle->hasWeakODRLinkage());
       if (Manifest.Kernels.back().IsAddressTaken)
         Escaping.push_back(Handle);
     }
@@ -252,6 +256,7 @@ private:
   }
 
   Module &M;
+  const bool HasMain;
   const ExposedLaunches Exposed;
   const MapVector<GlobalVariable *, Registration> Registered;
   SmallVector<GlobalVariable *> Escaping;

@@ -24,8 +24,9 @@ std::optional<Launch> Launch::meet(const Launch &Other) const {
 }
 
 void Launch::sortArguments() {
-  sort(Arguments,
-       [](const ArgumentFact &A, const ArgumentFact &B) { return A.place() < B.place(); });
+  sort(Arguments, [](const ArgumentFact &A, const ArgumentFact &B) {
+    return std::pair(A.place(), A.Bytes) < std::pair(B.place(), B.Bytes);
+  });
 }
 
 LaunchBounds Launch::bounds() const {
@@ -88,6 +89,7 @@ template <> struct JsonFields<HostKernel> {
     Visit("shared", V.Shared);
     Visit("address_taken", V.IsAddressTaken);
     Visit("cooperative", V.IsCooperative);
+    Visit("for_other_files", V.IsForOtherFiles);
   }
 };
 GRIDFOLD_DEFINE_JSON(HostKernel)

@@ -155,6 +155,26 @@ private:
     return Box;
   }
 
+  ArgumentFact readBits(uint64_t Index, JsonText Bytes, JsonText Bits, const Twine &Where) {
+    const uint64_t Size = whole(Bytes, 1, sizeof(uint64_t), Where);
+    if (!isPowerOf2_64(Size))
+      fail(Where, R"("bytes" must be 1, 2, 4 or 8)");
+    const auto [Min, Max] = ends(Bits, Where);
+    const uint64_t Limit = maxUIntN(Size * 8);
+    return {Index, Size, whole(Min, 0, Limit, Where), whole(Max, 0, Limit, Where)};
+  }
+
+  void readField(JsonText V, Launch &Into, const Twine &Where) {
+    const Fields Given = object(V, Where, {"argument", "offset", "bytes", "bits"});
+    if (Given.Members.size() != 4)
+      return fail(Where, R"(it needs "argument", "offset", "bytes" and "bits")");
+    if (Into.Arguments.size() > 2 * MaxArgumentIndex)
+      return fail(Where, "the launch has too many fields");
+    Into.Arguments.push_back(readBits(whole(*Given["argument"], 0, MaxArgumentIndex, Where),
+                                      *Given["bytes"], *Given["bits"], Where));
+    Into.Arguments.back().Field = whole(*Given["offset"], 0, MaxU32, Where);
+  }
+
   void readArgument(uint64_t Index, JsonText V, LaunchFact &Into, const Twine &Where) {
     const Fields Given = V.isObject() ? object(V, Where, {"value", "bytes", "bits", "grid"})
                                       : Fields{{{"value", V}}};
@@ -168,13 +188,9 @@ private:
     if (!Bytes != !Bits || (Bits && Value))
       return fail(Where, R"(give either "value", or "bytes" and "bits")");
     if (Bits) {
-      const uint64_t Size = whole(*Bytes, 1, sizeof(uint64_t), Where);
-      if (!isPowerOf2_64(Size))
-        fail(Where, R"("bytes" must be 1, 2, 4 or 8)");
-      const auto [Min, Max] = ends(*Bits, Where);
-      const uint64_t Limit = maxUIntN(Size * 8);
-      return Into.Known.Arguments.push_back(
-          {Index, Size, whole(Min, 0, Limit, Where), whole(Max, 0, Limit, Where), Covered});
+      Into.Known.Arguments.push_back(readBits(Index, *Bytes, *Bits, Where));
+      Into.Known.Arguments.back().Covered = Covered;
+      return;
     }
     TypedArgument &Typed = Into.Typed.emplace_back(TypedArgument{Index, nullptr, nullptr, Covered});
     if (const std::optional<bool> Truth = Value ? Value->boolean() : std::nullopt) {
@@ -203,8 +219,8 @@ private:
   }
 
   LaunchFact readLaunch(JsonText V, const Twine &Where) {
-    const Fields Given =
-        object(V, Where, {"block", "grid", "max_threads", "arguments", "dynamic_lds", "count"});
+    const Fields Given = object(
+        V, Where, {"block", "grid", "max_threads", "arguments", "fields", "dynamic_lds", "count"});
     LaunchFact Fact;
     Fact.Known.Block = box(Given["block"], MaxFlatSize, Where + ".block");
     Fact.Known.Grid = box(Given["grid"], MaxU32, Where + ".grid");
@@ -217,6 +233,12 @@ private:
       fail(Where, "the block has more than " + Twine(Fact.Known.MaxThreads) + " threads");
     if (const JsonText *Arguments = Given["arguments"])
       readArguments(*Arguments, Fact, Where);
+    list(Given["fields"], Where + ".fields",
+         [&](JsonText Field, const Twine &Place) { readField(Field, Fact.Known, Place); });
+    Fact.Known.sortArguments();
+    if (std::ranges::adjacent_find(Fact.Known.Arguments, {}, &ArgumentFact::place) !=
+        Fact.Known.Arguments.end())
+      fail(Where, "two fields have the same argument and offset");
     return Fact;
   }
 

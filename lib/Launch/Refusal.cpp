@@ -9,13 +9,14 @@ namespace gridfold {
 std::string Refusal::text() const {
   const std::string Change = formatv(" {0} -> {1}", From, To);
   const std::string WhileWaiting = ", and its blocks may wait for each other";
+  const std::string Elsewhere = "; `gridfold survey --facts-out` finds those in other files";
   // clang-format off
   switch (Why) {
   case Ground::None: return "";
   case Ground::AskedFor: return "it was asked to be";
   case Ground::Unoptimized: return "it is to be left alone";
-  case Ground::NotLaunched: return "no launch of it was found in this file";
-  case Ground::OnlyAddressTaken: return "this file hands out its address, and no launch that could get it was found here";
+  case Ground::NotLaunched: return "no launch of it was found in this file" + Elsewhere;
+  case Ground::OnlyAddressTaken: return "this file hands out its address, and no launch that could get it was found here" + Elsewhere;
   case Ground::OnlyInGraphs: return "it is only added to graphs, which take the original without --fixed-graphs";
   case Ground::Missing: return "it or one of its variants is missing";
   case Ground::MeasuredSlower: return "`gridfold time` found it slower than the original";
@@ -46,6 +47,7 @@ std::string Refusal::text() const {
   case Ground::WeightedInstructions: return "loop-weighted instructions" + Change;
   case Ground::Cost: return "cost with scratch accesses" + Change;
   case Ground::ShortCost: return "cost of a short run" + Change;
+  case Ground::LargeCost: return "cost of a large run" + Change;
   case Ground::SmallGain: return "cost" + Change + " is too small a gain";
   case Ground::GainForSize: return "cost" + Change + " is too small a gain for so much code";
   case Ground::Instructions: return "instructions" + Change;

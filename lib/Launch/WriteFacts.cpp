@@ -40,8 +40,17 @@ json::Value launchOf(const LaunchFact &Fact) {
       Fields["grid"] = Covered;
     Arguments[utostr(Index)] = std::move(Fields);
   };
-  for (const ArgumentFact &A : L.Arguments)
-    Add(A.Index, json::Object{{"bytes", A.Bytes}, {"bits", range(A.Min, A.Max)}}, A.Covered);
+  json::Array Parts;
+  for (const ArgumentFact &A : L.Arguments) {
+    json::Object Bits{{"bytes", A.Bytes}, {"bits", range(A.Min, A.Max)}};
+    if (!A.Field) {
+      Add(A.Index, std::move(Bits), A.Covered);
+      continue;
+    }
+    Bits["argument"] = A.Index;
+    Bits["offset"] = *A.Field;
+    Parts.push_back(std::move(Bits));
+  }
   for (const TypedArgument &A : Fact.Typed)
     Add(A.Index, A.Min.getAsNull() ? json::Object() : json::Object{{"value", range(A.Min, A.Max)}},
         A.Covered);
@@ -50,6 +59,8 @@ json::Value launchOf(const LaunchFact &Fact) {
                       {"dynamic_lds", L.MayUseDynamicLds}};
   if (!Arguments.empty())
     Fields["arguments"] = std::move(Arguments);
+  if (!Parts.empty())
+    Fields["fields"] = std::move(Parts);
   if (L.MaxThreads != MaxFlatSize)
     Fields["max_threads"] = L.MaxThreads;
   if (Fact.Count != 0)
@@ -89,13 +100,10 @@ void KernelFacts::add(const LaunchFact &New) {
 
 void addSites(Facts &F, ArrayRef<LaunchSite> Sites) {
   for (const LaunchSite &Site : Sites)
-    for (Launch L : Site.Launches) {
-      // The format has no place for fields.
-      erase_if(L.Arguments, [](const ArgumentFact &A) { return A.Field.has_value(); });
+    for (const Launch &L : Site.Launches)
       if (L.bounds().tightened())
         F.Kernels.try_emplace(Site.Kernel, KernelFacts{{}, /*Uniform=*/true})
             .first->second.add({L, {}, Site.Count});
-    }
 }
 
 // A launch has one line, so that the file is easy to edit and to compare.

@@ -7,6 +7,7 @@
 #include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/HIPHost/HipRuntime.h"
 #include "gridfold/Passes/LaunchFaults.h"
+#include "gridfold/Passes/Stages.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 #include "gridfold/Variants/ApplyFacts.h"
@@ -24,13 +25,6 @@ namespace {
 
 /// The linker gives each module the same name, although a command may link one for each source.
 constexpr StringLiteral SourceMetadata = "gridfold.source";
-
-std::string sourceOf(const Module &M) {
-  const NamedMDNode *Sources = M.getNamedMetadata(SourceMetadata);
-  return Sources
-             ? cast<MDString>(Sources->getOperand(0)->getOperand(0))->getString().str() + ", linked"
-             : M.getSourceFileName();
-}
 
 void addString(Module &M, StringRef List, StringRef Text) {
   M.getOrInsertNamedMetadata(List)->addOperand(
@@ -120,7 +114,7 @@ bool hasLauncher(const Module &Host, const PipelineOptions &Options) {
 
 ModuleDecisions DeviceJob::decideIfPossible(Module &M, const std::optional<RestOfCompile> &Rest) {
   if (!Rest || Orders.Task == DeviceOrders::Apply)
-    return {};
+    return {"", "", canRunTrials(M) ? "" : NoProcessor.str(), {}, {}, {}};
   // Remarks must not tell of copies that are dropped.
   if (Orders.Task == DeviceOrders::DecideOnCopy ||
       OptimizationRemarkEmitter::allowExtraAnalysis(M.getContext(), RemarkPass))
@@ -130,8 +124,20 @@ ModuleDecisions DeviceJob::decideIfPossible(Module &M, const std::optional<RestO
 
 Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Rest, bool IsLink,
                               const std::string &Socket) {
-  if (Error E = call(Socket, {Greeting::Device, sourceOf(M), targetOf(M)}, Launcher, Orders))
+  Greeting Hello{Greeting::Device, M.getSourceFileName(), targetOf(M)};
+  if (NamedMDNode *Mark = M.getNamedMetadata(SourceMetadata)) {
+    Hello.From = Greeting::DeviceLink;
+    Hello.Source = cast<MDString>(Mark->getOperand(0)->getOperand(0))->getString();
+    Mark->eraseFromParent();
+    IsLink = true;
+  }
+  Source = Hello.Source;
+  if (Error E = call(Socket, Hello, Launcher, Orders))
     return E;
+  if (Orders.Task == DeviceOrders::LeaveToLink) {
+    addString(M, SourceMetadata, Source);
+    return Error::success();
+  }
   auto Filter = KernelFilter::create(Orders.Only, Orders.Skip);
   if (!Filter)
     return Filter.takeError();
@@ -143,7 +149,6 @@ Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Res
     return E;
   Input.IsLink = IsLink;
   Input.Choice.LinkFollows &= !IsLink;
-  Input.Choice.NeedsPlaceholders |= IsLink;
   std::vector<LaunchSite> Given;
   std::vector<std::string> Problems;
   if (Input.Hints && !Orders.FactsName.empty()) {
@@ -154,7 +159,8 @@ Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Res
   }
 
   ModuleDecisions Decided = decideIfPossible(M, Rest);
-  Decided.Source = sourceOf(M);
+  Decided.Source = Source;
+  Decided.IsLink = IsLink;
   Decided.Processor = targetOf(M);
   Decided.GivenSites = std::move(Given);
   const auto Sites = Input.Hints ? ArrayRef(Input.Hints->Sites) : ArrayRef<LaunchSite>();
@@ -171,8 +177,6 @@ Error DeviceJob::followOrders(Module &M, const std::optional<RestOfCompile> &Res
     LaunchFaults = faultsOf(M, Sites.drop_back(Decided.GivenSites.size()), Decided);
   if (Rest)
     applyDecisions(M, Decided, *Rest, Input);
-  if (Input.Choice.LinkFollows && Input.Hints && Input.UnitTag == 0)
-    addString(M, SourceMetadata, M.getSourceFileName());
   return Error::success();
 }
 
@@ -201,7 +205,7 @@ void DeviceJob::explain(Module &M, const PipelineOptions &Options) {
   if (!Launcher || !Orders.WantsNotes)
     return;
   ModuleNotes Notes = explainModule(Device, isKernel);
-  Notes.Source = sourceOf(M);
+  Notes.Source = Source;
   addMemoryNotes(Device, Notes);
   append_range(Notes.Functions, LaunchFaults);
   Launcher->send(Notes);
@@ -217,12 +221,15 @@ void DeviceJob::handOver(Module &M, const PipelineOptions &Options) {
   }
 }
 
+bool isLeftToLink(const Module &M) { return M.getNamedMetadata(SourceMetadata) != nullptr; }
+
 bool shareLaunches(Module &M, const PipelineOptions &Options) {
   const std::string &Socket = Options.ExchangeSocket;
   const auto Share = [&]() -> Error {
     std::optional<Channel> Launcher;
     bool Yes = false;
-    if (Error E = call(Socket, {Greeting::HostStart, sourceOf(M)}, Launcher, Yes); E || !Yes)
+    if (Error E = call(Socket, {Greeting::HostStart, M.getSourceFileName()}, Launcher, Yes);
+        E || !Yes)
       return E;
     if (Error E = writeFile(Socket + HostBitcodeSuffix.str(),
                             [&](raw_ostream &OS) { WriteBitcodeToFile(M, OS); }))
@@ -244,7 +251,8 @@ bool guardLaunches(Module &M, const PipelineOptions &Options) {
   GuardSettings Settings;
   std::vector<ModuleDecisions> All;
   if (hasLauncher(M, Options)) {
-    const Greeting Hello{Greeting::HostEnd, sourceOf(M), "", !registeredKernels(M).empty()};
+    const Greeting Hello{Greeting::HostEnd, M.getSourceFileName(), "",
+                         !registeredKernels(M).empty()};
     Error E = call(Options.ExchangeSocket, Hello, Launcher, Settings);
     report(M, E ? std::move(E) : receiveDecisions(*Launcher).moveInto(All));
   }

@@ -8,6 +8,8 @@
 
 namespace gridfold {
 
+inline constexpr llvm::StringLiteral NoProcessor = "the code names no GPU that this LLVM knows";
+
 /// Its steps come in this order. It also serves a compile that has no launcher.
 class DeviceJob {
 public:
@@ -26,10 +28,14 @@ private:
   ModuleDecisions decideIfPossible(llvm::Module &M, const std::optional<RestOfCompile> &Rest);
 
   std::optional<Channel> Launcher;
+  std::string Source;
   DeviceOrders Orders;
   std::optional<Trials> Bench;
   std::vector<FunctionNotes> LaunchFaults;
 };
+
+/// Then \p M must reach its link as stock clang leaves it.
+bool isLeftToLink(const llvm::Module &M);
 
 /// Lets the launcher read the launches of \p M, and embeds the device code that follows from them.
 bool shareLaunches(llvm::Module &M, const PipelineOptions &Options);

@@ -1,5 +1,6 @@
 #include "gridfold/Passes/Optimize.h"
 
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Support/RunPasses.h"
 #include "gridfold/Variants/Measure.h"
 
@@ -11,7 +12,7 @@ namespace gridfold {
 
 void optimizeModule(Module &M, unsigned Level, const PipelineOptions &Options) {
   if (Level == 0) {
-    PassBuilder Builder;
+    PassBuilder Builder = compat::passBuilder(M.getContext(), nullptr, {});
     ModulePassManager Passes;
     addGridfoldPasses(Passes, Options.Scope);
     return runPasses(Builder, std::move(Passes), M);
@@ -23,10 +24,9 @@ void optimizeModule(Module &M, unsigned Level, const PipelineOptions &Options) {
   OptNone.registerCallbacks(Callbacks);
   PipelineTuningOptions Tuning;
   Tuning.LoopVectorization = Tuning.SLPVectorization = Level > 1;
-  PassBuilder Builder(Machine.get(), Tuning, std::nullopt, &Callbacks);
+  PassBuilder Builder = compat::passBuilder(M.getContext(), Machine.get(), Tuning, &Callbacks);
   registerInDefaultPipelines(Builder, Options);
-  const std::array Levels{OptimizationLevel::O1, OptimizationLevel::O2, OptimizationLevel::O3};
-  runPasses(Builder, Builder.buildPerModuleDefaultPipeline(Levels[Level - 1]), M);
+  runPasses(Builder, Builder.buildPerModuleDefaultPipeline(optimizationLevel(Level)), M);
 }
 
 } // namespace gridfold

@@ -2,6 +2,7 @@
 
 #include "Jobs.h"
 #include "LoweringDefects.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Compat/Passes.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Passes/Stages.h"
@@ -63,10 +64,18 @@ bool foldAndSimplify(Module &M, ModuleAnalysisManager &Analyses, const Setting &
 
 bool decideOnVariants(Module &M, ModuleAnalysisManager &Analyses, const Setting &S) {
   std::optional<RestOfCompile> Rest;
+  // The back end gives the machine's processor to a function that names none.
+  if (const TargetMachine *Machine = S.Builder ? compat::machineOf(*S.Builder) : nullptr;
+      Machine && S.grows() && !canRunTrials(M) && !Machine->getTargetCPU().starts_with("generic") &&
+      !Machine->getTargetCPU().empty())
+    for (Function &F : M)
+      if (!F.isDeclaration() && cpuOf(F).empty())
+        F.addFnAttr(TargetCpuAttr, Machine->getTargetCPU());
   if (S.grows() && canRunTrials(M))
     Rest = restOfCompile(M, S.Level, S.Options, S.Builder);
   S.Job->specialize(M, Rest, S.IsLink, S.Options);
   if (S.grows() && !Rest && S.Options.ExchangeSocket.empty()) {
+    compat::warn(M.getContext(), "gridfold cannot test its rewrites in trials: " + NoProcessor);
     keepApproximations(M);
     foldAndSimplify(M, Analyses, S);
   }
@@ -105,7 +114,8 @@ constexpr Stage Faults{"gridfold-avoid-faults",
 constexpr Stage Stubs{"gridfold-stubs",
     [](Module &M, auto &, auto &) { return canRunTrials(M) && prepareLink(M); }, true};
 constexpr Stage Annotate{"gridfold-annotate",
-    [](Module &M, auto &Analyses, auto &S) { return annotateModule(S.facts(M, Analyses)); }};
+    [](Module &M, auto &Analyses, auto &S) {
+      return !isLeftToLink(M) && annotateModule(S.facts(M, Analyses)); }};
 constexpr Stage Explain{"gridfold-explain",
     [](Module &M, auto &, auto &S) { return S.Job->explain(M, S.Options), false; }, true};
 constexpr Stage HandOver{"gridfold-hand-over",
@@ -122,7 +132,7 @@ PreservedAnalyses preservedUnless(bool Changed) {
   return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 
-template <const Stage &Which> struct StagePass : PassInfoMixin<StagePass<Which>> {
+template <const Stage &Which> struct StagePass : compat::PassBase<StagePass<Which>> {
   Setting S;
   static StringRef name() { return Which.Name; }
   static bool isRequired() { return Which.IsRequired; }
@@ -131,21 +141,21 @@ template <const Stage &Which> struct StagePass : PassInfoMixin<StagePass<Which>>
   }
 };
 
-struct FoldKernelPass : PassInfoMixin<FoldKernelPass> {
+struct FoldKernelPass : compat::PassBase<FoldKernelPass> {
   static StringRef name() { return "gridfold-fold-kernel"; }
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     return preservedUnless(abandonIfOversized(F) || foldKernel(F));
   }
 };
 
-struct FoldVeiledPass : PassInfoMixin<FoldVeiledPass> {
+struct FoldVeiledPass : compat::PassBase<FoldVeiledPass> {
   static StringRef name() { return "gridfold-fold-veiled"; }
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     return foldVeiled(F) ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
   }
 };
 
-struct StridedLoopsPass : PassInfoMixin<StridedLoopsPass> {
+struct StridedLoopsPass : compat::PassBase<StridedLoopsPass> {
   static StringRef name() { return "gridfold-strided-loops"; }
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     return preservedUnless(isVariantName(F.getName()) && keepStridedLoopsScalar(F, Analyses));
@@ -204,7 +214,7 @@ void optimizeCopies(Module &M, TargetMachine &Machine, const Setting &S) {
   PassInstrumentationCallbacks Own;
   PassInstrumentationCallbacks *Outer =
       S.Builder ? S.Builder->getPassInstrumentationCallbacks() : nullptr;
-  PassBuilder Builder(&Machine, Tuning, std::nullopt, Outer ? Outer : &Own);
+  PassBuilder Builder = compat::passBuilder(M.getContext(), &Machine, Tuning, Outer ? Outer : &Own);
   // The passes that tidy up after unrolling are the slow ones, and could not save such a copy.
   Builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
       [](StringRef Pass, const auto &IR) {

@@ -19,7 +19,7 @@ namespace {
 /// The first variant whose guard holds all of \p L, or else the original.
 BuildEntry &taken(MutableArrayRef<BuildEntry> OfKernel, const Launch &L) {
   auto *Found = find_if(OfKernel, [&](const BuildEntry &E) {
-    // A recording has no fields, so they are taken to pass.
+    // A recording cuts structures up in its own way, so fields are taken to pass.
     Launch Recordable = E.Guard.value_or(Launch());
     erase_if(Recordable.Arguments, [](const ArgumentFact &A) { return A.Field.has_value(); });
     return E.Guard && Recordable.meet(L) == L;
@@ -103,6 +103,8 @@ json::Value toJSON(const BuildReport &Report) {
         Object["host_conditions"] = E.Variant->Passed.Conditions.size();
         Object["reached_from"] = placesOf(E.ReachedFrom);
       }
+      if (!E.Variant)
+        Object["trial_instructions"] = E.Kernel->Tried;
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
         Object["why_left_alone"] = E.Kernel->WhyLeftAlone.text();
       if (std::string Why =

@@ -45,7 +45,8 @@ json::Array occupancySteps(const KernelFigures &K) {
 void printPage(const Report &R, raw_ostream &OS) {
   json::Value Data = toJSON(R);
   const StringMap<std::string> Titles =
-      shortNames(map_to_vector(R.Rows, [](const ReportRow &Row) { return StringRef(Row.Name); }));
+      shortNames(map_to_vector(R.Rows, [](const ReportRow &Row) { return StringRef(Row.Name); }),
+                 /*MaxLength=*/64);
   for (auto [Row, Item] : zip_equal(R.Rows, *Data.getAsObject()->getArray("kernels"))) {
     json::Object &Fields = *Item.getAsObject();
     Fields["title"] = json::fixUTF8(Titles.lookup(sourceName(Row.Name)));

@@ -33,12 +33,11 @@ std::string titleOf(const ReportRow &Row) {
               : " [variant " + printable(StringRef(Row.Name).rsplit('.').second.str()) + "]");
 }
 
-/// A long line goes on below, after a comma or a semicolon.
-void printWrapped(StringRef Text, raw_ostream &OS) {
-  constexpr size_t Width = 160;
+/// A long list goes on below, after a comma.
+void printWrapped(StringRef Text, raw_ostream &OS, size_t Width = 180) {
   while (Text.size() > Width) {
     const StringRef Line = Text.take_front(Width);
-    const size_t End = std::max(Line.rfind(", ") + 1, Line.rfind("; ") + 1);
+    const size_t End = Line.rfind(", ") + 1;
     if (End == 0)
       break;
     OS << Text.take_front(End) << "\n     ";
@@ -114,7 +113,8 @@ void printExplanation(const Report &R, bool ShowsAll, raw_ostream &OS) {
       OS << "  ";
       if (N.Level > Severity::Note)
         printSeverity(N.Level, OS);
-      printWrapped(printable(N.Name + ": " + N.Text), OS);
+      // A guard is a list. A sentence is better left whole.
+      printWrapped(printable(N.Name + ": " + N.Text), OS, N.Topic == "variant" ? 180 : 320);
       printBody(N, ShowsAll, OS);
     }
     if (!ShowsAll)

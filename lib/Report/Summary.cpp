@@ -34,7 +34,8 @@ struct Summary::Totals {
   StringSet<> Names, WithVariant, Variants;
   bool IsRecorded = false;
   bool AwaitsLink = false;
-  Work Cost, Code;
+  bool HasUnreadLaunches = false;
+  Work Cost, Code, Compiled;
   /// Those that save most come first.
   std::vector<std::pair<std::string, Work>> Gains;
   /// How many kernels have no variant for each reason.
@@ -59,7 +60,8 @@ bool Summary::add(const json::Value &Saved) {
     if (!Fields || !Fields.map("name", Own.Name) || !Fields.map("processor", Processor) ||
         !Fields.map("before", Own.Before) || !Fields.map("after", Own.After) ||
         !Fields.map("figures", Figures) || !Fields.mapOptional("why_no_variants", Why) ||
-        !Fields.mapOptional("recorded_launches", Own.Launches))
+        !Fields.mapOptional("recorded_launches", Own.Launches) ||
+        !Fields.mapOptional("trial_instructions", Own.Tried))
       return false;
     // Each original is followed by its variants.
     if (!isVariantName(Own.Name))
@@ -69,6 +71,10 @@ bool Summary::add(const json::Value &Saved) {
       return false;
     Last->Versions.push_back(std::move(Own));
   }
+  if (const json::Array *Sites = Report->getArray("sites"))
+    HasUnreadLaunches |= any_of(*Sites, [](const json::Value &Site) {
+      return Site.getAsObject() && Site.getAsObject()->getString("obstacle") == DefinedElsewhere;
+    });
   for (const json::Value &Row : *Waiting) {
     auto &[Name, Processor] = Deferred.emplace_back();
     json::ObjectMapper Fields(Row, Problem);
@@ -88,11 +94,14 @@ Summary::Totals Summary::totals() const {
     return Found != Kernels.end() && any_of(Found->second, std::mem_fn(&Kernel::IsFromOutput));
   };
   All.AwaitsLink = !all_of(Deferred, IsLinked);
+  All.HasUnreadLaunches = HasUnreadLaunches;
   std::map<std::string, Work> ByName;
   std::map<std::string, std::string> Whys;
   for (const auto &[Key, Copies] : Kernels) {
     const std::string &Name = Key.first;
     All.Names.insert(Name);
+    for (const Kernel &Each : Copies)
+      All.Compiled.After += Each.Versions.front().Tried;
     // A link's report has the last word on what its files predicted.
     const auto Counted = to_vector(make_filter_range(make_pointer_range(Copies), [&](auto *Each) {
       return Each->IsFromOutput || !IsLinked(Key);
@@ -118,6 +127,7 @@ Summary::Totals Summary::totals() const {
       }
     }
   }
+  All.Compiled.add({All.Code.Before, All.Code.Before});
   for (const auto &[Name, Own] : ByName) {
     All.Cost.add(Own);
     if (Own.After < Own.Before)
@@ -137,7 +147,8 @@ std::string Summary::Totals::nextStep() const {
   if (AwaitsLink)
     return "put `gridfold cc` in front of the link too, which makes most variants of -fgpu-rdc.";
   const auto Has = [&](Ground Why) { return Reasons.contains(Refusal(Why).text()); };
-  if (!isWorthIt() && (Has(Ground::NotLaunched) || Has(Ground::OnlyAddressTaken)))
+  if (!isWorthIt() &&
+      (Has(Ground::NotLaunched) || Has(Ground::OnlyAddressTaken) || HasUnreadLaunches))
     return "some kernels may be launched from other files. Find those launches with `gridfold "
            "survey -p BUILD --facts-out FILE`, and give that file to `gridfold cc --facts`.";
   if (isWorthIt())
@@ -169,6 +180,9 @@ std::vector<std::string> Summary::lines() const {
     Lines.push_back(formatv("  {0,3} less work in {1}", Own.change(), Short.lookup(Name)));
   Lines.push_back(
       formatv("GPU code: {0} {1}.", All.Code.change(), All.Code.ratio() < 1 ? "less" : "more"));
+  Lines.push_back(
+      formatv("Compile time: the compiler generates {0} more GPU code, trials included.",
+              All.Compiled.change()));
   if (const auto Most = max_element(All.Reasons, less_second()); Most != All.Reasons.end())
     Lines.push_back(formatv("The commonest reason for no variant, in {0} of the kernels: {1}.",
                             Most->second, printable(Most->first)));
@@ -186,7 +200,7 @@ json::Value Summary::toJSON() const {
       {"variants", All.Variants.size()}, {"work_ratio", All.Cost.ratio()},
       {"code_ratio", All.Code.ratio()},  {"recorded", All.IsRecorded},
       {"worth_it", All.isWorthIt()},     {"top", std::move(Top)},
-      {"next", All.nextStep()}};
+      {"next", All.nextStep()},          {"compiled_ratio", All.Compiled.ratio()}};
 }
 
 } // namespace gridfold

@@ -14,7 +14,6 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-constexpr size_t MaxLength = 44;
 /// What is kept of a word on each side of a difference.
 constexpr size_t MaxContext = 16;
 
@@ -39,7 +38,7 @@ void findForks(Forks &Names) {
   }
 }
 
-std::string shorten(StringRef Name, ArrayRef<size_t> Differences) {
+std::string shorten(StringRef Name, ArrayRef<size_t> Differences, size_t MaxLength) {
   if (Name.size() <= MaxLength)
     return Name.str();
   auto IsInWord = [&](size_t At) { return isAlnum(Name[At]) || Name[At] == '_'; };
@@ -70,7 +69,7 @@ std::string shorten(StringRef Name, ArrayRef<size_t> Differences) {
 
 } // namespace
 
-StringMap<std::string> shortNames(ArrayRef<StringRef> Symbols) {
+StringMap<std::string> shortNames(ArrayRef<StringRef> Symbols, size_t MaxLength) {
   StringMap<std::string> Names;
   StringMap<unsigned> Sharers;
   for (StringRef Symbol : Symbols)
@@ -88,7 +87,7 @@ StringMap<std::string> shortNames(ArrayRef<StringRef> Symbols) {
   }
   findForks(Differences);
   for (auto &Entry : Names)
-    Entry.second = shorten(Entry.second, Differences[Entry.second]);
+    Entry.second = shorten(Entry.second, Differences[Entry.second], MaxLength);
   return Names;
 }
 

@@ -1,5 +1,7 @@
 #include "gridfold/Support/RunPasses.h"
 
+#include "gridfold/Compat/Passes.h"
+
 using namespace llvm;
 
 namespace gridfold {
@@ -18,7 +20,7 @@ void runPasses(PassBuilder &Builder, ModulePassManager Passes, Module &M) {
 }
 
 void runPipeline(StringRef Pipeline, Module &M, TargetMachine *Machine) {
-  PassBuilder Builder(Machine);
+  PassBuilder Builder = compat::passBuilder(M.getContext(), Machine, {});
   ModulePassManager Passes;
   cantFail(Builder.parsePassPipeline(Passes, Pipeline));
   runPasses(Builder, std::move(Passes), M);

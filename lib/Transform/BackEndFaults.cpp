@@ -9,10 +9,10 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Transform/Veil.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InlineAsm.h"
@@ -46,9 +46,9 @@ public:
   bool isUniform(const Use &U) {
     if (!Machine) {
       Machine = compat::createMachine(compat::amdgcnTarget(), compat::tripleOf(*F.getParent()));
-      PassBuilder(Machine.get()).registerFunctionAnalyses(Analyses);
+      compat::passBuilder(F.getContext(), Machine.get(), {}).registerFunctionAnalyses(Analyses);
     }
-    return !Analyses.getResult<UniformityInfoAnalysis>(F).isDivergentUse(U);
+    return compat::isUniform(U, F, Analyses);
   }
 
 private:

@@ -297,7 +297,8 @@ bool foldVeiled(Function &F) {
         for (Use &Operand : I.operands())
           if (auto *C = dyn_cast<Constant>(unveiled(Operand));
               C && C != Operand && isOrdinary(C) &&
-              (!C->isZeroValue() || I.getOpcode() == Instruction::FMul)) {
+              (!match(C, m_CombineOr(m_AnyZeroFP(), m_Zero())) ||
+               I.getOpcode() == Instruction::FMul)) {
             Operand.set(C);
             Changed = true;
           }

@@ -20,7 +20,8 @@ using namespace llvm;
 
 namespace gridfold {
 
-constexpr StringLiteral DecisionAttr = "gridfold-variant";
+/// A link may get objects from other releases, so a new meaning needs a new name.
+constexpr StringLiteral DecisionAttr = "gridfold-offer";
 
 template <typename Remark> static void remark(Function &F, StringRef Name, const Twine &Text) {
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
@@ -115,10 +116,10 @@ void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCom
       // At a link, the host has registered the variant whatever becomes of it.
       if (!Variant.hasFixedGuard() && Variant.Status == VariantDecision::Declined)
         continue;
-      ++NumVariants;
+      NumVariants += Variant.Status == VariantDecision::Pays || !Variant.MayBeStub ? 1 : 0;
       const std::string Suffix = Variant.suffix(F->getName(), Input.UnitTag);
       if (Variant.Status != VariantDecision::Pays)
-        (Input.Choice.LinkFollows ? addStub : addPlainCopy)(*F, Suffix);
+        (Variant.MayBeStub ? addStub : addPlainCopy)(*F, Suffix);
       Variant.Before = Variant.After = std::nullopt;
       if (Input.Choice.LinkFollows)
         M.getFunction(F->getName().str() + Suffix)
@@ -145,8 +146,8 @@ void addPortableVariants(Module &M, const ModuleDecisions &Decisions, uint64_t U
 
 bool prepareLink(Module &M) {
   for (Function *Kernel : kernelsOf(M)) {
-    if (decisionOn(*Kernel))
-      makeStub(*Kernel);
+    if (const Attribute Decision = Kernel->getFnAttribute(DecisionAttr); decisionOn(*Kernel))
+      addStub(*Kernel, "")->addFnAttr(Decision);
     else if (isStock(*Kernel))
       Kernel->removeFnAttr(attr::Skip);
   }

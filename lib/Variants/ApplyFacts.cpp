@@ -48,6 +48,11 @@ public:
 
   Launch resolve(const LaunchFact &Fact) {
     Launch L = Fact.Known;
+    // A recording takes a structure of one word for a number.
+    for (ArgumentFact &A : L.Arguments)
+      if (typeOf(A.Index) && Kernel.getArg(A.Index)->hasByRefAttr() && !A.Field && A.isExact() &&
+          ArgumentLayout(Kernel).Explicit[A.Index].second == A.Bytes)
+        A = {A.Index, A.Bytes, A.Min, A.Max, Coverage::None, 0};
     erase_if(L.Arguments,
              [&](const ArgumentFact &A) { return !hasRoom(A) || !isUsable(A, NotesBits); });
     for (const TypedArgument &A : Fact.Typed)
@@ -73,8 +78,9 @@ private:
     if (!T)
       note(Problems, "has no argument " + Twine(A.Index));
     else if (const uint64_t Bytes = ArgumentLayout(Kernel).Explicit[A.Index].second;
-             Bytes != A.Bytes)
-      note(Problems, formatv("has {0} bytes in argument {1}, not {2}", Bytes, A.Index, A.Bytes));
+             A.Field ? *A.Field + A.Bytes > Bytes : Bytes != A.Bytes)
+      note(Problems, formatv("has {0} bytes in argument {1}, not {2}", Bytes, A.Index,
+                             A.Field.value_or(0) + A.Bytes));
     else if (T->isIntegerTy() && !isUIntN(T->getIntegerBitWidth(), A.Max))
       note(Problems, formatv("has no room for the bits {0} in argument {1}", A.Max, A.Index));
     else

@@ -44,8 +44,7 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
   const VariantDecision &Variant = *C.Variant;
   const Launch &Guard = C.Guards.front().Guard;
   const TrialResult &Own = Measured.front();
-  // At a link the code is there already, whether it is used or not.
-  CodeBudget Code(C.ToBeat, Variant.hasFixedGuard() ? 0 : With.MinGain);
+  CodeBudget Code(C.ToBeat, With.MinGain);
   const bool IsLongByItself = !Code.hasRoomFor(Own.Figures);
   // The widest is weighed against the others once all are known.
   for (const VariantDecision &Other : C.Kernel->Variants)
@@ -140,6 +139,7 @@ bool mayReplace(const KernelFigures &Stock, const ChoiceSettings &With) {
 void chooseReplacement(KernelDecision &Kernel, const TrialResult &Folded,
                        const ChoiceSettings &With) {
   const KernelFigures &Before = *Kernel.Before;
+  Kernel.Tried += Folded.Figures.Instructions;
   if (With.HasGuards && servicesOf(Folded.Figures) >= servicesOf(Before))
     return;
   Launch Any;
@@ -152,6 +152,7 @@ void chooseReplacement(KernelDecision &Kernel, const TrialResult &Folded,
 bool choose(Candidate &C, ArrayRef<TrialResult> Measured, const ChoiceSettings &With) {
   VariantDecision &Variant = *C.Variant;
   const TrialResult &Own = Measured.front();
+  C.Kernel->Tried += Own.Figures.Instructions;
   const auto [Why, MayRetry] = whyDecline(C, Measured, With);
   const bool IsBest =
       Why.empty() && (!pays(Variant) || whyNoGain(*Variant.After, Own.Figures).empty());
@@ -163,10 +164,9 @@ bool choose(Candidate &C, ArrayRef<TrialResult> Measured, const ChoiceSettings &
   }
   if (IsBest) {
     Variant.Status = VariantDecision::Pays;
-    // The link picks one file's copy of a shared kernel, and a guard asks only one GPU for its
-    // stub.
-    Variant.NeedsLink = With.LinkFollows && (!survivesOptimizer(C.Stock, Own) ||
-                                             C.Kernel->IsShared || With.NeedsPlaceholders);
+    // The link picks one file's copy of a shared kernel.
+    Variant.NeedsLink =
+        With.LinkFollows && (!survivesOptimizer(C.Stock, Own) || C.Kernel->IsShared);
     for (auto [Narrower, There] : zip_equal(C.Narrower, Measured.drop_front()))
       Narrower->OfWidest = There.Figures;
   }
@@ -184,11 +184,8 @@ void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With) {
   Variant.Why = Why;
   Variant.Status = VariantDecision::Declined;
   Variant.Passed = {};
-  if (!With.NeedsPlaceholders)
-    return;
-  Variant.Status = VariantDecision::Placeholder;
-  Variant.Guard = {};
-  Variant.After.reset();
+  if (With.NeedsPlaceholders)
+    Variant.makePlaceholder();
 }
 
 void markSpares(KernelDecision &Kernel, double MinGain) {

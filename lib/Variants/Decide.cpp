@@ -36,7 +36,6 @@ public:
       : Bench(Bench), M(Bench.M), Device(M), Input(Input), With(Input.Choice) {}
 
   ModuleDecisions run() {
-    Result.IsLink = Input.IsLink;
     findCandidates();
     Error E = tryOriginals();
     while (!E && !Open.empty())
@@ -50,7 +49,7 @@ public:
 
 private:
   Refusal whyNoVariants(const Function &Kernel, const KernelDecision &Decision) const {
-    if (Input.IsLink)
+    if (Input.linksObjects())
       return Decision.Variants.empty() ? Ground::NoneInObject : Refusal();
     if (!Input.Hints)
       return Ground::LaunchesNotRead;
@@ -80,25 +79,35 @@ private:
     StringMap<std::vector<VariantDecision>> InObjects;
     uint64_t Linked = 0;
     for (Function *F : kernelsOf(M)) {
-      std::optional<VariantDecision> Earlier = Input.IsLink ? decisionOn(*F) : std::nullopt;
+      std::optional<VariantDecision> Earlier = Input.linksObjects() ? decisionOn(*F) : std::nullopt;
       if (!Earlier) {
         Originals.push_back(F);
         continue;
       }
-      // Several files may each have given one template its first variant.
       Earlier->Symbol = F->getName();
       Earlier->Slot = ++Linked;
-      InObjects[F->getName().split(VariantMarker).first].push_back(*Earlier);
+      std::vector<VariantDecision> &Offers = InObjects[F->getName().split(VariantMarker).first];
+      // Of the files that have a template, only the first takes its variants: see FirstCopies.h.
+      if (!Offers.empty() &&
+          StringRef(Offers.front().Symbol).rsplit('.').first != F->getName().rsplit('.').first) {
+        Earlier->makePlaceholder();
+        Earlier->Why = Ground::Unreached;
+      }
+      Offers.push_back(*Earlier);
     }
     With.HasGuards = Input.Hints || Linked != 0;
+    With.NeedsPlaceholders |= Input.linksObjects();
 
     Result.Kernels.resize(Originals.size());
     for (auto [F, Kernel] : zip_equal(Originals, Result.Kernels)) {
       Kernel.Name = sourceName(F->getName());
       Kernel.Sites = Sites.lookup(Kernel.Name);
       Kernel.Variants = InObjects.lookup(F->getName());
-      Kernel.WhyNoVariants = whyNoVariants(*F, Kernel);
       const HostKernel *Host = Hosts.lookup(Kernel.Name);
+      // Their `<<<...>>>` calls this file's stub, which has a guard.
+      if (Host && Host->IsForOtherFiles && Kernel.Sites.empty() && !InGraphs.contains(Kernel.Name))
+        Kernel.Sites = {{Kernel.Name, OtherFiles.str(), 0, {Launch()}, /*IsCertain=*/false}};
+      Kernel.WhyNoVariants = whyNoVariants(*F, Kernel);
       Kernel.IsShared = Host && Host->Shared == Sharing::Merged;
       if (F->hasFnAttribute(attr::Skip))
         Kernel.WhyLeftAlone = Ground::AskedFor;
@@ -120,6 +129,7 @@ private:
     for (const Launch &Guard : Guards) {
       Variants.push_back({Variants.size() + 1, {}, Guard, {}, {}, {}});
       Variants.back().KeepsBlocks = IsCooperative;
+      Variants.back().MayBeStub = With.LinkFollows;
       Variants.back().IsMerger = Variants.size() > AskedFor;
     }
     if (Variants.empty())
@@ -167,7 +177,7 @@ private:
     }
     if (HasUnknownCallees || With.LinkFollows)
       With.Budget = Most;
-    ModuleSlotTracker Slots(&M, /*ShouldInitializeAllMetadata=*/false);
+    ModuleSlotTracker Slots = compat::slotTracker(M);
     std::vector<Growth> Replacements;
     for (auto [F, Kernel, Before] : zip(Originals, Result.Kernels, Stock)) {
       Kernel.Before = Before.Figures;
@@ -199,7 +209,8 @@ private:
       S.Stock = Before;
       S.ToBeat = After.Figures;
       S.Variant->Before = Before.Figures;
-      S.Variant->KeepsBlocks = S.Kernel->MayWait;
+      // Until the link, any call of another file's function may wait.
+      S.Variant->KeepsBlocks |= S.Kernel->MayWait && !With.LinkFollows;
     }
     listGuards();
     return Error::success();
@@ -240,10 +251,11 @@ private:
   std::string identityOf(const Function &Kernel, ModuleSlotTracker &Slots) const {
     const std::string Digest = digestOf(Kernel, Slots);
     const TargetMachine &Machine = *Bench.Rest.Machine;
-    return Digest.empty() ? ""
-                          : formatv("{0} {1} {2} {3}", Digest, LLVM_VERSION_STRING,
-                                    static_cast<int>(Machine.getOptLevel()), fusesFreely(Machine))
-                                .str();
+    return Digest.empty()
+               ? ""
+               : formatv("{0} {1} {2} {3}", Digest, LLVM_VERSION_STRING,
+                         static_cast<int>(Machine.getOptLevel()), compat::fusesFreely(Machine))
+                     .str();
   }
 
   void listGuards() {
@@ -258,7 +270,7 @@ private:
     for (Subject &S : Open) {
       VariantDecision &Variant = *S.Variant;
       S.Guards = Variant.hasFixedGuard()
-                     ? std::vector<GuardToTry>{{Variant.Guard}}
+                     ? guardsWithin(Variant.Guard, S.ToBeat)
                      : guardsToTry(Variant.Guard, S.Stock.Uses, S.ToBeat, With.IsPortable);
       S.Offered =
           Variant.hasFixedGuard() ? Variant.Passed : Longest[{S.Kernel->Name, Variant.Slot}];

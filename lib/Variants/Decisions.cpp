@@ -13,13 +13,21 @@ namespace gridfold {
 static bool reaches(const LaunchSite &Site, const Launch &Guard, ArrayRef<Route> Earlier) {
   return any_of(Site.Launches, [&](const Launch &L) {
     const std::optional<Launch> Passing = L.meet(Guard);
-    return Passing &&
-           none_of(Earlier, [&](const Route &R) { return Passing->meet(R.Guard) == Passing; });
+    return Passing && none_of(Earlier, [&](const Route &R) {
+             return !R.HasGaps && Passing->meet(R.Guard) == Passing;
+           });
   });
 }
 
 Refusal VariantDecision::whyUnused() const {
   return (Status == Pays || Status == Deferred) && !IsSpare ? Ground::Unreached : Why;
+}
+
+void VariantDecision::makePlaceholder() {
+  Status = Placeholder;
+  Guard = {};
+  Passed = {};
+  After.reset();
 }
 
 std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
@@ -45,7 +53,8 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
           continue;
         append_range(Passed.Conditions, Variant.Passed.Conditions);
         T.Agreed.Guard = *Both;
-        T.Agreed.NeedsLink |= Variant.Status == VariantDecision::Deferred;
+        T.Agreed.MayBeStub |= Variant.MayBeStub;
+        T.Agreed.HasGaps |= Variant.MayBeStub && Variant.Status == VariantDecision::Placeholder;
         T.Agreed.ReachedFrom = Kernel.Sites;
         T.Agreed.KeepsBlocks &= Variant.KeepsBlocks;
         T.Pays |= Variant.Status != VariantDecision::Placeholder && !Variant.IsSpare;
@@ -55,7 +64,9 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
   }
   std::vector<Route> Routes;
   for (const Tally &T : make_second_range(Tallies)) {
-    if (!T.Pays || T.Holders != Architectures.size())
+    // A guard could not tell a variant for such a block from a stub.
+    if (!T.Pays || T.Holders != Architectures.size() ||
+        (T.Agreed.MayBeStub && T.Agreed.Guard.bounds().tightened()->Flat.Max == StubBlockSize))
       continue;
     auto Position = Routes.end();
     for (auto It = Routes.end(); It != Routes.begin() && It[-1].Kernel == T.Agreed.Kernel; --It)
@@ -92,6 +103,38 @@ ModuleDecisions withOnly(ArrayRef<Route> Routes, ModuleDecisions Module) {
   return Module;
 }
 
+ModuleDecisions withStubs(ModuleDecisions Module) {
+  for (KernelDecision &Kernel : Module.Kernels) {
+    for (VariantDecision &Variant : Kernel.Variants) {
+      if (Variant.Status != VariantDecision::Declined)
+        continue;
+      Variant.makePlaceholder();
+      Variant.MayBeStub = true;
+    }
+  }
+  return Module;
+}
+
+void adoptFromLink(ModuleDecisions &File, const ModuleDecisions &Link) {
+  StringMap<const KernelDecision *> ByName;
+  for (const KernelDecision &Kernel : Link.Kernels)
+    ByName[Kernel.Name] = &Kernel;
+  for (KernelDecision &Kernel : File.Kernels) {
+    const KernelDecision *Linked = ByName.lookup(Kernel.Name);
+    if (!Linked)
+      continue;
+    Kernel.Before = Linked->Before;
+    Kernel.After = Linked->After;
+    Kernel.WhyLeftAlone = Linked->WhyLeftAlone;
+    Kernel.Tried += Linked->Tried;
+    for (VariantDecision &Variant : Kernel.Variants)
+      for (const VariantDecision &Made : Linked->Variants)
+        if (const uint64_t Slot = Variant.Slot;
+            StringRef(Made.Symbol).rsplit('.').second == std::to_string(Slot))
+          (Variant = Made).Slot = Slot;
+  }
+}
+
 template <> struct JsonFields<VariantDecision> {
   static void visit(auto &V, auto Visit) {
     Visit("slot", V.Slot);
@@ -105,6 +148,7 @@ template <> struct JsonFields<VariantDecision> {
     Visit("keeps_blocks", V.KeepsBlocks);
     Visit("spare", V.IsSpare);
     Visit("merger", V.IsMerger);
+    Visit("may_be_stub", V.MayBeStub);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)
@@ -123,6 +167,7 @@ template <> struct JsonFields<KernelDecision> {
     Visit("from_output", V.IsFromOutput);
     Visit("replaced", V.IsReplaced);
     Visit("fusions", V.Fusions);
+    Visit("tried", V.Tried);
   }
 };
 GRIDFOLD_DEFINE_JSON(KernelDecision)

@@ -95,10 +95,12 @@ struct Common {
   Function *IsSwitchedOn;
   /// Each is null if no launch needs it.
   Function *RunsNow;
-  Function *IsLinked;
+  Function *TakesBlock;
   Function *IsResident;
   const FirstCopies &Copies;
   uint64_t UnitTag;
+  /// How many answers TakesBlock keeps.
+  unsigned Devices;
 };
 
 /// The tests that call the runtime, and so come last.
@@ -110,12 +112,15 @@ void askRuntime(const Route &R, GlobalVariable &Original, GlobalVariable &Varian
     B.require(B.CreateNot(isKind(B, How, LaunchKind::Node)));
     B.require(B.CreateCall(Unit.RunsNow, Operands[Stream]));
   }
-  if (R.NeedsLink)
-    B.require(B.CreateCall(
-        Unit.IsLinked,
-        {&Variant,
-         new GlobalVariable(*Variant.getParent(), B.getInt8Ty(), /*isConstant=*/false,
-                            GlobalValue::InternalLinkage, B.getInt8(0), "gridfold.was_linked")}));
+  if (R.MayBeStub) {
+    Type *Answers = ArrayType::get(B.getInt16Ty(), Unit.Devices);
+    SmallVector<Value *> Asked(Operands);
+    Asked[Handle] = &Variant;
+    Asked.push_back(new GlobalVariable(*Variant.getParent(), Answers, /*isConstant=*/false,
+                                       GlobalValue::InternalLinkage,
+                                       Constant::getNullValue(Answers), "gridfold.largest_block"));
+    B.require(B.CreateCall(Unit.TakesBlock, Asked));
+  }
   if (!Unit.IsResident)
     return;
   BasicBlock *Otherwise = std::exchange(B.Otherwise, B.returning(&Variant));
@@ -336,13 +341,17 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
     return !Copies.empty();
 
   InlineHelpers Helpers(M);
-  const Common Unit{buildIsSwitchedOn(M),
-                    Settings.GraphsAreFixed ? nullptr : buildRunsNow(M),
-                    any_of(Routes, std::mem_fn(&Route::NeedsLink)) ? buildIsLinked(M) : nullptr,
-                    any_of(make_pointee_range(Launches), mayBeCooperative) ? buildIsResident(M)
-                                                                           : nullptr,
-                    Copies,
-                    Settings.UnitTag};
+  // Eight MI300X in their finest partitions are this many.
+  constexpr unsigned MaxDevices = 64;
+  const unsigned Devices = Architectures.size() == 1 ? 1 : MaxDevices;
+  const Common Unit{
+      buildIsSwitchedOn(M),
+      Settings.GraphsAreFixed ? nullptr : buildRunsNow(M),
+      any_of(Routes, std::mem_fn(&Route::MayBeStub)) ? buildTakesBlock(M, Devices) : nullptr,
+      any_of(make_pointee_range(Launches), mayBeCooperative) ? buildIsResident(M) : nullptr,
+      Copies,
+      Settings.UnitTag,
+      Devices};
   SharedCode Code;
   Picks All;
   for (const auto &[Original, Registered] : Guarded)

@@ -140,10 +140,6 @@ void addInputs(const MachineInstr &MI, SmallVectorImpl<unsigned> &Labels, unsign
 
 } // namespace
 
-bool fusesFreely(const TargetMachine &Machine) {
-  return Machine.Options.AllowFPOpFusion == FPOpFusion::Fast;
-}
-
 bool canPin(const Fusions &Seen) { return !StringRef(Seen).contains(Unknown); }
 
 FusionWatch::FusionWatch(Module &M, bool FusesFreely) {

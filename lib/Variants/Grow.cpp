@@ -2,6 +2,7 @@
 
 #include "Apart.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/IntegerEdges.h"
@@ -64,7 +65,7 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
   changeApart(M, Copies, [&](Module &Own) {
     Rest.Optimize(Own);
     for (Function &F : Own) {
-      keepUnfused(F, fusesFreely(*Rest.Machine));
+      keepUnfused(F, compat::fusesFreely(*Rest.Machine));
       endOffer(F);
       F.removeFnAttr(SizeLimitAttr);
     }

@@ -183,7 +183,7 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
                                                   bool WatchesFusions, SmallString<0> &Object) {
   std::optional<FusionWatch> Watch;
   if (WatchesFusions)
-    Watch.emplace(M, fusesFreely(Machine));
+    Watch.emplace(M, compat::fusesFreely(Machine));
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
   std::vector<Frequencies> Runs;

@@ -1,5 +1,6 @@
 #include "ProcessTests.h"
 
+#include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/HIPHost/HipRuntime.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -30,6 +31,23 @@ void storeCached(IRBuilderBase &B, Value *V, Value *To) {
 
 Value *hasNoError(TestBuilder &B) {
   return B.CreateIsNull(callExternal(B, "hipPeekAtLastError", B.getInt32Ty()));
+}
+
+/// -1 for a stream that is not valid. The default streams are the current device's. The query
+/// leaves the last error alone.
+Value *deviceOf(TestBuilder &B, Value *Stream) {
+  Value *IsDefault =
+      B.CreateICmpULE(B.CreatePtrToInt(Stream, B.getInt64Ty()), B.getInt64(PerThreadStream));
+  return callExternal(B, "hipGetStreamDeviceId", B.getInt32Ty(),
+                      B.CreateSelect(IsDefault, ConstantPointerNull::get(B.getPtrTy()), Stream));
+}
+
+/// In a function whose parameters start with hipLaunchKernel's.
+Value *volumeOf(TestBuilder &B, LaunchOperand XY, LaunchOperand Z) {
+  Value *Product = B.getInt64(1);
+  for (Value *Size : unpackSizes(B, B.function()->getArg(XY), B.function()->getArg(Z)))
+    Product = B.CreateMul(Product, B.wide(Size));
+  return Product;
 }
 
 /// Calls the runtime, and leaves if that fails. The failure is then fetched if \p HadNoError.
@@ -100,30 +118,41 @@ Function *buildRunsNow(Module &M) {
 }
 
 // The query loads the code object, as a launch does whether or not it is captured. It touches no
-// stream, and the runtime allows it during a capture. It waits for a launch with no error pending.
-Function *buildIsLinked(Module &M) {
-  constexpr uint8_t Yes = 1, No = 2;
+// stream, and the runtime allows it during a capture. It answers for the current device, with the
+// kernel's `.max_flat_workgroup_size`. It waits for a launch with no error pending.
+Function *buildTakesBlock(Module &M, unsigned Devices) {
   // A hipFuncAttributes has 56 bytes in HIP 5 to 7. The rest is room for it to grow.
   constexpr uint64_t AttributeWords = 32, MaxThreadsAt = 28;
-  PointerType *Pointer = PointerType::getUnqual(M.getContext());
-  TestBuilder B(M, Type::getInt1Ty(M.getContext()), {Pointer, Pointer}, "gridfold.is_linked");
-  Value *Cache = B.function()->getArg(1);
+  SmallVector<Type *> Parameters(plainLaunchType(M.getContext())->params());
+  Parameters.push_back(Parameters[Handle]);
+  TestBuilder B(M, Type::getInt1Ty(M.getContext()), Parameters, "gridfold.takes_block");
   Value *Attributes = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), AttributeWords));
-  Value *Known = loadCached(B, B.getInt8Ty(), Cache);
-  B.Otherwise = B.returning(B.CreateICmpEQ(Known, B.getInt8(Yes)));
-  B.require(B.CreateIsNull(Known));
-  B.require(hasNoError(B));
-  B.Otherwise = B.newBlock();
-  ask(B, "hipFuncGetAttributes", {Attributes, B.function()->getArg(0)}, B.getTrue());
-  Value *Threads =
-      B.CreateLoad(B.getInt32Ty(), B.CreatePtrAdd(Attributes, B.getInt64(MaxThreadsAt)));
-  B.require(B.CreateICmpSGT(Threads, B.getInt32(1)));
-  storeCached(B, B.getInt8(Yes), Cache);
-  B.CreateRet(B.getTrue());
+  BasicBlock *No = B.Otherwise = B.returning(B.getFalse());
+  const auto Answer = [&](Value *Most) {
+    B.CreateRet(B.CreateAnd(B.CreateICmpNE(Most, B.getInt16(StubBlockSize)),
+                            B.CreateICmpULE(volumeOf(B, BlockXY, BlockZ), B.wide(Most))));
+  };
+  Value *Device = Devices == 1 ? B.getInt32(0) : deviceOf(B, B.function()->getArg(Stream));
+  B.require(B.CreateICmpULT(Device, B.getInt32(Devices)));
+  Value *Cache = B.CreateGEP(B.getInt16Ty(), B.function()->getArg(Parameters.size() - 1), Device);
+  Value *Known = loadCached(B, B.getInt16Ty(), Cache);
+  BasicBlock *Unknown = B.Otherwise = B.newBlock();
+  B.require(B.CreateIsNotNull(Known));
+  Answer(Known);
 
+  B.SetInsertPoint(Unknown);
+  B.Otherwise = No;
+  B.require(hasNoError(B));
+  if (Devices != 1)
+    B.require(B.CreateICmpEQ(Device, deviceOf(B, ConstantPointerNull::get(B.getPtrTy()))));
+  B.Otherwise = B.newBlock();
+  ask(B, "hipFuncGetAttributes", {Attributes, B.function()->getArg(Handle)}, B.getTrue());
+  Value *Most = B.CreateLoad(B.getInt16Ty(), B.CreatePtrAdd(Attributes, B.getInt64(MaxThreadsAt)));
+  storeCached(B, Most, Cache);
+  Answer(Most);
   B.SetInsertPoint(B.Otherwise);
-  storeCached(B, B.getInt8(No), Cache);
-  B.CreateRet(B.getFalse());
+  storeCached(B, B.getInt16(StubBlockSize), Cache);
+  B.CreateBr(No);
   return B.function();
 }
 
@@ -133,28 +162,20 @@ Function *buildIsResident(Module &M) {
   TestBuilder B(M, Type::getInt1Ty(M.getContext()), plainLaunchType(M.getContext())->params(),
                 "gridfold.is_resident");
   auto Operand = [&](LaunchOperand Which) { return B.function()->getArg(Which); };
-  auto Volume = [&](LaunchOperand XY, LaunchOperand Z) {
-    Value *Product = B.getInt64(1);
-    for (Value *Size : unpackSizes(B, Operand(XY), Operand(Z)))
-      Product = B.CreateMul(Product, B.wide(Size));
-    return Product;
-  };
   Value *Most = B.CreateAlloca(B.getInt32Ty());
   Value *BestBlock = B.CreateAlloca(B.getInt32Ty());
   B.Otherwise = B.returning(B.getFalse());
   B.require(hasNoError(B));
   ask(B, "hipOccupancyMaxPotentialBlockSize",
       {Most, BestBlock, Operand(Handle), Operand(SharedBytes),
-       B.CreateTrunc(Volume(BlockXY, BlockZ), B.getInt32Ty())},
+       B.CreateTrunc(volumeOf(B, BlockXY, BlockZ), B.getInt32Ty())},
       B.getTrue());
-  B.require(B.CreateICmpULE(Volume(GridXY, GridZ), B.wide(B.CreateLoad(B.getInt32Ty(), Most))));
+  B.require(
+      B.CreateICmpULE(volumeOf(B, GridXY, GridZ), B.wide(B.CreateLoad(B.getInt32Ty(), Most))));
   B.Otherwise = B.returning(B.getTrue());
   B.require(B.CreateNot(isDefaultStream(B, Operand(Stream))));
-  auto DeviceOf = [&](Value *S) {
-    return callExternal(B, "hipGetStreamDeviceId", B.getInt32Ty(), S);
-  };
-  Value *Current = DeviceOf(ConstantPointerNull::get(B.getPtrTy()));
-  B.CreateRet(B.CreateICmpEQ(DeviceOf(Operand(Stream)), Current));
+  Value *Current = deviceOf(B, ConstantPointerNull::get(B.getPtrTy()));
+  B.CreateRet(B.CreateICmpEQ(deviceOf(B, Operand(Stream)), Current));
   return B.function();
 }
 

@@ -19,9 +19,10 @@ llvm::Function *buildRunsNow(llvm::Module &M);
 /// The stream that an entry point for per-thread default streams means.
 llvm::Value *perThreadStream(llvm::IRBuilderBase &B, llvm::Value *Stream);
 
-/// `bool(handle, byte *)`: true if the kernel is not a stub; see Route::NeedsLink. The byte starts
-/// as 0, and keeps the answer.
-llvm::Function *buildIsLinked(llvm::Module &M);
+/// `bool(hipLaunchKernel's operands, i16 *)`: true if the kernel is no stub, and allows the block.
+/// The array starts as zeros, and keeps the answer for each of \p Devices. If that is 1, all
+/// devices must have the same code.
+llvm::Function *buildTakesBlock(llvm::Module &M, unsigned Devices);
 
 /// `bool(hipLaunchKernel's operands)`: true if the runtime has room for all of the blocks at once.
 llvm::Function *buildIsResident(llvm::Module &M);

@@ -66,7 +66,9 @@ RangeUses findRangeUses(const Function &Kernel) {
   }
   for (const Instruction &I : instructions(Kernel)) {
     if (const std::optional<ArgumentFact> Read = fieldReadBy(I)) {
-      Uses.Fields.push_back(*Read);
+      // An address is another in each run.
+      if (!I.getType()->isPtrOrPtrVectorTy())
+        Uses.Fields.push_back(*Read);
       if ((I.getType()->isIntegerTy(32) || I.getType()->isIntegerTy(64)) && looksLikeSize(I) &&
           scalesOrLimits(I))
         Uses.Sizes.push_back(*Read);

@@ -1,5 +1,6 @@
 #include "gridfold/Variants/Variant.h"
 
+#include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Transform/CallTree.h"
@@ -82,20 +83,23 @@ void copyLds(ArrayRef<Function *> Tree, StringRef Suffix) {
           Operand.set(MapValue(C, Map, RF_NoModuleLevelChanges));
 }
 
-Function *copyKernel(Function &Kernel, StringRef Suffix) {
-  const std::string Name = (Kernel.getName() + Suffix).str();
-  ValueToValueMapTy Map;
-  Function *Copy = CloneFunction(&Kernel, Map);
-  if (Function *Old = Kernel.getParent()->getFunction(Name)) {
-    Old->replaceAllUsesWith(Copy);
+/// \p New takes the place of any kernel of that name.
+Function *exportAs(Function *New, const std::string &Name) {
+  if (Function *Old = New->getParent()->getFunction(Name)) {
+    Old->replaceAllUsesWith(New);
     Old->eraseFromParent();
   }
-  Copy->setName(Name);
-  Copy->setLinkage(GlobalValue::ExternalLinkage);
-  Copy->setVisibility(GlobalValue::ProtectedVisibility);
-  Copy->setComdat(nullptr);
-  Copy->removeFnAttr(attr::Skip);
-  return Copy;
+  New->setName(Name);
+  New->setLinkage(GlobalValue::ExternalLinkage);
+  New->setVisibility(GlobalValue::ProtectedVisibility);
+  New->setComdat(nullptr);
+  New->removeFnAttr(attr::Skip);
+  return New;
+}
+
+Function *copyKernel(Function &Kernel, StringRef Suffix) {
+  ValueToValueMapTy Map;
+  return exportAs(CloneFunction(&Kernel, Map), (Kernel.getName() + Suffix).str());
 }
 
 void assume(Function &Kernel, const LaunchBounds &Bounds, const Launch &Guard) {
@@ -157,16 +161,16 @@ Function *addPlainCopy(Function &Kernel, StringRef Suffix) {
 }
 
 Function *addStub(Function &Kernel, StringRef Suffix) {
-  Function *Stub = copyKernel(Kernel, Suffix);
-  makeStub(*Stub);
-  return Stub;
-}
-
-void makeStub(Function &Copy) {
-  Copy.dropAllReferences();
-  ReturnInst::Create(Copy.getContext(), BasicBlock::Create(Copy.getContext(), "", &Copy));
-  Copy.addFnAttr(attr::FlatSize, "1,1");
-  Copy.addFnAttr(attr::Skip);
+  LLVMContext &Context = Kernel.getContext();
+  Function *Stub = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
+                                    GlobalValue::ExternalLinkage, "", Kernel.getParent());
+  Stub->setCallingConv(Kernel.getCallingConv());
+  for (const StringRef Target : {TargetCpuAttr, TargetFeaturesAttr})
+    if (Kernel.hasFnAttribute(Target))
+      Stub->addFnAttr(Kernel.getFnAttribute(Target));
+  Stub->addFnAttr(attr::FlatSize, "1," + std::to_string(StubBlockSize));
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", Stub));
+  return exportAs(Stub, (Kernel.getName() + Suffix).str());
 }
 
 } // namespace gridfold

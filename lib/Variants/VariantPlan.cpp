@@ -210,6 +210,36 @@ static Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {
   return Guard;
 }
 
+/// The rest of a recorded word may be padding, which is another in each build.
+static void trimToReads(ArgumentFact &A, ArrayRef<ArgumentFact> Reads) {
+  const uint64_t Start = A.Field.value_or(0);
+  uint64_t End = 0;
+  for (const ArgumentFact &Read : Reads)
+    if (A.holds(Read) || Read.holds(A))
+      End = std::max(End, Read.Field.value_or(0) + Read.Bytes - Start);
+  if (End == 0 || !A.isExact())
+    return;
+  A.Bytes = std::min(A.Bytes, bit_ceil(End));
+  A.Min = A.Max &= maxUIntN(A.Bytes * 8);
+}
+
+std::vector<GuardToTry> guardsWithin(const Launch &Guard, const KernelFigures &Original) {
+  // A block of this size has all the registers that a work-item can have.
+  constexpr uint64_t SmallBlock = 256;
+  const uint64_t Threads =
+      std::min<uint64_t>(Guard.bounds().tightened()->Flat.Max, Original.MaxBlockSize);
+  std::vector<GuardToTry> Guards;
+  for (const uint64_t Bound : {2 * SmallBlock, SmallBlock}) {
+    Launch Bounded = Guard;
+    Bounded.MaxThreads = Bound;
+    if (Original.VgprSpills != 0 && !isExact(Guard.Block) && Bound < Threads &&
+        Bounded.bounds().tightened())
+      Guards.push_back({Bounded, false, /*BoundsBlock=*/true, /*IsForSpills=*/!Guards.empty()});
+  }
+  Guards.push_back({Guard});
+  return Guards;
+}
+
 std::vector<GuardToTry> guardsToTry(Launch Plain, RangeUses Uses, const KernelFigures &Original,
                                     bool IsPortable) {
   // SPIR-V passes structures in another way.
@@ -223,31 +253,27 @@ std::vector<GuardToTry> guardsToTry(Launch Plain, RangeUses Uses, const KernelFi
               return A.holds(Read) || Read.holds(A);
             }));
   });
-  // A block of this size has all the registers that a work-item can have.
-  constexpr uint64_t SmallBlock = 256;
-  const uint64_t Threads =
-      std::min<uint64_t>(Plain.bounds().tightened()->Flat.Max, Original.MaxBlockSize);
-  uint64_t Bound = MaxFlatSize;
-  if (Original.VgprSpills != 0 && !isExact(Plain.Block) && Threads > SmallBlock)
-    Bound = Threads > 2 * SmallBlock ? 2 * SmallBlock : SmallBlock;
-  const auto Ranged = [&](uint64_t MaxThreads, bool IsForSpills = false) {
-    Launch Bounded = Plain;
-    Bounded.MaxThreads = std::min(Plain.MaxThreads, MaxThreads);
-    return GuardToTry{withUsualRanges(Bounded.bounds().tightened() ? Bounded : Plain, Uses),
-                      !IsPortable, MaxThreads != MaxFlatSize, IsForSpills};
-  };
-  std::vector<GuardToTry> Guards{Ranged(Bound)};
-  if (Bound == 2 * SmallBlock)
-    Guards.push_back(Ranged(SmallBlock, /*IsForSpills=*/true));
+  for (ArgumentFact &A : Plain.Arguments)
+    trimToReads(A, Uses.Fields);
+  std::vector<GuardToTry> Guards = guardsWithin(Plain, Original);
+  Guards.resize(std::max<size_t>(1, Guards.size() - 1));
+  for (GuardToTry &Each : Guards) {
+    Each.Guard = withUsualRanges(Each.Guard, Uses);
+    Each.AsksHost = !IsPortable;
+  }
   // One more says less: nothing of the arguments, or else of the grid, or else only what was read.
   const Launch Planned = Plain;
   if (Plain.Arguments.empty())
     Plain.Grid = Launch().Grid;
   Plain.Arguments.clear();
-  if (Plain != Planned)
-    Guards.push_back(Ranged(Bound));
-  else if (Plain != Launch())
+  if (Plain != Planned) {
+    GuardToTry Weaker = Guards.front();
+    Plain.MaxThreads = Weaker.Guard.MaxThreads;
+    Weaker.Guard = withUsualRanges(Plain, Uses);
+    Guards.push_back(std::move(Weaker));
+  } else if (Plain != Launch()) {
     Guards.push_back({Plain});
+  }
   return Guards;
 }
 

@@ -7,7 +7,7 @@
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-pragma"
 #ifndef __AMDGCN_WAVEFRONT_SIZE
-#ifdef __GFX10__
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
 #define __AMDGCN_WAVEFRONT_SIZE 32
 #else
 #define __AMDGCN_WAVEFRONT_SIZE 64

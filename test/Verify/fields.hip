@@ -6,7 +6,7 @@
 extern "C" int hipMalloc(void *, size_t);
 
 // An origin may be negative, and a field that is not read is not tested.
-// WHY-DAG: strided on gfx90a: variant for {{.*}} x 1, argument 0 at byte 8 = 0..268435456, argument 0 at byte 20 = 6, argument 0 at byte 24 = 1056964608{{$}}
+// WHY-DAG: strided on gfx90a: variant for {{.*}} x 1, argument 0 at byte 8 = 0..268435456, argument 0 at byte 20 = 6, argument 0 at byte 24 = 0.5{{$}}
 struct View {
   float *data;
   long stride;
@@ -32,7 +32,7 @@ extern "C" __global__ void written(View v) {
 }
 
 // The GPU only approximates this, and still does when its operand is a constant.
-// WHY-DAG: rounded on gfx90a: variant for block 64 x 1 x 1, grid 2 x 1 x 1, argument 0 at byte 24 = 1050253722{{$}}
+// WHY-DAG: rounded on gfx90a: variant for block 64 x 1 x 1, grid 2 x 1 x 1, argument 0 at byte 24 = 0.3{{$}}
 extern "C" __global__ void rounded(View v) { v.data[globalId()] = __builtin_exp2f(v.scale); }
 
 template <typename T> T hidden(T value) {

@@ -1,6 +1,6 @@
 // The facts of each launch would lead LLVM to other bits than the GPU's.
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 %s > %t.said 2>&1 && FileCheck %s --check-prefixes=CHECK,MACHINE < %t.said
-// RUN: %if llvm-19 %{ true %} %else %{ grep 'same remainder: .* 1 took a variant' %t.said %}
+// RUN: %if llvm-19 %{ true %} %else %{ grep 'same *remainder: .* 1 took a variant' %t.said %}
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -ffp-contract=fast %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --machine --min-gain 0 --max-groups 2 %hip -O3 -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefixes=CHECK,MACHINE
 // RUN: gridfold verify --min-gain 0 --max-groups 2 %hip -O2 -g %s 2>&1 | FileCheck %s

@@ -13,6 +13,8 @@ Expected<int> runCompare(const CompareArguments &Arguments) {
   auto After = readKernels(Arguments.After);
   if (!After)
     return After.takeError();
+  for (std::vector<KernelFigures> *Side : {&*Before, &*After})
+    erase_if(*Side, std::mem_fn(&KernelFigures::isStub));
   const Comparison Rows = compareKernels(*Before, *After);
   if (Error E = publish(
           Arguments.Output, [&] { return reportOf(Rows); },

@@ -101,10 +101,11 @@ private:
     if (!complaint(WaveSize + "64"))
       return "these headers use a macro that clang no longer defines; add " + WaveSize + "64, or " +
              WaveSize + "32 from gfx10";
-    return HeadersFail ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name "
-                         "their root with --rocm-path"
-                       : "install rocm-device-libs for this processor, and name their directory "
-                         "with --rocm-device-lib-path";
+    return HeadersFail
+               ? "install HIP's headers (libamdhip64-dev, or ROCm's hip-dev) and name "
+                 "their root with --rocm-path, and with -isystem ROOT/include if Debian's hide them"
+               : "install rocm-device-libs for this processor, and name their directory "
+                 "with --rocm-device-lib-path";
   }
 
   bool checkHip() {
@@ -129,7 +130,8 @@ private:
     // Only one workspace may exist in a process.
     Expected<std::string> Result =
         IsolatedTask([&]() -> Expected<std::string> {
-          auto Report = rehearse(Options, RehearsalDepth::Decisions);
+          auto Report = rehearse(Options, RehearsalDepth::Decisions,
+                                 [](auto &&...) { return Error::success(); });
           if (!Report)
             return Report.takeError();
           return Report->Sources.empty() || agreeOnRoutes(Report->Sources.front()).empty()

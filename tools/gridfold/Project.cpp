@@ -27,12 +27,13 @@ void showProgress(StringRef Step, size_t Done, size_t Total) {
                       Done, Total);
 }
 
-Expected<std::string> runOne(const CompileCommand &C, Project::Work Do, const Workspace &Outer) {
+Expected<std::string> runOne(const Project &Whole, size_t Index, Project::Work Do) {
+  const CompileCommand &C = Whole.Commands[Index];
   if (std::error_code EC = sys::fs::set_current_path(C.Directory))
     return fileError(C.Directory, EC.message());
   // If this process is killed, its files are gone by the time that the command ends.
-  setenv("TMPDIR", Outer.directory().c_str(), /*replace=*/1);
-  auto Value = Do(C);
+  setenv("TMPDIR", Whole.Space->directory().c_str(), /*replace=*/1);
+  auto Value = Do(Index);
   if (!Value)
     return Value.takeError();
   return formatv("{0}", *Value).str();
@@ -64,17 +65,17 @@ Expected<Project> Project::open(const std::string &Database, unsigned Jobs) {
                  std::move(*Space)};
 }
 
-std::vector<Project::Reply> Project::forEach(StringRef Step, Work Do) const {
-  std::vector<Reply> Replies(Commands.size());
+void Project::forEach(StringRef Step, ArrayRef<size_t> Wanted, Work Do,
+                      function_ref<void(size_t, Expected<json::Value>)> Take) const {
   std::vector<std::unique_ptr<IsolatedTask>> Running;
   std::vector<size_t> Numbers;
-  for (size_t Started = 0, Done = 0; Done < Commands.size();) {
-    for (; Started < Commands.size() && Running.size() < Jobs; ++Started) {
+  for (size_t Started = 0, Done = 0; Done < Wanted.size();) {
+    for (; Started < Wanted.size() && Running.size() < Jobs; ++Started) {
       Running.push_back(
-          std::make_unique<IsolatedTask>([&] { return runOne(Commands[Started], Do, *Space); }));
-      Numbers.push_back(Started);
+          std::make_unique<IsolatedTask>([&] { return runOne(*this, Wanted[Started], Do); }));
+      Numbers.push_back(Wanted[Started]);
     }
-    showProgress(Step, Done, Commands.size());
+    showProgress(Step, Done, Wanted.size());
     const std::optional<size_t> Ready = IsolatedTask::waitForAny(Running);
     if (Space->isInterrupted()) {
       Running.clear();
@@ -82,16 +83,13 @@ std::vector<Project::Reply> Project::forEach(StringRef Step, Work Do) const {
     }
     if (!Ready)
       continue;
-    if (Expected<std::string> Text = Running[*Ready]->wait())
-      Replies[Numbers[*Ready]].Value = cantFail(json::parse(*Text));
-    else
-      Replies[Numbers[*Ready]].Failure = toString(Text.takeError());
+    Expected<std::string> Text = Running[*Ready]->wait();
+    Take(Numbers[*Ready], Text ? json::parse(*Text) : Text.takeError());
     Running.erase(Running.begin() + *Ready);
     Numbers.erase(Numbers.begin() + *Ready);
     ++Done;
   }
   showProgress("", 1, 1);
-  return Replies;
 }
 
 std::string absolutePath(const CompileCommand &Command, StringRef Path) {

@@ -3,11 +3,16 @@
 /// gained.
 #include "Commands.h"
 
-#include "Project.h"
+#include "ProjectLinks.h"
+#include "gridfold/Diagnose/Diagnose.h"
 #include "gridfold/Launch/Facts.h"
+#include "gridfold/Passes/Pipeline.h"
+#include "gridfold/Passes/Stages.h"
 #include "gridfold/Report/Reach.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
+#include "gridfold/Support/RunPasses.h"
+#include "gridfold/Variants/Decide.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -19,26 +24,62 @@ namespace gridfold {
 
 namespace {
 
-struct Outcome {
+struct Surveyed {
   BuildReport Build = {};
-  std::string Failure = {};
+  std::vector<LinkInput> ForLink = {};
 };
+using Outcome = Project::Result<Surveyed>;
+
+} // namespace
+
+template <> struct JsonFields<Surveyed> {
+  static void visit(auto &V, auto Visit) {
+    JsonFields<BuildReport>::visit(V.Build, Visit);
+    Visit("for_link", V.ForLink);
+  }
+};
+
+namespace {
+
+/// What the link of \p M decides takes the place of what its file predicted.
+void decideAtLink(Module &M, const LinkInput &Input, const LauncherOptions &Options,
+                  BuildReport &Build) {
+  for (std::vector<ModuleDecisions> &Architectures : Build.Sources) {
+    for (ModuleDecisions &Predicted : Architectures) {
+      if (Predicted.Processor != Input.Processor || Input.Level == 0 ||
+          Predicted.Source != M.getSourceFileName())
+        continue;
+      const RestOfCompile Rest = restOfCompile(M, optimizationLevel(Input.Level), {}, nullptr);
+      adoptFromLink(Predicted,
+                    decideUnsupervised(M, Rest, {{Options.MinGain}, {}, /*IsLink=*/true}));
+    }
+  }
+  const DeviceModule Device(M);
+  for (ModuleNotes &Notes : Build.Notes) {
+    if (Notes.Processor != Input.Processor || Notes.Source != M.getSourceFileName())
+      continue;
+    Notes.Functions = explainModule(Device, isKernel).Functions;
+    addMemoryNotes(Device, Notes);
+  }
+}
 
 std::vector<Outcome> surveyAll(const Project &Whole, LauncherOptions Options,
                                RehearsalDepth Depth) {
-  auto Survey = [&](const CompileCommand &C) -> Expected<json::Value> {
-    Options.Command = C.Words;
-    auto Build = rehearse(Options, Depth);
-    if (!Build)
-      return Build.takeError();
-    return fieldsToJSON(*Build);
-  };
-  std::vector<Outcome> Outcomes;
-  for (Project::Reply &Reply : Whole.forEach(
-           Depth == RehearsalDepth::Launches ? "Reading launches" : "Compiling", Survey)) {
-    json::Path::Root Problem;
-    fieldsFromJSON(Reply.Value, Outcomes.emplace_back(Outcome{{}, Reply.Failure}).Build, Problem);
-  }
+  std::vector<Outcome> Outcomes(Whole.Commands.size());
+  Whole.update(Depth == RehearsalDepth::Launches ? "Reading launches" : "Compiling", Outcomes,
+               [&](const CompileCommand &C, Surveyed &Own) {
+                 Options.Command = C.Words;
+                 const auto Keep = [&](const CommandLine &Job, StringRef Bitcode) -> Error {
+                   if (!isForLink(Job))
+                     return Error::success();
+                   return keepForLink(Job, Bitcode, Whole, Own.ForLink);
+                 };
+                 return rehearse(Options, Depth, Keep).moveInto(Own.Build);
+               });
+  ProjectLinks::update(Whole, Outcomes,
+                       [&](const CompileCommand &, Surveyed &Own, Module &M, const LinkInput &In) {
+                         decideAtLink(M, In, Options, Own.Build);
+                       });
   return Outcomes;
 }
 

@@ -8,15 +8,35 @@
 namespace gridfold::recording {
 namespace {
 
-/// The code object tells pointers from other arguments, but not one that is passed as a number or
-/// inside a structure. Devices' addresses lie between what sizes reach and where doubles begin.
-bool isAddress(uint64_t Bits, bool AsksKernel) {
+bool isMapped(uint64_t Bits) {
   constexpr uint64_t PageSize = 4096;
-  if (Bits >> 32 != 0)
-    return Bits >> 57 == 0;
   unsigned char Resident = 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return AsksKernel && mincore(reinterpret_cast<void *>(Bits & ~(PageSize - 1)), 1, &Resident) == 0;
+  return mincore(reinterpret_cast<void *>(Bits & ~(PageSize - 1)), 1, &Resident) == 0;
+}
+
+/// The code object tells pointers from other arguments, but not one that is passed as a number or
+/// inside a structure. Devices' addresses lie between what sizes reach and where doubles begin.
+/// So do pairs of small fields, which only the system can tell from them. It is slow, and is asked
+/// only about a value that is new.
+void findAddress(Kernel &K, unsigned I, const char *Place) {
+  const Scalar &Own = K.Scalars[I];
+  const Scalar *Next = I + 1 < K.NumScalars ? &K.Scalars[I + 1] : nullptr;
+  const bool IsPair =
+      Own.IsField && Own.Offset % 8 == 0 && Next && Next->Index == Own.Index && Next->Bytes == 4;
+  if ((!IsPair && Own.Bytes != sizeof(void *)) || (K.Addresses >> I & 1) != 0)
+    return;
+  uint64_t Bits = 0;
+  std::memcpy(&Bits, Place, sizeof Bits);
+  const bool MayBeDevices = Bits >> 32 != 0 && Bits >> 57 == 0;
+  const auto IsKnown = [&](const Case &C) {
+    return Bits == (C.Min[FirstScalar + I] | C.Min[FirstScalar + I + 1] << 32);
+  };
+  if (!IsPair && (MayBeDevices || (K.NumExact == 0 && isMapped(Bits))))
+    K.Addresses |= uint64_t{1} << I;
+  else if (IsPair && MayBeDevices && K.NumExact < ExactCases &&
+           std::none_of(K.Cases.begin(), K.Cases.begin() + K.NumExact, IsKnown) && isMapped(Bits))
+    K.Addresses |= uint64_t{3} << I;
 }
 
 Case *findCase(Kernel &K, const Values &Launch, unsigned Length) {
@@ -39,19 +59,17 @@ Case *findCase(Kernel &K, const Values &Launch, unsigned Length) {
 
 void count(Kernel &K, Values &Launch, void *const *Arguments, bool UsesDynamicLds) {
   const uint64_t Items = Launch[0] * Launch[3];
-  uint32_t Covered = 0;
-  uint32_t Equal = 0;
+  uint64_t Covered = 0;
+  uint64_t Equal = 0;
   const std::lock_guard Held(K.Lock);
   for (unsigned I = 0; I < K.NumScalars; ++I) {
     uint64_t &Bits = Launch[FirstScalar + I] = 0;
-    std::memcpy(&Bits, Arguments[K.Scalars[I].Index], K.Scalars[I].Bytes);
-    // A system call is too slow for every launch.
-    if (K.Scalars[I].Bytes == sizeof(void *) && isAddress(Bits, /*AsksKernel=*/K.NumExact == 0))
-      K.Addresses |= 1U << I;
-    if ((K.Addresses >> I & 1) != 0)
-      Bits = 0;
-    Covered |= uint32_t{Bits <= Items && Items - Bits < Launch[0]} << I;
-    Equal |= uint32_t{Bits == Items} << I;
+    const char *Place = static_cast<char *>(Arguments[K.Scalars[I].Index]) + K.Scalars[I].Offset;
+    findAddress(K, I, Place);
+    if ((K.Addresses >> I & 1) == 0)
+      std::memcpy(&Bits, Place, K.Scalars[I].Bytes);
+    Covered |= uint64_t{Bits <= Items && Items - Bits < Launch[0]} << I;
+    Equal |= uint64_t{Bits == Items} << I;
   }
   const unsigned Length = FirstScalar + K.NumScalars;
   Case &C = *findCase(K, Launch, Length);

@@ -15,7 +15,7 @@ namespace gridfold::recording {
 inline constexpr const char *TableVariable = "GRIDFOLD_RECORDING";
 
 inline constexpr unsigned MaxKernels = 16384;
-inline constexpr unsigned MaxScalars = 32;
+inline constexpr unsigned MaxScalars = 64;
 inline constexpr unsigned MaxName = 8192;
 inline constexpr unsigned MaxPath = 4096;
 /// A kernel's first launches that differ are counted exactly. Later ones are widened into one
@@ -60,8 +60,8 @@ using Values = std::array<uint64_t, FirstScalar + MaxScalars>;
 struct Case {
   uint64_t Count;
   /// A bit for each scalar that has always been in the grid's last block, or at its very end.
-  uint32_t Covered;
-  uint32_t Equal;
+  uint64_t Covered;
+  uint64_t Equal;
   bool UsesDynamicLds;
   Values Min;
   Values Max;
@@ -70,6 +70,9 @@ struct Case {
 struct Scalar {
   uint16_t Index;
   uint16_t Bytes;
+  /// It is a part of its argument, and starts at Offset.
+  bool IsField;
+  uint16_t Offset;
 };
 
 struct Kernel {
@@ -79,7 +82,7 @@ struct Kernel {
   uint32_t NumScalars;
   std::array<Scalar, MaxScalars> Scalars;
   /// A bit for each scalar that was seen to hold an address.
-  uint32_t Addresses;
+  uint64_t Addresses;
   uint32_t NumExact;
   uint32_t NumRanges;
   /// When timing. A launch that goes into a graph is counted, but has no time of its own.

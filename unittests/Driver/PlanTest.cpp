@@ -47,6 +47,19 @@ TEST(Plan, ReadsTheJobsOfClang23) {
   EXPECT_TRUE(P.LinksDeviceCode && P.LeavesBitcode);
 }
 
+TEST(Plan, ReadsTheJobsOfClang24) {
+  const Plan P = planOf({"-cc1 -triple amdgpu9.42-amd-amdhsa -mno-xnack -msramecc -O3 "
+                         "-emit-llvm-bc -flto=full -fcuda-is-device -x hip a.hip",
+                         "-m elf64_amdgpu",
+                         "-cc1 -triple x86_64-pc-linux-gnu -O3 -emit-obj "
+                         "-foffload-include-binary a.hipfb -x hip a.hip"});
+  ASSERT_EQ(P.Units.size(), 1U);
+  EXPECT_TRUE(P.Units[0].IsFinishedByLink);
+  EXPECT_EQ(processorOf(P.Units[0].DeviceJobs[0]), "gfx942:sramecc+:xnack-");
+  EXPECT_EQ(processorOf({"-target-cpu", "gfx90a", "+xnack", "-sramecc"}), "gfx90a:sramecc-:xnack+");
+  EXPECT_FALSE(hasWord(asBitcodeJob(P.Units[0].HostJob, "a.bc"), "hipfb"));
+}
+
 TEST(Plan, PairsTheHalvesOfASource) {
   const Plan P = planOf({Device, Device, "-m elf64_amdgpu", Host});
   ASSERT_EQ(P.Units.size(), 1U);

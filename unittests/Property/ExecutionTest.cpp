@@ -2,6 +2,7 @@
 #include "Property/RandomKernels.h"
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Emulator/CompareRuns.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Passes/Pipeline.h"
@@ -28,7 +29,7 @@ std::unique_ptr<Program> load(StringRef Text, bool Optimize) {
   if (!M)
     report_fatal_error(Problem.getMessage() + ": " + Problem.getLineContents());
   if (Optimize) {
-    PassBuilder Builder;
+    PassBuilder Builder = compat::passBuilder(M->getContext(), nullptr, {});
     ModulePassManager Passes;
     addGridfoldPasses(Passes);
     runPasses(Builder, std::move(Passes), *M);

@@ -6,6 +6,7 @@
 #include "gridfold/Analysis/NeedsAnalysis.h"
 #include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
+#include "gridfold/Compat/Passes.h"
 #include "gridfold/Passes/Pipeline.h"
 #include "gridfold/Passes/Stages.h"
 #include "gridfold/Variants/Measure.h"
@@ -45,7 +46,7 @@ protected:
         Trap && !compat::backEndReads("amdgpu-agpr-alloc"))
       Trap->replaceAllUsesWith(compat::declareIntrinsic(Ours, Intrinsic::trap));
     const std::unique_ptr<Module> Theirs = CloneModule(Ours);
-    PassBuilder Builder(Machine.get());
+    PassBuilder Builder = compat::passBuilder(Ours.getContext(), Machine.get(), {});
     ModulePassManager Passes;
     cantFail(Builder.parsePassPipeline(Passes, "amdgpu-attributor"));
     runPasses(Builder, std::move(Passes), *Theirs);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/Launch/Launch.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBufferRef.h"
@@ -39,8 +40,9 @@ struct KernelArgument {
 llvm::Expected<llvm::StringMap<std::vector<KernelArgument>>>
 readArguments(llvm::MemoryBufferRef Object);
 
-/// By kernel, the position and the bytes of each argument that is passed by value in one word.
-using ScalarArguments = llvm::StringMap<std::vector<std::pair<uint64_t, uint64_t>>>;
+/// By kernel, the place and the bytes of each argument that is passed by value in one word. Those
+/// of the other such arguments follow, as fields of up to 4 bytes.
+using ScalarArguments = llvm::StringMap<std::vector<ArgumentFact>>;
 
 /// Where kernels of one name differ, only what they have in common is listed.
 llvm::Expected<ScalarArguments> readScalarArguments(llvm::StringRef Path);

@@ -34,6 +34,11 @@ llvm::SmallVector<llvm::Function *> kernelsOf(llvm::Module &M);
 
 /// Such as "gfx90a:xnack+", from its first kernel, or failing that any function; else empty.
 std::string targetOf(const llvm::Module &M);
+/// In that form, as code objects spell it. \p IsOn gives nothing for a feature that may be either.
+std::string targetId(llvm::StringRef Cpu,
+                     llvm::function_ref<std::optional<bool>(llvm::StringRef)> IsOn);
+/// Without features; empty if neither it nor its module names one.
+std::string cpuOf(const llvm::Function &F);
 
 /// Whether more code can be linked with the module. Neither value closes the world for indirect
 /// calls: a pointer of unknown origin may always point outside.

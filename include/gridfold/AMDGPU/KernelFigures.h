@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gridfold/Launch/Interval.h"
+#include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/JsonFields.h"
 
 #include "llvm/Support/JSON.h"
@@ -18,6 +19,10 @@ inline constexpr llvm::StringLiteral HostcallService = "hostcall_buffer";
 /// In instructions. A wave's access to scratch moves 256 bytes or more through the cache, in at
 /// least as many cycles as four additions take, and something must then wait for it.
 inline constexpr unsigned ScratchCost = 8;
+
+/// A stub only holds the name of a variant that was not made. A guard knows it by this bound on its
+/// block, a prime that programs have no reason to choose.
+inline constexpr uint16_t StubBlockSize = 1021;
 
 /// Vector, accumulator and scalar registers.
 using RegisterCounts = std::array<uint64_t, 3>;
@@ -62,6 +67,8 @@ struct KernelFigures {
   uint64_t Cost = 0;
   /// The same for a launch with small arguments, without the code that its first work-item skips.
   uint64_t ShortCost = 0;
+  /// The same for each of ExampleLaunch::enlarged.
+  std::vector<uint64_t> LargeCosts = {};
 
   uint64_t cost() const { return Cost != 0 ? Cost : WeightedInstructions; }
   uint64_t spills() const { return VgprSpills + SgprSpills; }
@@ -69,6 +76,7 @@ struct KernelFigures {
   bool spillsLessThan(const KernelFigures &Other) const {
     return spills() < Other.spills() || ScratchBytes < Other.ScratchBytes;
   }
+  bool isStub() const { return isVariantName(Name) && MaxBlockSize == StubBlockSize; }
   bool operator==(const KernelFigures &) const = default;
 };
 

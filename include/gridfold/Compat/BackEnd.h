@@ -40,6 +40,10 @@ bool hasDisassembler();
 bool isUniform(const llvm::Function &F);
 void setUniform(llvm::Function &F, bool IsUniform);
 
+/// The GPU that a triple such as "amdgpu9.0a-amd-amdhsa" names, or nothing. From LLVM 24 on, jobs
+/// and modules name it nowhere else. The triple may be a newer LLVM's than this.
+std::string cpuOfTriple(llvm::StringRef Triple);
+
 /// The features of a known processor, once \p Changes such as "+cumode" are made. Changes that this
 /// LLVM does not know are left out.
 llvm::StringSet<> featuresOf(llvm::StringRef Cpu, llvm::ArrayRef<llvm::StringRef> Changes);

@@ -17,6 +17,7 @@ class AssumptionCache;
 class ConstantRange;
 struct KnownBits;
 class MCContext;
+class ModuleSlotTracker;
 class MCSubtargetInfo;
 class Target;
 class TargetMachine;
@@ -81,6 +82,10 @@ void setTriple(llvm::Module &M, const llvm::Triple &Target);
 
 llvm::Function *declareIntrinsic(llvm::Module &M, llvm::Intrinsic::ID ID,
                                  llvm::ArrayRef<llvm::Type *> Types = {});
+/// For an intrinsic that a later LLVM lacks. \p Name is without the types.
+bool callsIntrinsic(const llvm::Value &V, llvm::StringRef Name);
+/// It numbers metadata only as it is needed.
+llvm::ModuleSlotTracker slotTracker(const llvm::Module &M);
 bool isWholeWave(llvm::CallingConv::ID Convention);
 
 /// Null unless \p I is a conditional branch.
@@ -109,6 +114,9 @@ std::unique_ptr<llvm::TargetMachine>
 createMachine(const llvm::Target &BackEnd, const llvm::Triple &Name, llvm::StringRef Cpu = "",
               llvm::StringRef Features = "",
               llvm::CodeGenOptLevel Level = llvm::CodeGenOptLevel::Default);
+/// Whether it fuses operations that do not allow it themselves, which LLVM 24 never does.
+bool fusesFreely(const llvm::TargetMachine &Machine);
+void letFuseFreely(llvm::TargetMachine &Machine);
 std::unique_ptr<llvm::MCContext> createMCContext(const llvm::TargetMachine &Machine);
 
 } // namespace gridfold::compat

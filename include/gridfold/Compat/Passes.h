@@ -20,10 +20,28 @@ extern template struct llvm::Any::TypeId<const llvm::Function *>;
 
 namespace llvm {
 class PassBuilder;
+class PassInstrumentationCallbacks;
+class PipelineTuningOptions;
 class TargetMachine;
+template <typename> struct PassInfoMixin;
+template <typename> struct OptionalPassInfoMixin;
 } // namespace llvm
 
 namespace gridfold::compat {
+
+template <template <typename> class Mixin>
+concept IsDefined = requires { sizeof(Mixin<void>); };
+/// A pass that is required says so in its own `isRequired`.
+template <typename Pass>
+using PassBase = std::conditional_t<IsDefined<llvm::OptionalPassInfoMixin>,
+                                    llvm::OptionalPassInfoMixin<Pass>, llvm::PassInfoMixin<Pass>>;
+
+llvm::PassBuilder passBuilder(llvm::LLVMContext &Context, llvm::TargetMachine *Machine,
+                              const llvm::PipelineTuningOptions &Tuning,
+                              llvm::PassInstrumentationCallbacks *Callbacks = nullptr);
+
+/// Whether \p U has one value in all lanes.
+bool isUniform(const llvm::Use &U, llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 /// The back end's level for an `OptimizationLevel`, which is a class or an enumeration.
 llvm::CodeGenOptLevel codeGenLevel(auto Level) {

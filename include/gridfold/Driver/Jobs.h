@@ -31,6 +31,13 @@ llvm::StringRef valueOf(llvm::ArrayRef<std::string> Job, llvm::StringRef Flag);
 /// Gives \p Flag a new value, and returns the old one.
 std::string replaceValue(CommandLine &Job, llvm::StringRef Flag, const std::string &Value);
 
+/// As the job's module will name it.
+std::string processorOf(const CommandLine &DeviceJob);
+/// The option whose value is the device code to embed, or nothing.
+llvm::StringRef binaryFlagOf(llvm::ArrayRef<std::string> HostJob);
+/// From 0 to 3.
+unsigned optimizationLevelOf(llvm::ArrayRef<std::string> Job);
+
 /// The files that \p Job is told to write.
 std::vector<llvm::StringRef> outputsOf(llvm::ArrayRef<std::string> Job);
 

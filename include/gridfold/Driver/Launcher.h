@@ -38,12 +38,13 @@ llvm::Expected<int> runLauncher(const LauncherOptions &Options);
 /// Checks the patterns, and reads the facts file if there is one. Prints its warnings.
 llvm::Expected<Facts> checkOptions(const LauncherOptions &Options);
 
-enum class RehearsalDepth : uint8_t { Launches, Decisions };
+/// What the device jobs do, beside the reading of the launches.
+enum class RehearsalDepth : uint8_t { Launches, StockCode, Decisions };
 
-/// What the command would report, up to \p Depth. It writes no file outside a workspace.
-/// \p OnStockCode, if given, gets the path of each GPU's bitcode as stock clang optimises it.
+/// What the command would report, up to \p Depth. It writes no file outside a workspace. \p OnCode
+/// gets each device job that ran, with the path of its bitcode.
 llvm::Expected<BuildReport>
 rehearse(const LauncherOptions &Options, RehearsalDepth Depth,
-         const std::function<llvm::Error(llvm::StringRef)> &OnStockCode = {});
+         const std::function<llvm::Error(const CommandLine &, llvm::StringRef)> &OnCode);
 
 } // namespace gridfold

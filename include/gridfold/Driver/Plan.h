@@ -17,6 +17,9 @@ struct SourceUnit {
   /// The driver's own front-end commands.
   CommandLine HostJob;
   std::vector<CommandLine> DeviceJobs;
+  /// They write bitcode, which a link of this source alone optimises again before the host's job
+  /// runs. So the new offload driver compiles without -fgpu-rdc.
+  bool IsFinishedByLink = false;
 };
 
 struct Plan {
@@ -50,7 +53,7 @@ struct Plan {
   std::vector<std::string> WhyNoVariants;
   /// Where the jobs run, if not here.
   std::string Directory;
-  /// How many device jobs the driver is asked to run at once.
+  /// How many device jobs the driver is asked to run at once; 2 if a job server says.
   unsigned ParallelJobs = 1;
 
   /// A path that a job is given, as this process must spell it.

@@ -101,7 +101,10 @@ struct LaunchSite {
   bool operator==(const LaunchSite &) const = default;
 };
 
-inline constexpr llvm::StringLiteral DefinedElsewhere = "its kernel is defined in another file";
+inline constexpr llvm::StringLiteral DefinedElsewhere =
+    "its kernel is defined in another file, which learns of it from `gridfold survey --facts-out`";
+/// The File of a site that stands for launches which nobody has read.
+inline constexpr llvm::StringLiteral OtherFiles = "other files";
 
 /// Who else may define a kernel. The runtime keeps the first registration, so with several
 /// definitions the original runs in one module, which need not be the one that holds a variant.
@@ -122,6 +125,8 @@ struct HostKernel {
   bool IsAddressTaken = false;
   /// Some launch needs all of its blocks to be resident at once.
   bool IsCooperative = false;
+  /// Other files can launch it without defining it, and this one is not a program's main file.
+  bool IsForOtherFiles = false;
 };
 
 /// What one translation unit's host code says. Other code may launch the same kernels otherwise.

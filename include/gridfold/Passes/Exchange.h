@@ -27,6 +27,8 @@ struct Greeting {
     /// It gets DeviceOrders and the earlier GPUs' decisions, sends its own, gets those to apply,
     /// and sends its ModuleNotes if they are wanted.
     Device,
+    /// The same, for the link of a source whose job was told to LeaveToLink.
+    DeviceLink,
     /// It gets whether its launches are wanted. If so, it writes its bitcode, sends `true`, and
     /// gets whether there is now a binary to embed.
     HostStart,
@@ -41,14 +43,16 @@ struct Greeting {
 };
 
 struct DeviceOrders {
-  std::vector<std::string> Only;
-  std::vector<std::string> Skip;
+  std::vector<std::string> Only = {};
+  std::vector<std::string> Skip = {};
   /// As the user named the file, or empty.
-  std::string FactsName;
+  std::string FactsName = {};
   bool WantsNotes = false;
   /// It lacks what the facts, the other GPUs and the module will add.
   DecisionInput Input = {};
   enum Work : uint8_t {
+    /// It only marks the module, and the conversation ends.
+    LeaveToLink,
     /// Another job has decided in its place.
     Apply,
     /// It then applies as if another had.

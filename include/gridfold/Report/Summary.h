@@ -26,6 +26,7 @@ private:
       std::string Name;
       KernelFigures Before, After;
       uint64_t Launches = 0;
+      uint64_t Tried = 0;
     };
     std::vector<Version> Versions;
     std::string WhyNoVariants;
@@ -37,6 +38,8 @@ private:
   std::map<std::pair<std::string, std::string>, std::vector<Kernel>> Kernels;
   /// The kernels with a variant that waits for a link.
   std::vector<std::pair<std::string, std::string>> Deferred;
+  /// Some file launches a kernel that another defines.
+  bool HasUnreadLaunches = false;
 };
 
 } // namespace gridfold

@@ -9,7 +9,8 @@ namespace gridfold {
 
 /// By sourceName, a name for each of \p Symbols that suits a table. A long one loses parts, but not
 /// those in which it differs from another. Overloads keep their parameters.
-llvm::StringMap<std::string> shortNames(llvm::ArrayRef<llvm::StringRef> Symbols);
+llvm::StringMap<std::string> shortNames(llvm::ArrayRef<llvm::StringRef> Symbols,
+                                        size_t MaxLength = 44);
 
 /// Each line has a name, then figures, and then free text.
 void printTable(llvm::ArrayRef<llvm::SmallVector<std::string>> Lines, llvm::raw_ostream &OS);

@@ -13,7 +13,7 @@ struct DecisionInput {
   ChoiceSettings Choice = {};
   /// Empty if the host's launches are not read.
   std::optional<LaunchManifest> Hints = {};
-  /// The module is the result of a link. The candidates are the variants that the objects hold.
+  /// The module is the result of a link.
   bool IsLink = false;
   /// See variantSuffix.
   uint64_t UnitTag = 0;
@@ -25,6 +25,9 @@ struct DecisionInput {
   std::optional<std::set<std::string>> Recorded = {};
   /// By kernel, the numbers of the variants that were timed, and lost.
   llvm::StringMap<std::set<uint64_t>> Slower = {};
+
+  /// The host code is finished, so the candidates are the variants that the objects offer.
+  bool linksObjects() const { return IsLink && !Hints; }
 };
 
 /// Decides which variants pay, and which kernels are replaced. The module must have been through

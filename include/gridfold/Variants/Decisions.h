@@ -41,6 +41,8 @@ struct VariantDecision {
   bool IsSpare = false;
   /// No launch asks for it. It is tried in the hope of replacing several of the others.
   bool IsMerger = false;
+  /// The program may have only a stub for it on this architecture, so a guard must ask the runtime.
+  bool MayBeStub = false;
 
   // These matter only while the choice is made.
   /// It holds the launches of the kernel's other variants.
@@ -50,12 +52,13 @@ struct VariantDecision {
   /// It pays, but only the link can make it.
   bool NeedsLink = false;
 
-  /// At a link, the host's test can no longer be changed.
+  /// At a link of objects, the host's test can no longer be changed.
   bool hasFixedGuard() const { return !Symbol.empty(); }
   /// What its name adds to that of \p Original.
   std::string suffix(llvm::StringRef Original, uint64_t UnitTag) const {
     return hasFixedGuard() ? Symbol.substr(Original.size()) : variantSuffix(UnitTag, Slot);
   }
+  void makePlaceholder();
   /// Why launches do not take it.
   Refusal whyUnused() const;
   /// Whether that is worth telling.
@@ -84,6 +87,8 @@ struct KernelDecision {
   bool IsReplaced = false;
   /// See Fusion.h.
   std::string Fusions = {};
+  /// The machine instructions of all the copies that its trials generated.
+  uint64_t Tried = 0;
   /// Other files may have a copy of it. This matters only while the choice is made.
   bool IsShared = false;
 };
@@ -99,7 +104,7 @@ struct ModuleDecisions {
   std::vector<KernelDecision> Kernels;
   /// The launches of its kernels that a facts file gave.
   std::vector<LaunchSite> GivenSites;
-  /// These were made at the device link, and not for one translation unit.
+  /// These were made at a device link.
   bool IsLink = false;
 };
 
@@ -108,15 +113,16 @@ struct Route {
   std::string Kernel;
   uint64_t Slot;
   Launch Guard;
-  /// Some architecture has only a stub for it, with a bound of one thread in a block, unless the
-  /// device link goes through gridfold.
-  bool NeedsLink;
+  /// The guard asks the runtime for its largest block, which also shows whether it is a stub.
+  bool MayBeStub;
   /// Those of the kernel's sites that can make a launch which takes it.
   std::vector<LaunchSite> ReachedFrom = {};
   /// It starts with what each architecture takes.
   HostValues Passed = {};
   /// On every architecture, as many of its blocks can be resident as of the original's.
   bool KeepsBlocks = true;
+  /// Some architecture is known to have only a stub, so its launches go on to the later routes.
+  bool HasGaps = false;
 };
 
 /// The variants that every architecture holds, at least one needs, and some launch reaches.
@@ -126,6 +132,11 @@ std::vector<Route> agreeOnRoutes(llvm::ArrayRef<ModuleDecisions> Architectures);
 
 /// \p Module, without the variants that are not among \p Routes.
 ModuleDecisions withOnly(llvm::ArrayRef<Route> Routes, ModuleDecisions Module);
+/// For an architecture that cannot wait for the others: it has a stub for all that they may want.
+ModuleDecisions withStubs(ModuleDecisions Module);
+
+/// Brings what was decided for a file up to date with the link of that file's kernels.
+void adoptFromLink(ModuleDecisions &File, const ModuleDecisions &Link);
 
 GRIDFOLD_DECLARE_JSON(VariantDecision)
 GRIDFOLD_DECLARE_JSON(KernelDecision)

@@ -16,9 +16,6 @@ namespace gridfold {
 /// For each sum in a kernel and its functionsBelow, in order, a letter that says what became of it.
 using Fusions = std::string;
 
-/// Whether it is told to fuse products with sums, whatever the IR allows.
-bool fusesFreely(const llvm::TargetMachine &Machine);
-
 /// Whether the fate of every sum was understood.
 bool canPin(const Fusions &Seen);
 

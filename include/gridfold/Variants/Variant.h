@@ -35,8 +35,7 @@ llvm::SmallVector<llvm::Function *> copyWithCallees(llvm::ArrayRef<llvm::Functio
                                                     llvm::StringRef Suffix);
 /// No trial measures it, so it is the same code and is left alone.
 llvm::Function *addPlainCopy(llvm::Function &Kernel, llvm::StringRef Suffix);
-/// It only holds the name. Its bound of one thread tells a guard not to launch it.
+/// It only holds the name; see StubBlockSize.
 llvm::Function *addStub(llvm::Function &Kernel, llvm::StringRef Suffix);
-void makeStub(llvm::Function &Copy);
 
 } // namespace gridfold

@@ -39,6 +39,9 @@ struct GuardToTry {
   bool IsForSpills = false;
 };
 
+/// \p Guard with each bound on the block that might end \p Original's spills, and last as it is.
+std::vector<GuardToTry> guardsWithin(const Launch &Guard, const KernelFigures &Original);
+
 /// First \p Planned, narrowed where it is silent to what nearly every launch satisfies, and then
 /// guards that say less. With \p IsPortable, they must hold for SPIR-V.
 std::vector<GuardToTry> guardsToTry(Launch Planned, RangeUses Uses, const KernelFigures &Original,

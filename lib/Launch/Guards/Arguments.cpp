@@ -55,8 +55,10 @@ struct ArgumentsGuard final : FieldGuard<std::vector<ArgumentFact>> {
 
   bool meet(Launch &Into, const Launch &Other) const override {
     for (const ArgumentFact &B : Other.Arguments) {
-      const auto A = find_if(Into.Arguments,
-                             [&](const ArgumentFact &Own) { return Own.place() == B.place(); });
+      // Facts may cut a structure up in different ways, and then both hold.
+      const auto A = find_if(Into.Arguments, [&](const ArgumentFact &Own) {
+        return Own.place() == B.place() && (!B.Field || Own.Bytes == B.Bytes);
+      });
       if (A == Into.Arguments.end()) {
         Into.Arguments.push_back(B);
         continue;
@@ -180,11 +182,19 @@ std::optional<ArgumentFact> fieldReadBy(const Value &V) {
 }
 
 std::optional<APInt> bitsRead(const ArgumentFact &Read, ArrayRef<ArgumentFact> Facts) {
-  for (const ArgumentFact &Fact : Facts)
-    if (Fact.isExact() && Fact.holds(Read))
-      return APInt(64, Fact.Min)
-          .extractBits(Read.Bytes * 8, (Read.Field.value_or(0) - Fact.Field.value_or(0)) * 8);
-  return std::nullopt;
+  if (Read.Bytes == 0 || Read.Bytes > sizeof(uint64_t))
+    return std::nullopt;
+  APInt Bits(Read.Bytes * 8, 0);
+  for (uint64_t At = 0; At < Read.Bytes; ++At) {
+    const uint64_t Offset = Read.Field.value_or(0) + At;
+    const ArgumentFact Byte{Read.Index, 1, 0, 0, Coverage::None, Offset};
+    const ArgumentFact *Fact =
+        find_if(Facts, [&](const ArgumentFact &A) { return A.isExact() && A.holds(Byte); });
+    if (Fact == Facts.end())
+      return std::nullopt;
+    Bits.insertBits(Fact->Min >> (Offset - Fact->Field.value_or(0)) * 8 & 0xff, At * 8, 8);
+  }
+  return Bits;
 }
 
 std::vector<ArgumentFact> promisedFields(const Function &Kernel) {

@@ -2,7 +2,7 @@
 /// `gridfold check -p`: each command's device code as its compiler builds it, and its launches.
 #include "Inputs.h"
 
-#include "Project.h"
+#include "ProjectLinks.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Passes/LaunchFaults.h"
@@ -28,30 +28,54 @@ void addLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, Report &Into) {
     Rows[Kernel->getName()]->Notes.push_back(std::move(Fault));
 }
 
-/// Null for a command without device code.
-Expected<json::Value> checkCommand(const CompileCommand &C) {
+struct Outcome {
+  bool HasDeviceCode = false;
+  Report Found = {};
+  std::vector<LinkInput> ForLink = {};
+  std::vector<LaunchSite> Sites = {};
+
+  void check(Module &M, const CompileCommand &C) {
+    Report Own = checkIR(M, absolutePath(C, C.File));
+    addLaunchFaults(M, Sites, Own);
+    for (ReportRow &Row : Own.Rows)
+      for (Note &N : Row.Notes)
+        for (Frame &Step : N.Chain)
+          Step.File = Step.File.empty() ? "" : absolutePath(C, Step.File);
+    Found.append(std::move(Own));
+  }
+};
+
+} // namespace
+
+template <> struct JsonFields<Outcome> {
+  static void visit(auto &V, auto Visit) {
+    Visit("has_device_code", V.HasDeviceCode);
+    Visit("found", V.Found);
+    Visit("for_link", V.ForLink);
+    Visit("sites", V.Sites);
+  }
+};
+
+namespace {
+
+Error checkCommand(const CompileCommand &C, const Project &Whole, Outcome &Into) {
   LauncherOptions Options;
   Options.Command = C.Words;
   LLVMContext Context;
   std::vector<std::unique_ptr<Module>> Modules;
-  auto Host = rehearse(Options, RehearsalDepth::Launches, [&](StringRef Bitcode) {
-    return readDeviceModule(Bitcode, "", Context).moveInto(Modules.emplace_back());
-  });
+  auto Host =
+      rehearse(Options, RehearsalDepth::StockCode, [&](const CommandLine &Job, StringRef Bitcode) {
+        return isForLink(Job)
+                   ? keepForLink(Job, Bitcode, Whole, Into.ForLink)
+                   : readDeviceModule(Bitcode, "", Context).moveInto(Modules.emplace_back());
+      });
   if (!Host)
     return Host.takeError();
-  if (!Host->WhyPlain.empty())
-    return nullptr;
-  Report Result;
-  for (const std::unique_ptr<Module> &M : Modules) {
-    Report Own = checkIR(*M, absolutePath(C, C.File));
-    addLaunchFaults(*M, Host->Sites, Own);
-    Result.append(std::move(Own));
-  }
-  for (ReportRow &Row : Result.Rows)
-    for (Note &N : Row.Notes)
-      for (Frame &Step : N.Chain)
-        Step.File = Step.File.empty() ? "" : absolutePath(C, Step.File);
-  return toJSON(Result);
+  Into.HasDeviceCode = Host->WhyPlain.empty();
+  Into.Sites = std::move(Host->Sites);
+  for (const std::unique_ptr<Module> &M : Modules)
+    Into.check(*M, C);
+  return Error::success();
 }
 
 /// A kernel in a header is compiled by every file that uses it.
@@ -76,11 +100,16 @@ Expected<Report> checkProject(const InspectArguments &Options) {
   Report Result;
   size_t Checked = 0;
   std::vector<std::string> Failures;
-  const std::vector<Project::Reply> Replies = Whole->forEach("Checking", checkCommand);
-  for (const auto &[C, Reply] : zip_equal(Whole->Commands, Replies)) {
-    Report Own;
-    json::Path::Root Problem;
-    Checked += fromJSON(Reply.Value, Own, Problem) ? 1 : 0;
+  std::vector<Project::Result<Outcome>> Results(Whole->Commands.size());
+  Whole->update("Checking", Results, [&](const CompileCommand &C, Outcome &Own) {
+    return checkCommand(C, *Whole, Own);
+  });
+  ProjectLinks::update(
+      *Whole, Results,
+      [](const CompileCommand &C, Outcome &Own, Module &M, const LinkInput &) { Own.check(M, C); });
+  for (auto [C, Reply] : zip_equal(Whole->Commands, Results)) {
+    Report Own = std::move(Reply.Found);
+    Checked += Reply.HasDeviceCode && Reply.Failure.empty() ? 1 : 0;
     if (!Reply.Failure.empty()) {
       Failures.push_back(printable(C.File + ": " + Reply.Failure));
       Own.Rows.push_back({C.File, "", absolutePath(C, C.File)});
@@ -95,7 +124,7 @@ Expected<Report> checkProject(const InspectArguments &Options) {
     return makeError("no file could be checked; " + Failures.front());
   dropRepeats(Result);
   Result.Remarks = {formatv("Files: {0} checked, {1} without AMD GPU code, {2} failed.", Checked,
-                            Replies.size() - Checked - Failures.size(), Failures.size())};
+                            Results.size() - Checked - Failures.size(), Failures.size())};
   return Result;
 }
 

@@ -9,6 +9,7 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Isolated.h"
 #include "gridfold/Support/RunPasses.h"
+#include "gridfold/Variants/Decide.h"
 #include "gridfold/Variants/Measure.h"
 
 #include "llvm/BinaryFormat/Magic.h"
@@ -49,7 +50,12 @@ Error visitPart(std::unique_ptr<MemoryBuffer> Part, const InspectArguments &Opti
     return Visitor.OnModule(**M);
   }
   auto M = parseDeviceModule(std::move(Part), Options.Import.Cpu, Context);
-  return M ? Visitor.OnModule(**M) : M.takeError();
+  if (!M)
+    return M.takeError();
+  for (Function *Kernel : kernelsOf(**M))
+    if (const auto Offer = decisionOn(*Kernel); Offer && Offer->Status != VariantDecision::Pays)
+      Kernel->deleteBody();
+  return Visitor.OnModule(**M);
 }
 
 } // namespace
@@ -64,7 +70,10 @@ Error visitDeviceCode(std::unique_ptr<MemoryBuffer> File, const InspectArguments
   Error E = forEachCodeObject(*File, [&](MemoryBufferRef Part) -> Error {
     if (isContainer(Part.getBuffer()) || Part.getBufferSize() == 0) {
       auto Kernels = readCodeObject(Part);
-      return Kernels ? Visitor.OnCodeObject(std::move(*Kernels)) : Kernels.takeError();
+      if (!Kernels)
+        return Kernels.takeError();
+      erase_if(*Kernels, std::mem_fn(&KernelFigures::isStub));
+      return Visitor.OnCodeObject(std::move(*Kernels));
     }
     if (!InModule)
       InModule =

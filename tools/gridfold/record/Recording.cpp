@@ -22,14 +22,16 @@ static Launch launchOf(const Kernel &K, const Case &C) {
     L.Grid[D] = {saturate32(C.Min[NumDims + D]), saturate32(C.Max[NumDims + D])};
   }
   for (unsigned I = 0; I < K.NumScalars; ++I) {
-    const bool IsCovered = (C.Covered >> I & 1) != 0 && K.Scalars[I].Bytes >= sizeof(uint32_t);
+    const Scalar &Own = K.Scalars[I];
+    const bool IsCovered = (C.Covered >> I & 1) != 0 && Own.Bytes >= 4 && !Own.IsField;
     if ((K.Addresses >> I & 1) == 0)
-      L.Arguments.push_back({K.Scalars[I].Index, K.Scalars[I].Bytes, C.Min[FirstScalar + I],
-                             C.Max[FirstScalar + I],
+      L.Arguments.push_back({Own.Index, Own.Bytes, C.Min[FirstScalar + I], C.Max[FirstScalar + I],
                              !IsCovered                ? Coverage::None
                              : (C.Equal >> I & 1) != 0 ? Coverage::Equals
-                                                       : Coverage::Covers});
+                                                       : Coverage::Covers,
+                             Own.IsField ? std::optional<uint64_t>(Own.Offset) : std::nullopt});
   }
+  L.sortArguments();
   L.MayUseDynamicLds = C.UsesDynamicLds;
   return L;
 }
@@ -66,10 +68,12 @@ void Recording::describeNewKernels() {
       File->second =
           expectedToOptional(readScalarArguments(File->first())).value_or(ScalarArguments());
     // A variant may have further arguments, which are not the program's.
-    for (const auto &[Index, Bytes] :
+    for (const ArgumentFact &A :
          File->second.lookup(StringRef(K.Name.data()).split(VariantMarker).first))
       if (K.NumScalars < MaxScalars)
-        K.Scalars[K.NumScalars++] = {static_cast<uint16_t>(Index), static_cast<uint16_t>(Bytes)};
+        K.Scalars[K.NumScalars++] = {static_cast<uint16_t>(A.Index), static_cast<uint16_t>(A.Bytes),
+                                     A.Field.has_value(),
+                                     static_cast<uint16_t>(A.Field.value_or(0))};
     K.IsDescribed = true;
   }
 }

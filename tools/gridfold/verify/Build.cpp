@@ -16,7 +16,8 @@ namespace {
 constexpr StringLiteral SpirvArchitecture = "amdgcnspirv";
 
 std::string architectureOf(const CommandLine &Job) {
-  return isSpirvFrontEnd(Job) ? SpirvArchitecture.str() : valueOf(Job, "-target-cpu").str();
+  return isSpirvFrontEnd(Job) ? SpirvArchitecture.str()
+                              : StringRef(processorOf(Job)).split(':').first.str();
 }
 
 /// The first that \p Words name and that has a job. The driver sorts its jobs by name, so they do

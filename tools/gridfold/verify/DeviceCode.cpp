@@ -6,6 +6,7 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/AMDGPU/LaunchAttributes.h"
 #include "gridfold/AMDGPU/ModuleFile.h"
+#include "gridfold/Compat/LLVM.h"
 #include "gridfold/Emulator/Program.h"
 #include "gridfold/Emulator/UnitHashes.h"
 #include "gridfold/Passes/Optimize.h"
@@ -87,7 +88,7 @@ Error fuseAsBackEnd(Module &M, ArrayRef<std::string> Job) {
   const std::unique_ptr<TargetMachine> Machine = createTargetMachine(
       M, is_contained(Job, "-O3") ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default);
   if (is_contained(Job, "-ffp-contract=fast") && is_contained(Job, "-emit-obj"))
-    Machine->Options.AllowFPOpFusion = FPOpFusion::Fast;
+    compat::letFuseFreely(*Machine);
   SmallString<0> Object;
   auto Measured = measureKernels(*Copy, *Machine, Requests, /*WatchesFusions=*/true, Object);
   if (!Measured)

@@ -15,7 +15,7 @@ using gridfold::KeptIrSection;
 namespace {
 
 /// It first drops what the modules of a link brought with them.
-template <bool Keeps> struct KeepIr : PassInfoMixin<KeepIr<Keeps>> {
+template <bool Keeps> struct KeepIr : gridfold::compat::PassBase<KeepIr<Keeps>> {
   static bool isRequired() { return true; }
   static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!Triple(M.getTargetTriple()).isAMDGCN())
