@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_LIBDIR lib)
 set(CMAKE_INSTALL_BINDIR bin)
 install(TARGETS gridfold GridFoldPlugin EXPORT GridFoldTargets LIBRARY DESTINATION lib)
-set(libraries GridFoldRuntime GridFoldKeepIr GridFoldRecorder)
+set(libraries GridFoldRuntime GridFoldKeepIr GridFoldAudit GridFoldRecorder)
 install(TARGETS ${libraries} LIBRARY DESTINATION lib)
 
 # bin/ and lib/ hold the build that was installed last. Each build also has a tree of its own, which

@@ -119,7 +119,7 @@ KernelFigures readFigures(Node Kernel) {
 }
 
 Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFigures> &Into,
-               std::map<bool, MachineCode> &ByWaveSize) {
+               std::map<bool, MachineCode> &ByWaveSize, bool CountsInstructions) {
   const std::string Target = Root["amdhsa.target"].text();
   if (Target.empty())
     return makeError("code object versions before 4 are not supported");
@@ -142,7 +142,8 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
     if (Descriptor.size() < sizeof(amdhsa::kernel_descriptor_t))
       return makeError("kernel '" + K.Name + "' has no descriptor");
     readServices(Kernel, Descriptor, K);
-    K.Instructions = Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first);
+    if (CountsInstructions)
+      K.Instructions = Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first);
     Into.push_back(atBlockSize(K, K.BlockSize));
   }
   return Error::success();
@@ -176,11 +177,12 @@ static Error forEachNote(MemoryBufferRef Bytes,
   return Error::success();
 }
 
-Expected<std::vector<KernelFigures>> readOwnCodeObject(MemoryBufferRef Bytes) {
+Expected<std::vector<KernelFigures>> readOwnCodeObject(MemoryBufferRef Bytes,
+                                                       bool CountsInstructions) {
   std::vector<KernelFigures> Kernels;
   std::map<bool, MachineCode> Code;
   if (Error E = forEachNote(Bytes, [&](Node Root, const ELF64LEObjectFile &Object) {
-        return readNote(Root, Object, Kernels, Code);
+        return readNote(Root, Object, Kernels, Code, CountsInstructions);
       }))
     return E;
   return Kernels;

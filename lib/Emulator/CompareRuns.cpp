@@ -72,7 +72,7 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
     Why = firstUnexplained(Found, Stored);
   if (Why.empty() && Traced.End == Before.End)
     return {Sameness::Same, ""};
-  if (Traced.End == RunResult::Unsupported && EndsAlike)
+  if (Traced.End == RunResult::Unsupported && EndsAlike && !Launch.IsOneBuild)
     return {Sameness::Undecided,
             Why + ", and only the IR can show whether that is allowed; " + Traced.Why};
   if (const std::string Fault = faultOf(Traced);
@@ -85,15 +85,20 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
       !firstUnexplained(DeviceMemory::get().differences(), Stored).empty())
     return {Sameness::Undecided,
             "a race: the stock kernel's result depends on the order of its work-items"};
-  return {Sameness::Different, Why};
+  return {Sameness::Different, Why + (Launch.IsOneBuild && EndsAlike
+                                          ? "; if fast math computed it, only `verify` with the "
+                                            "compiler's command can allow for that"
+                                          : "")};
 }
 
 } // namespace
 
 LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, Program *StockIr) {
   DeviceMemory &Memory = DeviceMemory::get();
-  Memory.watch();
   LaunchComparison Result;
+  const bool IsOneKernel = &Stock.Code == &Picked.Code && Stock.Name == Picked.Name;
+  if (!IsOneKernel)
+    Memory.watch();
   auto Conclude = [&](Sameness Verdict, std::string Why) {
     Memory.commit();
     Result.Verdict = Verdict;
@@ -105,6 +110,8 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, P
   Result.After = Result.Before = Stock.Code.run(Stock.Name, Launch);
   if (const std::string Fault = faultOf(Result.Before); !Fault.empty())
     return Conclude(Sameness::Undecided, "even without gridfold: " + Fault);
+  if (IsOneKernel)
+    return Conclude(Sameness::Same, "");
   // Only a kernel that takes far longer than its original is taken to hang.
   Dispatch Limited = Launch;
   Limited.TimeoutSeconds = 1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;

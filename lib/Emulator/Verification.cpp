@@ -28,6 +28,7 @@ template <> struct JsonFields<TakenKernel> {
   static void visit(auto &V, auto Visit) {
     Visit("name", V.Name);
     Visit("launches", V.Launches);
+    Visit("compared", V.Compared);
   }
 };
 GRIDFOLD_DEFINE_JSON(TakenKernel)
@@ -58,6 +59,7 @@ template <> struct JsonFields<Verification> {
     Visit("kernels", V.Kernels);
     Visit("why_undecided", V.WhyUndecided);
     Visit("ran_out_of_time", V.RanOutOfTime);
+    Visit("processor", V.Processor);
   }
 };
 GRIDFOLD_DEFINE_JSON(Verification)
@@ -70,6 +72,7 @@ template <> struct JsonFields<VerifySettings> {
     Visit("max_launches", V.MaxLaunches);
     Visit("timeout_seconds", V.TimeoutSeconds);
     Visit("machine", V.Machine);
+    Visit("built", V.IsBuilt);
   }
 };
 GRIDFOLD_DEFINE_JSON(VerifySettings)

@@ -50,6 +50,8 @@ void printPage(const Report &R, raw_ostream &OS) {
   for (auto [Row, Item] : zip_equal(R.Rows, *Data.getAsObject()->getArray("kernels"))) {
     json::Object &Fields = *Item.getAsObject();
     Fields["title"] = json::fixUTF8(Titles.lookup(sourceName(Row.Name)));
+    if (!Row.Executed.empty())
+      Fields["executed"] = Row.Executed;
     Fields["variant"] = isVariantName(Row.Name);
     if (Row.After || Row.Before)
       Fields["steps"] = occupancySteps(Row.After ? *Row.After : *Row.Before);

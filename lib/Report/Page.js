@@ -23,7 +23,11 @@ function shape(tag, attributes, ...children) {
 }
 
 function figureColumn(title, read) {
-  const values = (kernel) => [kernel.before, kernel.after].map((side) => side && read(side));
+  return pairColumn(title, (kernel) => [kernel.before, kernel.after].map((side) => side && read(side)));
+}
+
+/** `values` gives a kernel's figure before and after, each of which may be null. */
+function pairColumn(title, values) {
   const largest = report.kernels.reduce((most, kernel) => Math.max(most, ...values(kernel)), 1);
   const bar = (value, side, scale) => {
     const node = make("div", "bar " + side);
@@ -32,6 +36,7 @@ function figureColumn(title, read) {
   };
   return {
     title,
+    isEmpty: report.kernels.every((kernel) => values(kernel).every((value) => value === null)),
     key: (kernel) => values(kernel).findLast((value) => value !== null) ?? -1,
     cell(kernel) {
       const [before, after] = values(kernel);
@@ -58,6 +63,7 @@ const columns = [
     },
   },
   { title: "Processor", key: (k) => k.processor, cell: (k) => make("td", "dim", k.processor) },
+  pairColumn("Executed", (kernel) => kernel.executed ?? [null, null]),
   figureColumn("Instructions", (side) => side.instructions),
   figureColumn("VGPRs", (side) => side.vgprs),
   figureColumn("Spills", (side) => side.vgpr_spills + side.sgpr_spills),
@@ -75,7 +81,7 @@ const columns = [
       return make("td", "", ...words.flatMap((word, index) => (index ? [", ", word] : word)));
     },
   },
-];
+].filter((column) => !column.isEmpty);
 
 function noteNodes(note) {
   const frames = note.chain.map((frame) => {
@@ -197,7 +203,7 @@ document.title = document.querySelector("h1").textContent = "gridfold " + report
 document.getElementById("opening").append(...report.opening.map((line) => make("p", "", line)));
 document.querySelector("footer").append(
   ...report.remarks.map((remark) => make("p", "", remark)),
-  make("p", "", "Grey bars are before, and blue bars after. The figures are static, not timings."),
+  make("p", "", "Grey bars are before, and blue bars after. The figures are counts, not timings."),
 );
 filter.oninput = refresh;
 more.onclick = showMore;

@@ -91,6 +91,16 @@ int becomeProgram(const ProgramRun &Run) {
   return replaceProcess(Run.Command);
 }
 
+std::pair<std::string, std::string> loadingToo(const char *Variable, const std::string &Library) {
+  std::string Name = Library;
+  // The loader splits its list at blanks and colons.
+  if (Name.find_first_of(" :") != std::string::npos)
+    Name = "/proc/" + std::to_string(getpid()) + "/fd/" +
+           std::to_string(open(Library.c_str(), O_RDONLY | O_CLOEXEC));
+  const char *Others = std::getenv(Variable);
+  return {Variable, Others ? std::string(Others) + ":" + Name : Name};
+}
+
 int replaceProcess(ArrayRef<std::string> Command) {
   assert(!Command.empty() && "a command names its program");
   std::vector<char *> Words;

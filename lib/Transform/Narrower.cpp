@@ -134,7 +134,7 @@ bool narrowKernel(Function &Kernel, const DeviceModule &M) {
              [](const BasicBlock &Block) { return !Block.getTerminator()->getType()->isVoidTy(); }))
     return false;
   bool Changed = scalarizeWaveIndices(Kernel, Bounds);
-  for (auto *Rules : {narrowAddresses, narrowArithmetic}) {
+  for (auto *Rules : {narrowAddresses, narrowArithmetic, keepOffsetsNarrow}) {
     Narrower N(Kernel);
     // With clusters, a block's index is not below the grid that the host gives.
     std::optional<HostSide> Host =

@@ -47,6 +47,7 @@ void applyEdits(llvm::ArrayRef<std::function<void()>> Edits, llvm::Function &F);
 
 void narrowAddresses(Narrower &N);
 void narrowArithmetic(Narrower &N);
+void keepOffsetsNarrow(Narrower &N);
 bool scalarizeWaveIndices(llvm::Function &F, const LaunchBounds &Bounds);
 
 } // namespace gridfold

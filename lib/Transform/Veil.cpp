@@ -37,17 +37,6 @@ Value *unveiled(Value *V) {
   return V;
 }
 
-/// A fence costs nothing when LLVM weighs a loop. But it takes no integers, it shows whether a
-/// number is infinite or negative, and the back end fails on it.
-void addVeil(Use &Operand) {
-  auto *User = cast<Instruction>(Operand.getUser());
-  const auto *Operation = dyn_cast<FPMathOperator>(User);
-  const bool MayBePoison = !Operation || Operation->hasNoInfs() || Operation->hasNoNaNs();
-  Operand.set(IRBuilder<>(User).CreateUnaryIntrinsic(
-      Operand->getType()->isFPOrFPVectorTy() && !MayBePoison ? Intrinsic::arithmetic_fence : Opaque,
-      Operand));
-}
-
 bool isFloat(const Value *V) { return V->getType()->isFPOrFPVectorTy(); }
 
 bool truncatesToHalf(const Value *V) {
@@ -241,6 +230,17 @@ Value *opaque(IRBuilderBase &B, Value *V) {
     Word = B.CreateBitCast(Word, FixedVectorType::get(B.getInt32Ty(), divideCeil(Bits, 32)));
   Word = B.CreateBitCast(opaque(B, Word), B.getIntNTy(alignTo(Bits, 32)));
   return B.CreateBitCast(B.CreateTrunc(Word, B.getIntNTy(Bits)), T);
+}
+
+// A fence costs nothing when LLVM weighs a loop. But it takes no integers, it shows whether a
+// number is infinite or negative, and the back end fails on it.
+void addVeil(Use &Operand) {
+  auto *User = cast<Instruction>(Operand.getUser());
+  const auto *Operation = dyn_cast<FPMathOperator>(User);
+  const bool MayBePoison = !Operation || Operation->hasNoInfs() || Operation->hasNoNaNs();
+  Operand.set(IRBuilder<>(User).CreateUnaryIntrinsic(
+      Operand->getType()->isFPOrFPVectorTy() && !MayBePoison ? Intrinsic::arithmetic_fence : Opaque,
+      Operand));
 }
 
 void makeOpaque(Use &Operand) {

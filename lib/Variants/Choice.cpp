@@ -98,6 +98,10 @@ Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
                : Refusal(Ground::Cost, Before.cost(), After.cost());
   if (Before.ShortCost != 0 && After.ShortCost > Before.ShortCost)
     return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
+  // Trip counts that large are extrapolated, and so are not exact.
+  for (auto [Was, Is] : zip(Before.LargeCosts, After.LargeCosts))
+    if (Is > Was + Was / 200)
+      return {Ground::LargeCost, Was, Is};
   // Longer code has to earn its place. Trip counts are estimates, so a small gain does not count.
   const bool GainsClearly = AreWeighted && 20 * After.cost() <= 19 * Before.cost();
   if (After.Instructions > Before.Instructions && !GainsClearly)

@@ -27,6 +27,14 @@ RegisterCounts registersIn(const MachineFunction &MF) {
   return Counts;
 }
 
+/// The back end makes such a block for a 64-bit division, and branches around it if both operands
+/// fit in 32 bits, as sizes and indices do.
+bool isSlowDivision(const BasicBlock &Block) {
+  return Block.getSinglePredecessor() && any_of(Block, [](const Instruction &I) {
+           return I.isIntDivRem() && I.getType()->isIntegerTy(64);
+         });
+}
+
 } // namespace
 
 void LoopCensus::numberLoops(const Function &F, const LoopInfo &Loops) {
@@ -67,6 +75,9 @@ void LoopCensus::count(MachineFunction &MF) {
     const BlockId Id = Own != 0 ? Own : Ids.lookup(Node->getIDom());
     Ids[Node] = Id;
     Count &Sum = Result.emplace_back(Count{Origin.lookup(Loops.getLoopFor(&Block)), Id, 0, 0});
+    if (const BasicBlock *Source = Block.getBasicBlock();
+        Source && Own == 0 && isSlowDivision(*Source))
+      Sum.Block = Cold;
     for (const MachineInstr &I : Block.instrs()) {
       if (I.isMetaInstruction() || I.isBundle())
         continue;

@@ -21,6 +21,8 @@ public:
   using LoopId = unsigned;
   /// 0 is the entry.
   using BlockId = unsigned;
+  /// For code that the back end expects not to run.
+  static constexpr BlockId Cold = 1U << 31;
   struct Count {
     LoopId Loop;
     /// The block of the IR that it came from, or one that runs before it.

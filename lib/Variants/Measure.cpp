@@ -61,7 +61,7 @@ struct WatchedPassManager : legacy::PassManager {
 struct Frequencies {
   DenseMap<LoopCensus::LoopId, double> OfLoop;
   SmallVector<std::pair<std::string, double>> OfFunction;
-  /// Only for a short launch, whose sizes are what keep it from much of the code.
+  /// The blocks that it certainly does not reach.
   DenseSet<LoopCensus::BlockId> Skipped;
 };
 
@@ -112,12 +112,11 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
     const LoopInfo Loops(Dominators);
     Census.numberLoops(*F, Loops);
     std::vector<const BasicBlock *> Unreached;
-    const auto Trips =
-        estimateTripCounts(*F, Loops, M, Launch, Launch.IsShort ? &Unreached : nullptr);
+    const auto Trips = estimateTripCounts(*F, Loops, M, Launch, Unreached);
     for (const BasicBlock *Block : Unreached)
       Result.Skipped.insert(Census.idOf(Block));
-    Launch.Arguments.clear();
-    Launch.ShortArguments.clear();
+    Launch.Facts.clear();
+    Launch.Largest.reset();
     auto TimesIn = [&](const Loop *L) {
       return L ? Result.OfLoop.lookup(Census.loopOf(L->getHeader())) : Entered;
     };
@@ -149,7 +148,7 @@ uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census, unsigned ForSc
   double Total = 0;
   for (const auto &[Name, Entered] : Runs.OfFunction)
     for (const LoopCensus::Count &C : Census.countsOf(Name))
-      if (!Runs.Skipped.contains(C.Block))
+      if (C.Block != LoopCensus::Cold && !Runs.Skipped.contains(C.Block))
         Total += (C.Instructions + (ForScratch - 1) * C.ScratchAccesses) *
                  compat::lookupOr(Runs.OfLoop, C.Loop, Entered);
   // JSON keeps integers exact up to here.
@@ -186,18 +185,22 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Watch.emplace(M, compat::fusesFreely(Machine));
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
-  std::vector<Frequencies> Runs;
-  std::vector<Frequencies> ShortRuns;
+  // For each request: its launch, the shortened one and the enlarged ones.
+  std::vector<std::vector<Frequencies>> AllRuns;
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
     if (!Kernel || Kernel->isDeclaration())
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
 
     Sums.push_back(Watch ? Watch->sumsOf(*Kernel) : std::vector<unsigned>());
+    std::vector<Frequencies> &Runs = AllRuns.emplace_back();
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
-    ExampleLaunch Short = Request.Launch;
-    Short.IsShort = true;
-    ShortRuns.push_back(estimateFrequencies(*Kernel, Short, Census));
+    // What the first work-item of this one example skips, others may well run.
+    Runs.front().Skipped.clear();
+    Runs.push_back(estimateFrequencies(*Kernel, Request.Launch.shortened(), Census));
+    for (const ExampleLaunch &Large : Request.Launch.enlarged(*Kernel))
+      Runs.push_back(Runs.front().OfLoop.empty() ? Runs.front()
+                                                 : estimateFrequencies(*Kernel, Large, Census));
   }
 
   auto Kernels = emitAndRead(M, Machine, Census, Watch ? &*Watch : nullptr, Object);
@@ -207,14 +210,17 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
   for (const KernelFigures &K : *Kernels)
     ByName[K.Name] = &K;
   std::vector<Measurement> Result;
-  for (const auto &[Request, Run, Short, Labels] : zip_equal(Requests, Runs, ShortRuns, Sums)) {
+  for (const auto &[Request, Runs, Labels] : zip_equal(Requests, AllRuns, Sums)) {
+    const Frequencies &Run = Runs.front();
     const KernelFigures *K = ByName.lookup(Request.Kernel);
     if (!K)
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
     KernelFigures Figures = atBlockSize(*K, volume(Request.Launch.Shape));
     Figures.WeightedInstructions = weigh(Run, Census, 1);
     Figures.Cost = weigh(Run, Census, ScratchCost);
-    Figures.ShortCost = weigh(Short, Census, ScratchCost);
+    Figures.ShortCost = weigh(Runs[1], Census, ScratchCost);
+    for (const Frequencies &Large : drop_begin(Runs, 2))
+      Figures.LargeCosts.push_back(weigh(Large, Census, ScratchCost));
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())
       Figures.Instructions = countOnce(Run, Census);

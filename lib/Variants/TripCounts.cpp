@@ -19,10 +19,6 @@ namespace {
 
 constexpr uint32_t TypicalBlockSize = 256;
 constexpr uint32_t TypicalGroups = 64;
-constexpr uint64_t TypicalArgument = 96;
-constexpr double UnknownTrips = 16;
-constexpr uint64_t ShortArgument = 5;
-constexpr double ShortTrips = 2;
 /// Iterations that are stepped through before the rest is extrapolated.
 constexpr unsigned SimulatedTrips = 40;
 constexpr unsigned MaxDepth = 24;
@@ -67,19 +63,14 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
-      : F(F), Loops(Loops), IsShort(Launch.IsShort), Fields(Launch.Fields),
+      : F(F), Loops(Loops), UnknownTrips(Launch.UnknownTrips), Fields(Launch.Facts),
         Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
     Abi.learnLoads(F, PointerFlow(M, F));
-    const auto &Arguments = IsShort ? Launch.ShortArguments : Launch.Arguments;
-    for (Argument &A : F.args()) {
-      const auto Given = Arguments.find(A.getArgNo());
+    for (Argument &A : F.args())
       if (A.getType()->isIntegerTy())
-        Known[&A] =
-            ConstantInt::get(A.getContext(), APInt(64, Given != Arguments.end() ? Given->second
-                                                       : IsShort                ? ShortArgument
-                                                                                : TypicalArgument)
-                                                 .zextOrTrunc(A.getType()->getIntegerBitWidth()));
-    }
+        Known[&A] = ConstantInt::get(
+            A.getContext(),
+            APInt(64, Launch.valueOf(A.getArgNo())).zextOrTrunc(A.getType()->getIntegerBitWidth()));
     // With constants for its leaves, a value folds and adds no code.
     IRBuilder<TargetFolder> B(F.getContext(), TargetFolder(F.getDataLayout()));
     B.SetInsertPoint(&F.front(), F.front().begin());
@@ -96,7 +87,7 @@ public:
           dyn_cast<ConstantInt>(HostValueBuilder{B, Leaf, [](Value *) {}}.build(V));
   }
 
-  DenseMap<const Loop *, double> run(std::vector<const BasicBlock *> *Unreached) {
+  DenseMap<const Loop *, double> run(std::vector<const BasicBlock *> &Unreached) {
     DenseMap<const Loop *, double> Trips;
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
       const bool IsLive =
@@ -106,10 +97,10 @@ public:
       const Loop *L = Loops.isLoopHeader(Block) ? Loops.getLoopFor(Block) : nullptr;
       if (L)
         Trips[L] = 1;
-      if (!IsLive && Unreached)
-        Unreached->push_back(Block);
-      if (!IsLive)
+      if (!IsLive) {
+        Unreached.push_back(Block);
         continue;
+      }
       for (PHINode &Phi : Block->phis())
         Known[&Phi] = liveIncoming(Phi);
       if (L)
@@ -214,7 +205,7 @@ private:
       if (Before && After && *After < *Before)
         Fewest = std::min(Fewest.value_or(HUGE_VAL), std::ceil(*After / (*Before - *After)));
     }
-    return Fewest ? SimulatedTrips + *Fewest : IsShort ? ShortTrips : UnknownTrips;
+    return Fewest ? SimulatedTrips + *Fewest : UnknownTrips;
   }
 
   double simulate(const Loop &L) {
@@ -244,7 +235,7 @@ private:
 
   Function &F;
   const LoopInfo &Loops;
-  bool IsShort;
+  double UnknownTrips;
   ArrayRef<ArgumentFact> Fields;
   LaunchValues Abi;
   Values Known;
@@ -254,31 +245,47 @@ private:
 } // namespace
 
 ExampleLaunch ExampleLaunch::within(const LaunchBounds &Bounds, ArrayRef<ArgumentFact> Facts) {
-  ExampleLaunch Launch{minima(Bounds.Shape), minima(Bounds.Groups), {}};
+  ExampleLaunch Launch{minima(Bounds.Shape), minima(Bounds.Groups), Facts};
   const uint32_t Flat = std::clamp(TypicalBlockSize, Bounds.Flat.Min, Bounds.Flat.Max);
   Launch.Shape[0] = std::clamp(Flat / (Launch.Shape[1] * Launch.Shape[2]), Bounds.Shape[0].Min,
                                Bounds.Shape[0].Max);
   Launch.Groups[0] = std::clamp(TypicalGroups, Bounds.Groups[0].Min, Bounds.Groups[0].Max);
-  for (const ArgumentFact &Fact : Facts) {
-    if (Fact.Field) {
-      Launch.Fields.push_back(Fact);
-      continue;
-    }
-    auto Near = [&](uint64_t Usual) {
-      return std::clamp(
-          Fact.Covered == Coverage::None ? Usual : uint64_t{Launch.Shape[0]} * Launch.Groups[0],
-          Fact.Min, Fact.Max);
-    };
-    Launch.Arguments[Fact.Index] = Near(TypicalArgument);
-    Launch.ShortArguments[Fact.Index] = Near(ShortArgument);
-  }
   return Launch;
+}
+
+uint64_t ExampleLaunch::valueOf(unsigned Parameter) const {
+  // Its product with one other size still fits in an int.
+  constexpr uint64_t Huge = 1 << 24;
+  const uint64_t Usual = Parameter == Largest ? Huge : Size;
+  for (const ArgumentFact &Fact : Facts)
+    if (Fact.Index == Parameter && !Fact.Field)
+      return std::clamp(Fact.Covered == Coverage::None ? Usual : uint64_t{Shape[0]} * Groups[0],
+                        Fact.Min, Fact.Max);
+  return Usual;
+}
+
+ExampleLaunch ExampleLaunch::shortened() const { return {Shape, Groups, Facts, 5, 2}; }
+
+std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const {
+  constexpr size_t MaxLaunches = 6;
+  // The product of three such sizes still fits in an int.
+  std::vector<ExampleLaunch> All{{Shape, Groups, Facts, 1200, 1200}};
+  const HostValues Passed = hostValuesOf(Kernel);
+  for (const Argument &A : Kernel.args()) {
+    ExampleLaunch One = *this;
+    One.Largest = A.getArgNo();
+    if ((A.getType()->isIntegerTy(32) || A.getType()->isIntegerTy(64)) &&
+        (Passed.List.empty() || A.getArgNo() < Passed.After) && All.size() < MaxLaunches &&
+        One.valueOf(A.getArgNo()) != valueOf(A.getArgNo()))
+      All.push_back(std::move(One));
+  }
+  return All;
 }
 
 DenseMap<const Loop *, double> estimateTripCounts(Function &F, const LoopInfo &Loops,
                                                   const DeviceModule &M,
                                                   const ExampleLaunch &Launch,
-                                                  std::vector<const BasicBlock *> *Unreached) {
+                                                  std::vector<const BasicBlock *> &Unreached) {
   return Walk(F, Loops, M, Launch).run(Unreached);
 }
 

@@ -44,7 +44,7 @@ struct Parser {
   }
 
   /// Cuts the user's own command off the end of the words, so that none of it is read as ours.
-  CommandLine takeCommand(const CLI::App &Ours) {
+  CommandLine takeCommand(const CLI::App &Ours, bool KeepsDivider = false) {
     if (!isNamed(Ours))
       return {};
     auto It = Words.begin() + 1;
@@ -53,7 +53,8 @@ struct Parser {
       if (Option && Option->get_expected_min() > 0 && It != Words.end())
         ++It;
     }
-    CommandLine Command(It + (It != Words.end() && *It == "--" ? 1 : 0), Words.end());
+    CommandLine Command(It + (It != Words.end() && *It == "--" && !KeepsDivider ? 1 : 0),
+                        Words.end());
     Words.erase(It, Words.end());
     return Command;
   }
@@ -111,21 +112,23 @@ void addCc(Parser &P) {
 }
 
 void addVerify(Parser &P) {
-  auto [Command, Options] =
-      P.add(P.App, "verify",
-            "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
-            "COMPILER ARGS... [-- PROGRAM ARGS...]",
-            runVerify);
+  auto [Command, Options] = P.add(
+      P.App, "verify",
+      "Run a HIP program on the CPU with and without gridfold: gridfold verify [OPTIONS] "
+      "COMPILER ARGS... [-- PROGRAM ARGS...], or gridfold verify [OPTIONS] -- PROGRAM ARGS...",
+      runVerify);
   addBuildOptions(Command, Options.Build);
   VerifySettings &Limits = Options.Limits;
-  Command.add_flag(
-      "--machine", Limits.Machine,
-      "Run the machine code of a gfx9 GPU, and count the instructions that it executes");
+  Command.add_flag("--machine", Limits.Machine,
+                   "Run the machine code, and count the instructions that it executes");
+  Command.add_option("--gpu", Limits.Processor, "Run the code for this GPU, and not the first");
+  Command.add_flag("--all-variants", Options.NeedsAllVariants,
+                   "Leave the verdict undecided unless every variant has run");
   Command.add_option("--max-groups", Limits.MaxGroups, "Run only this many groups of each launch")
       ->check(CLI::PositiveNumber);
   Command
       .add_option("--max-launches", Limits.MaxLaunches,
-                  "Run only this many launches of each kernel")
+                  "Run only this many launches of each kernel and of each variant")
       ->check(CLI::PositiveNumber);
   Command
       .add_option("--timeout", Limits.TimeoutSeconds,
@@ -133,7 +136,7 @@ void addVerify(Parser &P) {
       ->check(CLI::Range(0.01, 1e7))
       ->capture_default_str();
   addOutputs(Command, Options.Output);
-  const CommandLine Rest = P.takeCommand(Command);
+  const CommandLine Rest = P.takeCommand(Command, /*KeepsDivider=*/true);
   const auto Divider = llvm::find(Rest, "--");
   Options.Build.Command.assign(Rest.begin(), Divider);
   Options.ProgramArguments.assign(Divider + (Divider == Rest.end() ? 0 : 1), Rest.end());

@@ -6,6 +6,13 @@ target_link_options(GridFoldRuntime PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bs
 
 add_library(GridFoldKeepIr MODULE plugin/KeepIr.cpp)
 set_target_properties(GridFoldKeepIr PROPERTIES PREFIX "")
+add_library(GridFoldAudit MODULE audit/Audit.cpp)
+set_target_properties(GridFoldAudit PROPERTIES PREFIX "")
+# The loader gives it a namespace of its own, in which a second C++ library would only take room.
+target_link_options(GridFoldAudit PRIVATE LINKER:--as-needed)
+target_link_libraries(GridFoldAudit PRIVATE ${CMAKE_DL_LIBS})
+gridfold_enable_warnings(GridFoldAudit)
+add_dependencies(gridfold GridFoldAudit)
 foreach(target GridFoldRuntime GridFoldKeepIr)
   gridfold_use_precompiled_header(${target})
   gridfold_enable_warnings(${target})

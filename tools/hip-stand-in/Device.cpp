@@ -26,7 +26,7 @@ struct Property {
 
 constexpr int HostNativeAtomics = 15, EndOfAttributes = 19999;
 
-std::string processorName() { return runtime()->Judge ? runtime()->Judge->processor() : ""; }
+std::string processorName() { return runtime()->Judge ? runtime()->Judge->Settings.Processor : ""; }
 
 size_t deviceBytes() { return std::min(size_t{8} << 30, DeviceMemory::get().capacity()); }
 
@@ -107,6 +107,11 @@ hipError_t hipInit(unsigned Flags) { return require(Flags == 0); }
 hipError_t hipGetDeviceCount(int *Count) { return answer(Count, 1); }
 hipError_t hipGetDevice(int *Device) { return answer(Device, 0); }
 hipError_t hipSetDevice(int Device) { return require(Device == 0, hipErrorInvalidDevice); }
+hipError_t hipDeviceCanAccessPeer(int *Can) { return answer(Can, 0); }
+hipError_t hipDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
+  answer(Least, 0), answer(Greatest, 0);
+  return require(true);
+}
 hipError_t hipDeviceSynchronize() { return require(true); }
 GRIDFOLD_ALSO(hipDeviceSynchronize)
 hipDeviceReset, hipDeviceSetCacheConfig, hipSetDeviceFlags, hipDeviceSetSharedMemConfig;

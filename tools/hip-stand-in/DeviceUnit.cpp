@@ -30,26 +30,54 @@ static StringRef bundleAt(const char *Start) {
   return {Start, Length};
 }
 
-void DeviceUnit::readFigures(StringRef Directory) {
+void DeviceUnit::readFigures(VerifySettings *Settings) {
   if (!Bundle)
     return;
-  auto Index = [](Expected<std::vector<KernelFigures>> All, StringMap<KernelFigures> &ByName) {
-    for (const KernelFigures &K :
-         expectedToOptional(std::move(All)).value_or(std::vector<KernelFigures>()))
-      ByName[K.Name] = K;
-  };
-  consumeError(forEachCodeObject(
-      {bundleAt(std::exchange(Bundle, nullptr)), ""}, [&](MemoryBufferRef Object) {
-        const std::string Path = formatv("{0}/{1}", Directory, xxh3_64bits(Object.getBuffer()));
-        const std::string OfStock = Directory.empty() ? "" : contentsOrEmpty(Path + ".json");
-        if (!OfStock.empty()) {
-          Stem = Path;
-          Index(json::parse<std::vector<KernelFigures>>(OfStock), StockFigures);
-        }
-        if (Directory.empty() ? Figures.empty() : Stem == Path)
-          Index(readCodeObject(Object), Figures);
+  const bool IsPaired = Settings && !Settings->IsBuilt;
+  const auto Visit = [&](MemoryBufferRef Part) -> Error {
+    if (!Figures.empty() || !Stem.empty())
+      return Error::success();
+    if (IsPaired) {
+      const std::string Path =
+          formatv("{0}/{1}", Settings->Directory, xxh3_64bits(Part.getBuffer()));
+      const auto OfStock = expectedToOptional(
+          json::parse<std::vector<KernelFigures>>(contentsOrEmpty(Path + ".json")));
+      if (!OfStock)
         return Error::success();
-      }));
+      Stem = Path;
+      for (const KernelFigures &K : *OfStock)
+        StockFigures[K.Name] = K;
+    }
+    const auto Own = expectedToOptional(readOwnCodeObject(Part, /*CountsInstructions=*/false));
+    if (!Own || Own->empty())
+      return Error::success();
+    if (const StringRef Gpu = Own->front().Processor; Settings && !IsPaired) {
+      if (!is_contained({StringRef(), Gpu, Gpu.split(':').first}, Settings->Processor))
+        return Error::success();
+      if (Settings->Processor.empty())
+        Settings->Processor = Gpu.split(':').first;
+    }
+    Object = Part.getBuffer();
+    for (const KernelFigures &K : *Own)
+      Figures[K.Name] = K;
+    if (!IsPaired)
+      StockFigures = Figures;
+    return Error::success();
+  };
+  consumeError(forEachCodeObject({bundleAt(std::exchange(Bundle, nullptr)), ""}, Visit));
+}
+
+std::optional<std::vector<size_t>> DeviceUnit::argumentSizes(StringRef Kernel) {
+  if (Arguments.empty())
+    consumeError(readArguments({Object, ""}).moveInto(Arguments));
+  const auto Own = Arguments.find(Kernel);
+  if (Own == Arguments.end())
+    return std::nullopt;
+  std::vector<size_t> Sizes;
+  for (const KernelArgument &Each : Own->second)
+    if (!Each.Kind.starts_with("hidden_"))
+      Sizes.push_back(Each.Size);
+  return Sizes;
 }
 
 const KernelFigures &DeviceUnit::figuresOf(StringRef Kernel, bool OfStock) const {
@@ -67,8 +95,7 @@ const KernelFigures &DeviceUnit::figuresOf(StringRef Kernel, bool OfStock) const
 LaunchError refusalOf(const hipLaunchConfig_t &Launch, const KernelFigures &Kernel) {
   const Processor Gpu = Processor::of(Kernel);
   if (std::string Why = Gpu.whyRefused(Launch.Grid, Launch.Block); !Why.empty())
-    return {is_contained(Launch.Grid, 0U) ? hipErrorInvalidValue : hipErrorInvalidConfiguration,
-            Why};
+    return {hipErrorInvalidConfiguration, Why};
   if (std::string Why = Gpu.whyNoRoom(Kernel.LdsBytes, Launch.SharedBytes); !Why.empty())
     return {hipErrorInvalidValue, Why};
   if (const uint64_t Threads = volume(Launch.Block); Threads > Kernel.MaxBlockSize)

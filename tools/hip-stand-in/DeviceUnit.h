@@ -3,14 +3,17 @@
 #pragma once
 
 #include "HipAbi.h"
-#include "gridfold/AMDGPU/KernelFigures.h"
+#include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Emulator/Program.h"
 
 namespace gridfold {
 
 struct DeviceUnit {
-  /// Takes the code object that has files in \p Directory or, without a directory, the first.
-  void readFigures(llvm::StringRef Directory);
+  /// Takes the code object that `gridfold verify` has paired or, if that built nothing, the first
+  /// for the settings' processor. If they name none, it becomes that of this code.
+  void readFigures(VerifySettings *Settings);
+  /// Of the explicit ones. Nothing if there is no code object to tell.
+  std::optional<std::vector<size_t>> argumentSizes(llvm::StringRef Kernel);
   /// Where there is no machine code to read, those of a kernel that needs nothing.
   const KernelFigures &figuresOf(llvm::StringRef Kernel, bool OfStock = false) const;
 
@@ -23,9 +26,13 @@ struct DeviceUnit {
   llvm::StringMap<KernelFigures> Figures = {}, StockFigures = {};
   /// The path of its files without their endings; empty if `gridfold verify` did not compile it.
   std::string Stem = {};
+  /// Its code object.
+  std::string Object = {};
+  llvm::StringMap<std::vector<KernelArgument>> Arguments = {};
   std::string WhyNotLoaded = {};
   GlobalAddresses Globals = {};
-  std::unique_ptr<Engine> Stock = {}, Folded = {};
+  /// They are one for a program that was already built.
+  std::shared_ptr<Engine> Stock = {}, Folded = {};
   /// For machine code, stock's IR, if that can be loaded.
   std::unique_ptr<Program> Tracer = {};
 };

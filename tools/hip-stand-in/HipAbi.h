@@ -18,7 +18,8 @@
                       Each(hipErrorHostMemoryAlreadyRegistered, 712)                               \
                           Each(hipErrorHostMemoryNotRegistered, 713)                               \
                               Each(hipErrorLaunchFailure, 719)                                     \
-                                  Each(hipErrorStreamCaptureImplicit, 906)
+                                  Each(hipErrorStreamCaptureImplicit, 906)                         \
+                                      Each(hipErrorGraphExecUpdateFailure, 910)
 #define GRIDFOLD_ENUMERATOR(Name, Number) Name = (Number),
 // NOLINTNEXTLINE(performance-enum-size)
 enum hipError_t : int { GRIDFOLD_HIP_STATUSES(GRIDFOLD_ENUMERATOR) };
@@ -45,6 +46,27 @@ struct hipKernelNodeParams {
 // NOLINTEND(readability-identifier-naming)
 
 namespace gridfold {
+
+/// A position or a size: bytes in a row, rows, and slices.
+using Extent = std::array<size_t, 3>;
+
+struct PitchedPointer {
+  char *Address;
+  size_t Pitch, Width, Height;
+
+  char *at(const Extent &Place, size_t Slice) const {
+    return Address + Place[0] + (Place[1] + (Place[2] + Slice) * Height) * Pitch;
+  }
+};
+
+struct Copy3D {
+  struct Side {
+    const void *Array;
+    Extent Place;
+    PitchedPointer Memory;
+  } From, To;
+  Extent Size;
+};
 
 /// The values of hipStreamLegacy, which a null stream means too, and of hipStreamPerThread.
 inline constexpr uintptr_t Legacy = 1, PerThread = 2;

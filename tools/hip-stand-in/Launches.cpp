@@ -9,6 +9,17 @@ using namespace gridfold;
 static thread_local std::array<hipLaunchConfig_t, 64> Pushed;
 static thread_local size_t Depth = 0;
 
+hipError_t gridfold::launchNow(const hipLaunchConfig_t &Launch, const void *Handle,
+                               void **Arguments) {
+  const auto State = runtime();
+  const Symbol *Kernel = State->kernel(Handle);
+  if (!Kernel)
+    return hipErrorInvalidDeviceFunction;
+  if (State->Judge)
+    State->Judge->launch(State->originalOf(*Kernel), *Kernel, Launch, Arguments);
+  return refusalOf(Launch, Kernel->Unit->figuresOf(Kernel->Name)).Status;
+}
+
 // NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 extern "C" {
 
@@ -42,11 +53,12 @@ hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Launch, const void *Handl
                 Kernel->Unit->Number, Grid[0], Grid[1], Grid[2], Block[0], Block[1], Block[2]);
   if (!isStream(Stream))
     return setLastError(hipErrorInvalidValue);
-  if (State->Judge && State->Capturing.contains(Stream))
-    State->Judge->giveUp("the program captures a graph, which the CPU runtime cannot run");
-  if (State->Judge)
-    State->Judge->launch(State->originalOf(*Kernel), *Kernel, *Launch, Arguments);
-  return setLastError(refusalOf(*Launch, Kernel->Unit->figuresOf(Kernel->Name)).Status);
+  if (!State->Capturing.contains(Stream))
+    return setLastError(launchNow(*Launch, Handle, Arguments));
+  return enqueue(Stream, {Node::Kernel,
+                          {},
+                          KeptLaunch::of({Block, nullptr, Handle, Grid, Arguments,
+                                          static_cast<unsigned>(SharedBytes)})});
 }
 
 hipError_t hipLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **Arguments,

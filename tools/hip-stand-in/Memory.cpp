@@ -24,27 +24,6 @@ static char *addressIn(const void *Shadow, size_t Offset, size_t Bytes) {
 
 namespace {
 
-/// A position or a size: bytes in a row, rows, and slices.
-using Extent = std::array<size_t, 3>;
-
-struct PitchedPointer {
-  char *Address;
-  size_t Pitch, Width, Height;
-
-  char *at(const Extent &Place, size_t Slice) const {
-    return Address + Place[0] + (Place[1] + (Place[2] + Slice) * Height) * Pitch;
-  }
-};
-
-struct Copy3D {
-  struct Side {
-    const void *Array;
-    Extent Place;
-    PitchedPointer Memory;
-  } From, To;
-  Extent Size;
-};
-
 template <typename T> hipError_t fill(T *To, T Value, size_t Count) {
   const auto State = runtime();
   std::fill_n(To, To ? Count : 0, Value);
@@ -94,7 +73,7 @@ hipError_t hipFree(void *Address) {
   const auto State = runtime();
   return require(!Address || DeviceMemory::get().release(Address));
 }
-GRIDFOLD_ALSO(hipFree) hipFreeAsync, hipHostFree, hipFreeHost;
+GRIDFOLD_ALSO(hipFree) hipHostFree, hipFreeHost;
 
 hipError_t hipMemcpy(void *To, const void *From, size_t Bytes) {
   const auto State = runtime();
@@ -103,8 +82,7 @@ hipError_t hipMemcpy(void *To, const void *From, size_t Bytes) {
   return require((To && From) || Bytes == 0);
 }
 GRIDFOLD_ALSO(hipMemcpy)
-hipMemcpy_spt, hipMemcpyAsync, hipMemcpyAsync_spt, hipMemcpyWithStream, hipMemcpyHtoD,
-    hipMemcpyDtoH, hipMemcpyDtoD, hipMemcpyHtoDAsync, hipMemcpyDtoHAsync, hipMemcpyDtoDAsync;
+hipMemcpy_spt, hipMemcpyWithStream, hipMemcpyHtoD, hipMemcpyDtoH, hipMemcpyDtoD;
 
 hipError_t hipMemcpy2D(char *To, size_t ToPitch, const char *From, size_t FromPitch, size_t Width,
                        size_t Height) {
@@ -113,7 +91,7 @@ hipError_t hipMemcpy2D(char *To, size_t ToPitch, const char *From, size_t FromPi
     Status = hipMemcpy(To + Row * ToPitch, From + Row * FromPitch, Width);
   return Status;
 }
-GRIDFOLD_ALSO(hipMemcpy2D) hipMemcpy2D_spt, hipMemcpy2DAsync, hipMemcpy2DAsync_spt;
+GRIDFOLD_ALSO(hipMemcpy2D) hipMemcpy2D_spt;
 
 hipError_t hipMemcpy3D(const Copy3D *Copy) {
   hipError_t Status = require(Copy && !Copy->From.Array && !Copy->To.Array);
@@ -124,12 +102,11 @@ hipError_t hipMemcpy3D(const Copy3D *Copy) {
   }
   return Status;
 }
-GRIDFOLD_ALSO(hipMemcpy3D) hipMemcpy3D_spt, hipMemcpy3DAsync, hipMemcpy3DAsync_spt;
+GRIDFOLD_ALSO(hipMemcpy3D) hipMemcpy3D_spt;
 
 hipError_t hipMemcpyPeer(void *To, int, const void *From, int, size_t Bytes) {
   return hipMemcpy(To, From, Bytes);
 }
-GRIDFOLD_ALSO(hipMemcpyPeer) hipMemcpyPeerAsync;
 
 /// There is one memory, so there is nowhere to move anything to.
 hipError_t hipMemAdvise(const void *At) { return require(At != nullptr); }
@@ -141,18 +118,15 @@ hipError_t hipMemset2D(char *To, size_t Pitch, int Value, size_t Width, size_t H
     std::memset(To + Row * Pitch, Value, Width);
   return require((To && Width <= Pitch) || Width == 0);
 }
-GRIDFOLD_ALSO(hipMemset2D) hipMemset2D_spt, hipMemset2DAsync, hipMemset2DAsync_spt;
+GRIDFOLD_ALSO(hipMemset2D) hipMemset2D_spt;
 hipError_t hipMemset(char *To, int Value, size_t Bytes) {
   return hipMemset2D(To, Bytes, Value, Bytes, 1);
 }
-GRIDFOLD_ALSO(hipMemset)
-hipMemset_spt, hipMemsetAsync, hipMemsetAsync_spt, hipMemsetD8, hipMemsetD8Async;
+GRIDFOLD_ALSO(hipMemset) hipMemset_spt, hipMemsetD8;
 hipError_t hipMemsetD16(uint16_t *To, uint16_t Value, size_t Count) {
   return fill(To, Value, Count);
 }
-GRIDFOLD_ALSO(hipMemsetD16) hipMemsetD16Async;
 hipError_t hipMemsetD32(int *To, int Value, size_t Count) { return fill(To, Value, Count); }
-GRIDFOLD_ALSO(hipMemsetD32) hipMemsetD32Async;
 
 hipError_t hipMemset3D(PitchedPointer To, int Value, Extent Size) {
   hipError_t Status = require(true);
@@ -160,7 +134,7 @@ hipError_t hipMemset3D(PitchedPointer To, int Value, Extent Size) {
     Status = hipMemset2D(To.at({}, Slice), To.Pitch, Value, Size[0], Size[1]);
   return Status;
 }
-GRIDFOLD_ALSO(hipMemset3D) hipMemset3D_spt, hipMemset3DAsync, hipMemset3DAsync_spt;
+GRIDFOLD_ALSO(hipMemset3D) hipMemset3D_spt;
 
 hipError_t hipGetSymbolAddress(void **Address, const void *Shadow) {
   char *Found = addressIn(Shadow, 0, 0);
@@ -177,14 +151,56 @@ hipError_t hipMemcpyToSymbol(const void *Shadow, const void *From, size_t Bytes,
   char *To = addressIn(Shadow, Offset, Bytes);
   return To ? hipMemcpy(To, From, Bytes) : setLastError(hipErrorInvalidSymbol);
 }
-GRIDFOLD_ALSO(hipMemcpyToSymbol)
-hipMemcpyToSymbol_spt, hipMemcpyToSymbolAsync, hipMemcpyToSymbolAsync_spt;
+GRIDFOLD_ALSO(hipMemcpyToSymbol) hipMemcpyToSymbol_spt;
 
 hipError_t hipMemcpyFromSymbol(void *To, const void *Shadow, size_t Bytes, size_t Offset) {
   const char *From = addressIn(Shadow, Offset, Bytes);
   return From ? hipMemcpy(To, From, Bytes) : setLastError(hipErrorInvalidSymbol);
 }
-GRIDFOLD_ALSO(hipMemcpyFromSymbol)
-hipMemcpyFromSymbol_spt, hipMemcpyFromSymbolAsync, hipMemcpyFromSymbolAsync_spt;
+GRIDFOLD_ALSO(hipMemcpyFromSymbol) hipMemcpyFromSymbol_spt;
+
+/// A graph may be launched again, and so keeps what it frees.
+hipError_t hipFreeAsync(void *Address, hipStream_t Stream) {
+  return runtime()->Capturing.contains(Stream) ? require(true) : hipFree(Address);
+}
+
+/// Defines a function that takes these parameters and a stream, and its twin for per-thread
+/// streams.
+#define GRIDFOLD_ASYNC(Name, Kind, Call, ...)                                                      \
+  hipError_t Name(__VA_ARGS__, hipStream_t Stream) {                                               \
+    return enqueue(Stream, {Node::Kind, [=] { return Call; }});                                    \
+  }                                                                                                \
+  hipError_t Name##_spt(__VA_ARGS__, hipStream_t Stream) {                                         \
+    return enqueue(perThread(Stream), {Node::Kind, [=] { return Call; }});                         \
+  }
+GRIDFOLD_ASYNC(hipMemcpyAsync, Memcpy, hipMemcpy(To, From, N), void *To, void *From, size_t N, int)
+GRIDFOLD_ASYNC(hipMemcpyHtoDAsync, Memcpy, hipMemcpy(To, From, N), void *To, void *From, size_t N)
+GRIDFOLD_ALSO(hipMemcpyHtoDAsync) hipMemcpyDtoHAsync, hipMemcpyDtoDAsync;
+GRIDFOLD_ASYNC(hipMemcpyPeerAsync, Memcpy, hipMemcpy(To, From, N), void *To, int, void *From, int,
+               size_t N)
+GRIDFOLD_ASYNC(hipMemcpy2DAsync, Memcpy, hipMemcpy2D(To, ToPitch, From, FromPitch, Width, Height),
+               char *To, size_t ToPitch, char *From, size_t FromPitch, size_t Width, size_t Height,
+               int)
+GRIDFOLD_ASYNC(hipMemcpyToSymbolAsync, Memcpy, hipMemcpyToSymbol(To, From, N, Offset), void *To,
+               void *From, size_t N, size_t Offset, int)
+GRIDFOLD_ASYNC(hipMemcpyFromSymbolAsync, Memcpy, hipMemcpyFromSymbol(To, From, N, Offset), void *To,
+               void *From, size_t N, size_t Offset, int)
+GRIDFOLD_ASYNC(hipMemsetAsync, Memset, hipMemset(To, Value, N), char *To, int Value, size_t N)
+GRIDFOLD_ALSO(hipMemsetAsync) hipMemsetD8Async;
+GRIDFOLD_ASYNC(hipMemsetD16Async, Memset, fill(To, Value, N), uint16_t *To, uint16_t Value,
+               size_t N)
+GRIDFOLD_ASYNC(hipMemsetD32Async, Memset, fill(To, Value, N), int *To, int Value, size_t N)
+GRIDFOLD_ASYNC(hipMemset2DAsync, Memset, hipMemset2D(To, Pitch, Value, Width, Height), char *To,
+               size_t Pitch, int Value, size_t Width, size_t Height)
+GRIDFOLD_ASYNC(hipMemset3DAsync, Memset, hipMemset3D(To, Value, Size), PitchedPointer To, int Value,
+               Extent Size)
+hipError_t hipMemcpy3DAsync(const Copy3D *Copy, hipStream_t Stream) {
+  return Copy ? enqueue(Stream, {Node::Memcpy, [C = *Copy] { return copy3D(C); }}) : require(false);
+}
+hipError_t hipMemcpy3DAsync_spt(const Copy3D *Copy, hipStream_t Stream) {
+  return hipMemcpy3DAsync(Copy, perThread(Stream));
+}
 }
 // NOLINTEND(readability-identifier-naming)
+
+hipError_t gridfold::copy3D(const Copy3D &Copy) { return hipMemcpy3D(&Copy); }

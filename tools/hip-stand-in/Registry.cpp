@@ -27,7 +27,7 @@ const Symbol *Runtime::kernel(const void *Handle) {
   const auto Found = Kernels.find(Handle);
   if (Found == Kernels.end())
     return nullptr;
-  Found->second.Unit->readFigures(Judge ? Judge->directory() : "");
+  Found->second.Unit->readFigures(Judge ? &Judge->Settings : nullptr);
   return &Found->second;
 }
 
@@ -61,6 +61,8 @@ void __hipRegisterFunction(DeviceUnit *Unit, const void *Handle, const char *Nam
   const auto State = runtime();
   if (State->Records)
     std::printf("register %s\n", Name);
+  if (State->Judge)
+    State->Judge->noteKernel(*Unit, Name);
   Unit->Handles[Name] = Handle;
   State->Kernels.emplace(Handle, Symbol{Name, Unit});
 }
@@ -85,7 +87,7 @@ void __hipRegisterManagedVar(DeviceUnit *Unit, void **Pointer, const void *Initi
                                     static_cast<void *>(Pointer), sizeof(void *));
 }
 
-/// `gridfold verify` links a call of this in place of each function that is missing here.
+/// `gridfold verify` has this called in place of each function that is missing here.
 void gridfoldUnknownCall(const char *Name) {
   if (const auto State = runtime(); State->Judge)
     State->Judge->giveUp(Twine("the program calls ") + Name +

@@ -7,6 +7,7 @@
 /// the last error. All work is done at once, so there is never anything to wait for.
 #pragma once
 
+#include "Graph.h"
 #include "Verifier.h"
 
 #include <map>
@@ -39,7 +40,8 @@ struct Runtime {
   std::map<const void *, Symbol> Kernels;
   std::map<const void *, Symbol> Variables;
   std::set<hipStream_t> Streams;
-  std::set<hipStream_t> Capturing;
+  /// The streams that join one capture share its graph.
+  std::map<hipStream_t, std::shared_ptr<Graph>> Capturing;
   unsigned Modules = 0;
   /// Null unless the program runs under `gridfold verify`.
   std::unique_ptr<Verifier> Judge = Verifier::fromEnvironment();
@@ -55,6 +57,9 @@ inline hipError_t require(bool Condition, hipError_t Otherwise = hipErrorInvalid
 }
 
 bool isStream(hipStream_t Stream);
+hipError_t copy3D(const Copy3D &Copy);
+/// Whatever its stream is doing.
+hipError_t launchNow(const hipLaunchConfig_t &Launch, const void *Handle, void **Arguments);
 
 /// Stores a result through a pointer that the caller may have left null.
 template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {

@@ -5,6 +5,7 @@
 #include "gridfold/Support/Files.h"
 
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
@@ -34,6 +35,18 @@ static Error loadIr(DeviceUnit &Unit) {
   if (Error E = loadFile(Unit.Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock))
     return E;
   return loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded);
+}
+
+static Error loadBuilt(DeviceUnit &Unit, StringRef Processor) {
+  if (Unit.Object.empty())
+    return makeError("its file has no machine code" +
+                     (Processor.empty() ? "" : " for " + Processor));
+  auto Code = MachineProgram::load({Unit.Object, ""});
+  if (!Code)
+    return Code.takeError();
+  (*Code)->exportVariables(Unit.Globals);
+  Unit.Stock = Unit.Folded = std::move(*Code);
+  return Error::success();
 }
 
 static Error loadMachineCode(DeviceUnit &Unit) {
@@ -79,14 +92,29 @@ Verifier::Verifier(VerifySettings Given)
   }).detach();
 }
 
+// Each process adds whole lines to the one file.
+void Verifier::noteKernel(DeviceUnit &Unit, StringRef Name) {
+  if (isVariantName(Name) || Settings.Processor.empty())
+    Unit.readFigures(&Settings);
+  if (Unit.figuresOf(Name).isStub())
+    return;
+  std::error_code EC;
+  raw_fd_ostream OS(Settings.Directory + RegisteredFile.str(), EC, sys::fs::OF_Append);
+  OS << Name.str() + '\n';
+  OS.close();
+  if (EC || OS.has_error())
+    giveUp("the list of kernels could not be written");
+}
+
 void Verifier::load(DeviceUnit &Unit) {
   if (Unit.Folded || !Unit.WhyNotLoaded.empty())
     return;
   const Clock::time_point Began = Clock::now();
-  Unit.readFigures(directory());
-  Error E = Unit.Stem.empty()  ? makeError("its source was not in the command")
-            : Settings.Machine ? loadMachineCode(Unit)
-                               : loadIr(Unit);
+  Unit.readFigures(&Settings);
+  Error E = Settings.IsBuilt    ? loadBuilt(Unit, Settings.Processor)
+            : Unit.Stem.empty() ? makeError("its source was not in the command")
+            : Settings.Machine  ? loadMachineCode(Unit)
+                                : loadIr(Unit);
   Unit.WhyNotLoaded = StringRef(toString(std::move(E))).split('\n').first;
   Deadline += Clock::now() - Began;
 }
@@ -117,7 +145,8 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
                .DynamicLds = Launch.SharedBytes,
                .Arguments = Arguments,
                .MaxGroups = Settings.MaxGroups,
-               .TimeoutSeconds = Settings.TimeoutSeconds};
+               .TimeoutSeconds = Settings.TimeoutSeconds,
+               .IsOneBuild = Settings.IsBuilt};
   for (unsigned D = 0; D < NumDims; ++D)
     Run.Grid[D] = Launch.Grid[D] * Launch.Block[D];
   return compareRuns({*Unit.Stock, Stock->Name}, {*Picked.Unit->Folded, Picked.Name}, Run,
@@ -131,20 +160,24 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
     IndexOf.clear(), Verdicts = {};
   const StringRef Picked = Chosen.Name;
   const StringRef Original = Picked.split(VariantMarker).first;
-  const auto Known = IndexOf.find(Original);
-  const bool IsNew = Known == IndexOf.end();
-  const std::optional<LaunchComparison> Result = judge(
-      Stock, Chosen, Launch, Arguments, IsNew ? 1 : Verdicts.Kernels[Known->second].Launches + 1);
-  if (IsNew) {
-    IndexOf[Original] = Verdicts.Kernels.size();
+  const auto [Known, IsNew] = IndexOf.try_emplace(Original, Verdicts.Kernels.size());
+  const size_t Index = Known->second;
+  const auto IsPicked = [&](const TakenKernel &K) { return K.Name == Picked; };
+  uint64_t Earlier = 0;
+  for (const TakenKernel &K :
+       IsNew ? ArrayRef<TakenKernel>() : ArrayRef(Verdicts.Kernels[Index].Taken))
+    Earlier += IsPicked(K) ? K.Launches : 0;
+  const std::optional<LaunchComparison> Result =
+      judge(Stock, Chosen, Launch, Arguments, Earlier + 1);
+  if (IsNew)
     Verdicts.Kernels.emplace_back().Name = Original;
-  }
-  KernelVerdict &Kernel = Verdicts.Kernels[IndexOf[Original]];
+  KernelVerdict &Kernel = Verdicts.Kernels[Index];
   ++Kernel.Launches;
   Kernel.LaunchesToVariants += isVariantName(Picked) ? 1 : 0;
-  auto Taken = find_if(Kernel.Taken, [&](const TakenKernel &K) { return K.Name == Picked; });
-  ++(Taken == Kernel.Taken.end() ? Kernel.Taken.emplace_back(TakenKernel{Picked.str()}) : *Taken)
-        .Launches;
+  TakenKernel &Taken = Earlier == 0 ? Kernel.Taken.emplace_back(TakenKernel{Picked.str()})
+                                    : *find_if(Kernel.Taken, IsPicked);
+  ++Taken.Launches;
+  Taken.Compared += Result && is_contained({Sameness::Same, Sameness::Different}, Result->Verdict);
   const bool IsSampled = !Result || Result->Before.WasSampled;
   // The program may abort as soon as it finds work missing.
   const bool IsUrgent = IsSampled && (Result || !Kernel.WasSampled);
@@ -172,7 +205,7 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
                             make_range(Launch.Block.begin(), Launch.Block.end()));
   }
   const bool IsDue = Clock::now() - LastSaved > 200ms;
-  if (IsNew || IsDue || IsWorse || IsUrgent)
+  if (Earlier == 0 || IsDue || IsWorse || IsUrgent)
     save();
   if (IsDue && sys::Process::StandardErrIsDisplayed())
     errs() << formatv("\x1b[Kgridfold: {0,-50:50} launch {1}\r", functionName(Original),
@@ -183,7 +216,11 @@ void Verifier::save() {
   if (HasForked)
     Verdicts.Kernels.clear();
   LastSaved = Clock::now();
-  if (Error E = writeFile(formatv("{0}{1}{2}", directory(), VerificationFile, getpid()).str(),
+  Verdicts.Processor = Settings.Processor;
+  // A process keeps its id when it starts another program.
+  if (Error E = writeFile(formatv("{0}{1}{2:d20}{3}", Settings.Directory, VerificationFile,
+                                  Born.time_since_epoch().count(), getpid())
+                              .str(),
                           [&](raw_ostream &OS) { OS << json::Value(Verdicts); })) {
     // Older verdicts must not pass for the last word.
     errs() << "gridfold: error: " << toString(std::move(E)) << '\n';

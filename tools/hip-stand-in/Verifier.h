@@ -14,8 +14,8 @@ public:
   static std::unique_ptr<Verifier> fromEnvironment();
   explicit Verifier(VerifySettings Settings);
 
-  const std::string &processor() const { return Settings.Processor; }
-  llvm::StringRef directory() const { return Settings.Directory; }
+  /// For the coverage.
+  void noteKernel(DeviceUnit &Unit, llvm::StringRef Name);
   void load(DeviceUnit &Unit);
   /// \p Chosen is the kernel that the host's guard chose, and \p Stock the one that the program
   /// asked for, if that is registered.
@@ -25,6 +25,8 @@ public:
   [[noreturn]] void giveUp(const llvm::Twine &Why);
   void save();
 
+  VerifySettings Settings;
+
 private:
   /// Nothing if the launch is not in the sample.
   std::optional<LaunchComparison> judge(const Symbol *Stock, const Symbol &Picked,
@@ -33,11 +35,11 @@ private:
   void stopIfLate();
 
   using Clock = std::chrono::steady_clock;
-  VerifySettings Settings;
   Verification Verdicts;
   llvm::StringMap<size_t> IndexOf;
   Clock::time_point Deadline;
   Clock::time_point LastSaved;
+  const Clock::time_point Born = Clock::now();
 };
 
 } // namespace gridfold

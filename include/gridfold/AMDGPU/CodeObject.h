@@ -13,8 +13,10 @@ namespace gridfold {
 /// The kernels of one code object, relocatable or linked, of version 4 or later. Occupancy is
 /// for each kernel's largest block.
 llvm::Expected<std::vector<KernelFigures>> readCodeObject(llvm::MemoryBufferRef Object);
-/// The same for bytes that cannot be damaged, since this process made them. It starts no process.
-llvm::Expected<std::vector<KernelFigures>> readOwnCodeObject(llvm::MemoryBufferRef Object);
+/// The same for bytes that cannot be damaged, since this process made or holds them. It starts no
+/// process.
+llvm::Expected<std::vector<KernelFigures>> readOwnCodeObject(llvm::MemoryBufferRef Object,
+                                                             bool CountsInstructions = true);
 
 /// True if \p Bytes start as one of the files that forEachCodeObject takes.
 bool isContainer(llvm::StringRef Bytes);

@@ -25,6 +25,8 @@ struct Dispatch {
   bool InOrder = false;
   /// Take groups and work-items in the opposite order, which only a race can notice.
   bool Reversed = false;
+  /// For a comparison: one program has both kernels, and there never was any IR.
+  bool IsOneBuild = false;
 };
 
 struct RunResult {

@@ -1,5 +1,5 @@
 /// \file
-/// Runs a linked code object for a gfx9 GPU on the CPU, wave by wave. A kernel gets only what its
+/// Runs a linked code object on the CPU, wave by wave. A kernel gets only what its
 /// descriptor and its metadata ask for. Every other register and argument byte holds poison.
 #pragma once
 

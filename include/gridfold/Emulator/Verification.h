@@ -34,6 +34,8 @@ struct Executed {
 struct TakenKernel {
   std::string Name;
   uint64_t Launches = 0;
+  /// Those that were run, and found the same or different.
+  uint64_t Compared = 0;
 };
 
 struct KernelVerdict {
@@ -60,13 +62,14 @@ struct Verification {
   /// If not empty, the program was stopped, and nothing can be said of the rest of it.
   std::string WhyUndecided;
   bool RanOutOfTime = false;
+  std::string Processor;
 };
 
 /// What `gridfold verify` tells the runtime, as JSON in the environment's VerifyVariable.
 struct VerifySettings {
   /// The files of a code object in here are named after its hash: HASH.gridfold.bc, HASH.stock.bc,
   /// HASH.gridfold.co, HASH.stock.co, and HASH.json with stock's figures. Each process adds its
-  /// Verification, named VerificationFile and its id.
+  /// Verification, named VerificationFile and some digits, and its kernels to RegisteredFile.
   std::string Directory;
   std::string Processor;
   uint64_t MaxGroups = 0;
@@ -74,9 +77,12 @@ struct VerifySettings {
   double TimeoutSeconds = 0;
   /// Run the code objects, and not their IR.
   bool Machine = false;
+  /// There are no such files. A variant is compared with the original in its own program.
+  bool IsBuilt = false;
 };
 inline constexpr llvm::StringLiteral VerifyVariable = "GRIDFOLD_VERIFY";
 inline constexpr llvm::StringLiteral VerificationFile = "/verification";
+inline constexpr llvm::StringLiteral RegisteredFile = "/registered";
 /// The section of a code object that holds the IR from which it was made.
 inline constexpr llvm::StringLiteral KeptIrSection = ".gridfold.ir";
 

@@ -21,6 +21,8 @@ struct ReportRow {
   std::string Verdict = {};
   std::vector<Note> Notes = {};
   std::vector<LaunchSite> Sites = {};
+  /// For a kernel that was run: the instructions without and with gridfold.
+  std::vector<uint64_t> Executed = {};
 };
 
 struct Report {

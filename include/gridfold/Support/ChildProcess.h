@@ -60,6 +60,9 @@ struct ProgramRun {
   std::string Directory = {};
 };
 
+/// The entry of an environment that adds \p Library to the end of one of the loader's lists.
+std::pair<std::string, std::string> loadingToo(const char *Variable, const std::string &Library);
+
 /// Replaces this process by the program. Returns only if that fails, with a message printed and
 /// the status that a shell would give.
 int replaceProcess(llvm::ArrayRef<std::string> Command);

@@ -24,6 +24,8 @@ bool isOpaque(const llvm::Value &V);
 
 /// Call it before \p F learns anything, and after pinFusion.
 void veil(llvm::Function &F);
+/// For one operand. It is as opaque, but a later compile may lift it.
+void addVeil(llvm::Use &Operand);
 bool isVeil(const llvm::Value &V);
 
 /// Evaluates the veiled operations for which that is safe, and lifts the veils that are no longer

@@ -8,8 +8,6 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 
-#include <map>
-
 namespace gridfold {
 
 struct ExampleLaunch {
@@ -18,13 +16,20 @@ struct ExampleLaunch {
 
   Dim3<uint32_t> Shape;
   Dim3<uint32_t> Groups;
-  /// By parameter index. Any other integer parameter gets one fixed value.
-  std::map<unsigned, uint64_t> Arguments;
-  std::map<unsigned, uint64_t> ShortArguments = {};
-  /// It has the ShortArguments, its other parameters are small, and so are its unknown trip counts.
-  bool IsShort = false;
-  /// A field that none of these settles is unknown, like any other value in memory.
-  std::vector<ArgumentFact> Fields = {};
+  /// What is known of the parameters. Each integer is as near to its size as that allows.
+  std::vector<ArgumentFact> Facts = {};
+  /// The size of every integer parameter, and the passes of a loop whose end depends on memory.
+  uint64_t Size = 96;
+  double UnknownTrips = 16;
+  /// The parameter that is far larger than the others, if there is one.
+  std::optional<unsigned> Largest = {};
+
+  /// The same with small sizes, for which the code around the loops matters most.
+  ExampleLaunch shortened() const;
+  /// The same with all sizes large, and then with each of \p Kernel's first integers far larger
+  /// than the rest. Each loop's own pass then outweighs all else in some of them.
+  std::vector<ExampleLaunch> enlarged(const llvm::Function &Kernel) const;
+  uint64_t valueOf(unsigned Parameter) const;
 };
 
 /// An estimate for each loop of \p F, for the first work-item of \p Launch. A loop that depends on
@@ -32,7 +37,6 @@ struct ExampleLaunch {
 /// the blocks that it certainly does not reach.
 llvm::DenseMap<const llvm::Loop *, double>
 estimateTripCounts(llvm::Function &F, const llvm::LoopInfo &Loops, const DeviceModule &M,
-                   const ExampleLaunch &Launch,
-                   std::vector<const llvm::BasicBlock *> *Unreached = nullptr);
+                   const ExampleLaunch &Launch, std::vector<const llvm::BasicBlock *> &Unreached);
 
 } // namespace gridfold

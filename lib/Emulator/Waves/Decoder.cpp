@@ -33,6 +33,7 @@ std::optional<Operand> namedOperand(StringRef Text) {
   };
   return StringSwitch<std::optional<Operand>>(Text)
       .Case("off", Operand())
+      .Case("null", Operand{Operand::Inline})
       .Case("vcc", Pair(Vcc))
       .Case("exec", Pair(Exec))
       .Case("flat_scratch", Pair(FlatScratch))
@@ -49,14 +50,20 @@ std::optional<Operand> plainOperand(StringRef Text) {
                    .Bits = static_cast<uint64_t>(Number)};
   if (double Number = 0; Text.contains('.') && to_float(Text, Number))
     return Operand{.Is = Operand::Real, .Bits = bit_cast<uint64_t>(Number)};
-  const auto [FirstText, LastText] = Text.substr(1).trim("[]").split(':');
+  const uint8_t Shift = Text.ends_with(".h") ? 16 : 0;
+  const uint8_t Width = Text.consume_back(".l") || Text.consume_back(".h") ? 16 : 32;
+  const StringRef File = Text.take_while(isAlpha);
+  const auto [FirstText, LastText] = Text.substr(File.size()).trim("[]").split(':');
   uint16_t First = 0;
   uint16_t Last = 0;
-  if (FirstText.getAsInteger(10, First) || !StringRef("sva").contains(Text.front()))
+  if (FirstText.getAsInteger(10, First) || !is_contained({"s", "ttmp", "v", "a"}, File))
     return namedOperand(Text);
-  return Operand{Text.front() == 's' ? Operand::Scalar : Operand::Vector,
-                 static_cast<uint16_t>(First + (Text.front() == 'a' ? FirstAgpr : 0)),
-                 static_cast<uint8_t>(LastText.getAsInteger(10, Last) ? 1 : Last - First + 1)};
+  return Operand{File == "v" || File == "a" ? Operand::Vector : Operand::Scalar,
+                 static_cast<uint16_t>(First + (File == "a"      ? FirstAgpr
+                                                : File == "ttmp" ? Ttmp
+                                                                 : 0)),
+                 static_cast<uint8_t>(LastText.getAsInteger(10, Last) ? 1 : Last - First + 1),
+                 Shift, Width};
 }
 
 std::optional<Operand> parseOperand(StringRef Text) {
@@ -71,22 +78,36 @@ std::optional<Operand> parseOperand(StringRef Text) {
   return O;
 }
 
-void bindLine(StringRef Line, Instruction &I) {
-  Assembly Text(Line);
+/// False if it is not modelled.
+bool bindOperation(StringRef Line, const Isa &Set, Instruction &I) {
+  Assembly Text(Line, Set);
   I.Name = Text.Name;
   for (const Operand &O : Text.Operands) {
     const bool IsAgpr = O.Index >= FirstAgpr;
-    if (O.Is != Operand::Vector && (O.Is != Operand::Scalar || O.Index >= FlatScratch))
+    if (O.Is != Operand::Vector && (O.Is != Operand::Scalar || O.Index >= Vcc))
       continue;
     uint16_t &Top = I.Registers[O.Is == Operand::Scalar ? 2 : static_cast<int>(IsAgpr)];
     Top = std::max<uint16_t>(Top, O.Index % FirstAgpr + O.Words);
   }
-  const bool IsBound = bindCrossLane(Text, I) || bindMemory(Text, I) ||
-                       (Text.Name.starts_with("v_") ? bindVector : bindScalar)(Text, I);
+  const bool IsBound = bindCrossLane(Text, I) || bindMemory(Text, I) || bindMatrix(Text, I) ||
+                       bindScalar(Text, I) || bindVector(Text, I);
   if (IsBound && Text.Modifiers.empty() && Text.Taken == Text.Operands.size())
-    return;
-  if (IsBound)
-    I.Name = Line.trim();
+    return true;
+  I.Name = IsBound ? Line.trim() : takeToken(Line);
+  return false;
+}
+
+void bindLine(StringRef Line, const Isa &Set, Instruction &I) {
+  const auto [First, Second] = Line.split(" :: ");
+  if (bindOperation(First, Set, I)) {
+    if (Second.empty())
+      return;
+    Instruction Other;
+    Other.Registers = I.Registers;
+    if (bindOperation(Second, Set, Other))
+      return pair(I, std::move(Other));
+    I.Name = Other.Name;
+  }
   I.Run = [](Wave &, const Instruction &Self) {
     abandonRun(RunResult::Unsupported, "unsupported: the instruction " + Twine(Self.Name));
   };
@@ -94,8 +115,9 @@ void bindLine(StringRef Line, Instruction &I) {
 
 } // namespace
 
-Assembly::Assembly(StringRef Line) : Name(takeToken(Line)) {
-  for (const StringRef Encoding : {"_e32", "_e64", "_sdwa", "_dpp"})
+Assembly::Assembly(StringRef Line, const Isa &Set)
+    : Set(Set), Spelling(usualName(takeToken(Line))), Name(Spelling) {
+  for (const StringRef Encoding : {"_sdwa", "_dpp", "_e32", "_e64"})
     Name.consume_back(Encoding);
   for (StringRef Token = takeToken(Line); !Token.empty(); Token = takeToken(Line))
     if (const std::optional<Operand> O = parseOperand(Token))
@@ -127,8 +149,9 @@ unsigned Assembly::takeList(StringRef Modifier, unsigned Default, unsigned Width
   return List ? Bits : Default;
 }
 
-Decoder::Decoder(StringRef Cpu)
-    : Machine(compat::createMachine(amdgcnTarget(), Triple(HsaTriple), Cpu)),
+Decoder::Decoder(StringRef Cpu, const Isa &Set)
+    : Set(Set), Machine(compat::createMachine(amdgcnTarget(), Triple(HsaTriple), Cpu,
+                                              "+wavefrontsize" + utostr(Set.WaveSize))),
       Context(compat::createMCContext(*Machine)),
       Disassembler(amdgcnTarget().createMCDisassembler(compat::deref(Machine->getMCSubtargetInfo()),
                                                        *Context)),
@@ -151,7 +174,7 @@ std::vector<Instruction> Decoder::decode(ArrayRef<uint8_t> Function, uint64_t Ad
       OS << format_hex(I.Word, 10);
     else
       Printer->printInst(&Inst, I.Address, "", compat::deref(Machine->getMCSubtargetInfo()), OS);
-    bindLine(Line, I);
+    bindLine(Line, Set, I);
   }
   Instruction &End = All.emplace_back();
   End.Address = Address + Function.size();

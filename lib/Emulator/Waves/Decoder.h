@@ -14,7 +14,8 @@ namespace gridfold::waves {
 
 /// One line of assembly. An instruction is modelled only if all of its modifiers get taken.
 struct Assembly {
-  explicit Assembly(llvm::StringRef Line);
+  Assembly(llvm::StringRef Line, const Isa &Set);
+  Assembly(const Assembly &) = delete;
 
   /// What follows the modifier's colon, if the modifier is there.
   std::optional<llvm::StringRef> take(llvm::StringRef Modifier);
@@ -24,7 +25,9 @@ struct Assembly {
   /// The next operand; an absent one after the last.
   Operand next() { return Taken < Operands.size() ? Operands[Taken++] : Operand(); }
 
-  /// Without the suffix that names the encoding.
+  const Isa &Set;
+  /// The usualName, without the suffix that names the encoding.
+  std::string Spelling;
   llvm::StringRef Name;
   llvm::SmallVector<Operand, 5> Operands;
   size_t Taken = 0;
@@ -35,15 +38,20 @@ struct Assembly {
 bool bindScalar(Assembly &Text, Instruction &I);
 bool bindVector(Assembly &Text, Instruction &I);
 bool bindCrossLane(Assembly &Text, Instruction &I);
+bool bindMatrix(Assembly &Text, Instruction &I);
 bool bindMemory(Assembly &Text, Instruction &I);
+/// Makes \p First, a vector instruction, run together with another.
+void pair(Instruction &First, Instruction Second);
 /// Null if the instruction has no DPP modifiers.
 std::unique_ptr<LaneShuffle> takeShuffle(Assembly &Text);
 
 class Decoder {
 public:
-  explicit Decoder(llvm::StringRef Cpu);
+  Decoder(llvm::StringRef Cpu, const Isa &Set);
   /// What is not modelled stops the run only if it is reached.
   std::vector<Instruction> decode(llvm::ArrayRef<uint8_t> Function, uint64_t Address) const;
+
+  const Isa Set;
 
 private:
   std::unique_ptr<llvm::TargetMachine> Machine;

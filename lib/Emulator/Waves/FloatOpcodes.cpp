@@ -48,6 +48,14 @@ template <typename T> T median(T A, T B, T C) {
              : greater(lesser(A, B), lesser(greater(A, B), C));
 }
 
+/// Here a NaN wins against a number.
+template <typename T> T minimum(T A, T B) {
+  return std::isunordered(+A, +B) ? T(A + B) : lesser(A, B);
+}
+template <typename T> T maximum(T A, T B) {
+  return std::isunordered(+A, +B) ? T(A + B) : greater(A, B);
+}
+
 template <typename T> T fraction(T A) {
   const T Rest = A - std::floor(A);
   return Rest == 1 ? fromBits<T>(toBits(Rest) - 1) : Rest;
@@ -150,6 +158,14 @@ template <typename T> void addOfType(OpcodeTable &Ops, StringRef Suffix) {
   Ops.vector("max_#", [](T A, T B) { return greater(A, B); });
   Ops.vector("min3_#", [](T A, T B, T C) { return lesser(lesser(A, B), C); });
   Ops.vector("max3_#", [](T A, T B, T C) { return greater(greater(A, B), C); });
+  Ops.vector("minmax_#", [](T A, T B, T C) { return greater(lesser(A, B), C); });
+  Ops.vector("maxmin_#", [](T A, T B, T C) { return lesser(greater(A, B), C); });
+  Ops.vector("minimum_#", [](T A, T B) { return minimum(A, B); });
+  Ops.vector("maximum_#", [](T A, T B) { return maximum(A, B); });
+  Ops.vector("minimum3_#", [](T A, T B, T C) { return minimum(minimum(A, B), C); });
+  Ops.vector("maximum3_#", [](T A, T B, T C) { return maximum(maximum(A, B), C); });
+  Ops.vector("minimummaximum_#", [](T A, T B, T C) { return maximum(minimum(A, B), C); });
+  Ops.vector("maximumminimum_#", [](T A, T B, T C) { return minimum(maximum(A, B), C); });
   Ops.vector("med3_#", [](T A, T B, T C) { return median(A, B, C); });
   Ops.vector("trunc_#", [](T A) -> T { return std::trunc(A); });
   Ops.vector("floor_#", [](T A) -> T { return std::floor(A); });
@@ -171,7 +187,7 @@ template <typename T> void addOfType(OpcodeTable &Ops, StringRef Suffix) {
   Ops.vector("cvt_u32_# cvt_u16_#", [](T A) { return truncated<BitsOf<I>>(A); });
   Ops.vector("cvt_#_i32 cvt_#_i16", [](I A) -> T { return A; });
   Ops.vector("cvt_#_u32 cvt_#_u16", [](BitsOf<I> A) -> T { return A; });
-  Ops.vector("cvt_f32_#", [](T A) -> float { return A; });
+  Ops.vector("cvt_f32_# cvt_hi_f32_#", [](T A) -> float { return A; });
   Ops.vector("cvt_#_f32", [](float A) -> T { return A; });
   Ops.vector("div_fixup_#", [](T A, T B, T C) { return mendDivision(A, B, C); });
   if constexpr (sizeof(T) != 2) {
@@ -200,6 +216,14 @@ void addFloatOpcodes(OpcodeTable &T) {
     return fromBits<Half>(A) * fromBits<Half>(B) +
            fromBits<Half>(A >> 16) * fromBits<Half>(B >> 16) + C;
   });
+  T.vector("dot2_f32_bf16 dot2c_f32_bf16", [](U32 A, U32 B, float C) -> float {
+    return double{fromBits<float>(A << 16)} * fromBits<float>(B << 16) +
+           double{fromBits<float>(A >> 16 << 16)} * fromBits<float>(B >> 16 << 16) + C;
+  });
+  T.vector("cvt_pk_bf16_f32", [](float A, float B) { return brainOf(A) | brainOf(B) << 16; });
+  T.vector("cvt_pk_f16_f32",
+           [](float A, float B) { return Half(A).Bits | U32{Half(B).Bits} << 16; });
+  T.vector("cvt_f32_bf16", [](U16 A) { return U32{A} << 16; });
   T.vector("trig_preop_f64", [](double A, U32 Segment) { return segmentOfTwoOverPi(A, Segment); });
 }
 

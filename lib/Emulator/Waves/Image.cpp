@@ -11,12 +11,12 @@ using namespace llvm::object;
 
 namespace gridfold::waves {
 
-Expected<std::unique_ptr<Image>> Image::load(MemoryBufferRef Object, StringRef Cpu,
+Expected<std::unique_ptr<Image>> Image::load(MemoryBufferRef Object, StringRef Cpu, const Isa &Set,
                                              const Image *TwinOf) {
   auto Elf = ELF64LEObjectFile::create(Object);
   if (!Elf)
     return Elf.takeError();
-  std::unique_ptr<Image> Loaded(new Image(Cpu));
+  std::unique_ptr<Image> Loaded(new Image(Cpu, Set));
   if (Error E = Loaded->loadSegments(Elf->getELFFile(), TwinOf != nullptr))
     return E;
   if (Error E = Loaded->loadSymbols(*Elf))
@@ -149,11 +149,22 @@ uint8_t *Image::bytesAt(uint64_t Address, size_t Size) const {
 void Image::decode(Symbol &Function) const {
   Function.Code =
       Reader.decode(Bytes.slice(Function.Address - Base, Function.Size), Function.Address);
-  for (auto [I, Low, High] :
-       zip(Function.Code, drop_begin(Function.Code), drop_begin(Function.Code, 2))) {
-    if (I.Name != "s_getpc_b64" || Low.Name != "s_add_u32" || High.Name != "s_addc_u32")
+  for (auto [Index, I] : enumerate(Function.Code)) {
+    if (I.Name != "s_getpc_b64")
       continue;
-    const uint64_t Target = Low.Address + Make_64(High.Sources[1].Bits, Low.Sources[1].Bits);
+    SmallVector<const Instruction *, 2> Steps;
+    for (Instruction &Next : MutableArrayRef(Function.Code).drop_front(Index + 1).take_front(8)) {
+      // RDNA 4 extends the counter from 48 bits, which an aperture's address would not survive.
+      if (Next.Name == "s_sext_i32_i16" && Steps.empty() &&
+          Next.Result.Index == I.Sources[0].Index + 1)
+        Next.Run = [](Wave &, const Instruction &) {};
+      else if (Next.Op && Steps.size() < 2)
+        Steps.push_back(&Next);
+    }
+    if (Steps.size() != 2 || Steps[0]->Name != "s_add_u32" || Steps[1]->Name != "s_addc_u32")
+      continue;
+    const uint64_t Target =
+        I.Address + sizeof I.Word + Make_64(Steps[1]->Sources[1].Bits, Steps[0]->Sources[1].Bits);
     I.Sources[1].Bits = shared(Target) - Target;
   }
 }

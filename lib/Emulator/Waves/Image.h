@@ -29,8 +29,9 @@ public:
   };
 
   /// \p TwinOf is null for the program's own.
-  static llvm::Expected<std::unique_ptr<Image>> load(llvm::MemoryBufferRef Object,
-                                                     llvm::StringRef Cpu, const Image *TwinOf);
+  static llvm::Expected<std::unique_ptr<Image>>
+  load(llvm::MemoryBufferRef Object, llvm::StringRef Cpu, const Isa &Set, const Image *TwinOf);
+  const Isa &isa() const { return Reader.Set; }
 
   /// Every symbol here is named as the program names it.
   std::string programName(std::string Name) const {
@@ -47,7 +48,7 @@ public:
   const Instruction *instructionAt(uint64_t Address) const;
 
 private:
-  explicit Image(llvm::StringRef Cpu) : Reader(Cpu) {}
+  Image(llvm::StringRef Cpu, const Isa &Set) : Reader(Cpu, Set) {}
   llvm::Error loadSegments(const llvm::object::ELF64LEFile &File, bool IsTwin);
   llvm::Error loadSymbols(const llvm::object::ELF64LEObjectFile &Object);
   llvm::Error relocate(const llvm::object::ELF64LEObjectFile &Object);

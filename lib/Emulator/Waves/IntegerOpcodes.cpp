@@ -53,6 +53,8 @@ template <typename T> void addOfType(OpcodeTable &Ops, StringRef Suffix) {
     Ops.vector("max_#", [](T A, T B) { return std::max(A, B); });
     Ops.vector("min3_#", [](T A, T B, T C) { return std::min({A, B, C}); });
     Ops.vector("max3_#", [](T A, T B, T C) { return std::max({A, B, C}); });
+    Ops.vector("minmax_#", [](T A, T B, T C) { return std::max(std::min(A, B), C); });
+    Ops.vector("maxmin_#", [](T A, T B, T C) { return std::min(std::max(A, B), C); });
     Ops.vector("med3_#",
                [](T A, T B, T C) -> T { return std::clamp<T>(C, std::min(A, B), std::max(A, B)); });
   }
@@ -107,14 +109,49 @@ template <typename T, U32 Width> void addDotProduct(OpcodeTable &Ops, StringRef 
              [](T A, T B, U32 C) { return sumOfFields<T, Width>(A, B, std::multiplies()) + C; });
 }
 
+/// The two lowest bits of \p Signs say whether the fields of A and of B have a sign.
+template <U32 Width> U32 mixedDotProduct(U32 A, U32 B, U32 Sum, U32 Signs) {
+  const auto Field = [&](U32 Word, U32 At, U32 Which) {
+    const U32 Sign = (Signs >> Which & 1) << (Width - 1);
+    return ((Word >> At & ((1U << Width) - 1)) ^ Sign) - Sign;
+  };
+  for (U32 At = 0; At < 32; At += Width)
+    Sum += Field(A, At, 0) * Field(B, At, 1);
+  return Sum;
+}
+
+template <typename U> void addLogic(OpcodeTable &T, StringRef Suffix) {
+  T.Suffix = Suffix;
+  T.vector("mov_b# movrels_b# movreld_b#", [](U A) { return A; });
+  T.vector("cndmask_b#", [](U A, U B, bool C) { return C ? B : A; });
+  T.vector("not_b#", [](U A) -> U { return ~A; });
+  T.vector("and_b#", [](U A, U B) -> U { return A & B; });
+  T.vector("or_b#", [](U A, U B) -> U { return A | B; });
+  T.vector("xor_b#", [](U A, U B) -> U { return A ^ B; });
+  T.vector("xor3_b#", [](U A, U B, U C) -> U { return A ^ B ^ C; });
+  T.vector("bitop3_b#", [](U A, U B, U C, U32 Truth) {
+    U Result = 0;
+    for (U32 Row = 0; Row < 8; ++Row)
+      if ((Truth >> Row & 1) != 0)
+        Result |= ((Row & 4) != 0 ? A : ~A) & ((Row & 2) != 0 ? B : ~B) & ((Row & 1) != 0 ? C : ~C);
+    return Result;
+  });
+}
+
 void addBits(OpcodeTable &T) {
-  T.vector("mov_b32 accvgpr_read_b32 accvgpr_write_b32 accvgpr_mov_b32", [](U32 A) { return A; });
+  addLogic<U16>(T, "16");
+  addLogic<U32>(T, "32");
+  T.vector("accvgpr_read_b32 accvgpr_write_b32 accvgpr_mov_b32", [](U32 A) { return A; });
   T.vector("mov_b64", [](U64 A) { return A; });
-  T.vector("cndmask_b32", [](U32 A, U32 B, bool C) { return C ? B : A; });
-  T.vector("not_b32", [](U32 A) { return ~A; });
-  T.vector("and_b32", [](U32 A, U32 B) { return A & B; });
-  T.vector("or_b32", [](U32 A, U32 B) { return A | B; });
-  T.vector("xor_b32", [](U32 A, U32 B) { return A ^ B; });
+  T.vector("cvt_i32_i16", [](I16 A) -> I32 { return A; });
+  T.vector("cvt_u32_u16", [](U16 A) -> U32 { return A; });
+  T.vector("sat_pk_u8_i16", [](U32 A) -> U16 {
+    return saturated<uint8_t>(fromBits<I16>(A)) | saturated<uint8_t>(fromBits<I16>(A >> 16)) << 8;
+  });
+  T.vector("dot4_i32_iu8",
+           [](U32 A, U32 B, U32 C, U32 S) { return mixedDotProduct<8>(A, B, C, S); });
+  T.vector("dot8_i32_iu4",
+           [](U32 A, U32 B, U32 C, U32 S) { return mixedDotProduct<4>(A, B, C, S); });
   T.vector("xnor_b32", [](U32 A, U32 B) { return ~(A ^ B); });
   T.vector("or3_b32", [](U32 A, U32 B, U32 C) { return A | B | C; });
   T.vector("and_or_b32", [](U32 A, U32 B, U32 C) { return (A & B) | C; });

@@ -1,8 +1,5 @@
 #include "Launcher.h"
 
-#include "gridfold/AMDGPU/Processor.h"
-#include "gridfold/Compat/BackEnd.h"
-
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/Threading.h"
@@ -85,14 +82,8 @@ class Launcher {
 public:
   Launcher(const Image &Code, const Kernel &K, const kernel_descriptor_t &Descriptor,
            const Instruction *Entry, const Dispatch &Launch)
-      : Descriptor(Descriptor), Launch(Launch), Entry(Entry), Arguments(argumentsOf(K, Launch)),
-        Packet(packetOf(Descriptor, Launch)) {
-    static auto &FeaturesOf = *new StringMap<StringSet<>>;
-    const StringRef Cpu = StringRef(K.Figures.Processor).split(':').first;
-    if (!FeaturesOf.contains(Cpu))
-      FeaturesOf[Cpu] = compat::featuresOf(Cpu, {});
-    PacksIds = FeaturesOf[Cpu].contains("packed-tid");
-    SetsFlatScratch = FeaturesOf[Cpu].contains("architected-flat-scratch");
+      : Set(Code.isa()), Descriptor(Descriptor), Launch(Launch), Entry(Entry),
+        Arguments(argumentsOf(K, Launch)), Packet(packetOf(Descriptor, Launch)) {
     Empty.Code = &Code;
     Empty.Arguments = ArrayRef(Arguments).take_front(K.Figures.ArgumentBytes);
     Empty.Packet = ArrayRef(Packet).take_front(PacketBytes);
@@ -103,26 +94,32 @@ public:
     auto Count = [](uint32_t Word, uint32_t Field, uint16_t Granule) -> uint16_t {
       return (((Word & Field) >> countr_zero(Field)) + 1) * Granule;
     };
-    const bool IsUnified = FeaturesOf[Cpu].contains("gfx90a-insts");
+    const bool IsUnified = Set.SharesAgprFile;
     const uint16_t All = Count(Descriptor.compute_pgm_rsrc1,
-                               COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT, IsUnified ? 8 : 4);
+                               COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT, Set.VgprGranule);
     const uint16_t Vgprs = std::min(All, IsUnified ? Count(Descriptor.compute_pgm_rsrc3,
                                                            COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET, 4)
                                                    : All);
     Empty.Registers = {
-        Vgprs, std::min<uint16_t>(IsUnified ? All - Vgprs : All, FirstAgpr),
-        Count(Descriptor.compute_pgm_rsrc1, COMPUTE_PGM_RSRC1_GRANULATED_WAVEFRONT_SGPR_COUNT, 8)};
+        Vgprs,
+        std::min<uint16_t>(IsUnified             ? All - Vgprs
+                           : Set.FixedSgprs == 0 ? All
+                                                 : 0,
+                           FirstAgpr),
+        std::max(Set.FixedSgprs, Count(Descriptor.compute_pgm_rsrc1,
+                                       COMPUTE_PGM_RSRC1_GRANULATED_WAVEFRONT_SGPR_COUNT, 8))};
   }
 
   /// Runs blocks until none is left, or until another thread has failed.
   void work(RunResult &Result) {
     Block B = Empty;
-    const size_t Count = divideCeil(volume(Launch.Block), WaveSize);
+    const size_t Count = divideCeil(volume(Launch.Block), Set.WaveSize);
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would clear registers that no kernel uses.
     const auto Waves = std::make_unique_for_overwrite<Wave[]>(Count);
     for (Wave &W : MutableArrayRef(Waves.get(), Count)) {
       W.Group = &B;
-      W.Scratch.resize(size_t{WaveSize} * B.ScratchBytes);
+      W.Size = Set.WaveSize;
+      W.Scratch.resize(size_t{Set.WaveSize} * B.ScratchBytes);
       std::iota(W.V[LaneIds].begin(), W.V[LaneIds].end(), 0);
     }
     runGuarded(Launch.TimeoutSeconds, Result, [&] {
@@ -165,13 +162,18 @@ private:
     std::memcpy(Next, Preloaded.data(), Preloaded.size());
 
     Next = &W.S[Descriptor.compute_pgm_rsrc2 >> 1 & 31];
-    for (unsigned D = 0; D < NumDims; ++D)
+    if (Set.HasIdsInTemporaries) {
+      W.S[Ttmp + 7] = Group[1] | Group[2] << 16;
+      W.S[Ttmp + 8] = Number << 25;
+      W.S[Ttmp + 9] = Group[0];
+    }
+    for (unsigned D = 0; D < NumDims && !Set.HasIdsInTemporaries; ++D)
       if (asks(COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X << D))
         *Next++ = Group[D];
     Next += asks(COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO) ? 1 : 0;
     const uint32_t Offset = (Number + 1) << 20;
     W.ScratchBase = ScratchOfQueue + Offset;
-    if (asks(COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) && SetsFlatScratch)
+    if (asks(COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) && Set.SetsFlatScratch)
       W.setPair(FlatScratch, W.ScratchBase);
     else if (asks(COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT))
       *Next = Offset;
@@ -185,10 +187,10 @@ private:
         Register.fill(Poison);
     const uint32_t Dims = 1 + (Descriptor.compute_pgm_rsrc2 >> 11 & 3);
     unsigned L = 0;
-    for (; L < WaveSize && Id[2] < Size[2]; ++L) {
+    for (; L < Set.WaveSize && Id[2] < Size[2]; ++L) {
       W.V[0][L] = Id[0];
       for (unsigned D = 1; D < std::min(Dims, NumDims); ++D)
-        if (PacksIds)
+        if (Set.PacksIds)
           W.V[0][L] |= Id[D] << 10 * D;
         else
           W.V[D][L] = Id[D];
@@ -200,7 +202,7 @@ private:
 
   /// Each wave runs until it ends or reaches a barrier, which opens when all have done so.
   void runBlock(const GroupSample::Group &Group, Wave *First) const {
-    const MutableArrayRef Waves(First, divideCeil(volume(Group.Size), WaveSize));
+    const MutableArrayRef Waves(First, divideCeil(volume(Group.Size), Set.WaveSize));
     std::ranges::fill(First->Group->Lds, 0);
     Dim3<uint32_t> Id{};
     for (auto [Number, W] : enumerate(Waves)) {
@@ -235,13 +237,13 @@ private:
     }
   }
 
+  const Isa &Set;
   const kernel_descriptor_t &Descriptor;
   const Dispatch &Launch;
   const Instruction *Entry;
   const std::vector<uint8_t> Arguments, Packet;
   const GroupSample Sample{Launch};
   Block Empty;
-  bool PacksIds = false, SetsFlatScratch = false;
   std::atomic<uint64_t> Taken = 0;
   std::atomic<bool> HasFailed = false;
 };

@@ -1,7 +1,6 @@
 #include "gridfold/Emulator/MachineProgram.h"
 
 #include "Launcher.h"
-#include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Support/Error.h"
 
 using namespace llvm;
@@ -20,17 +19,20 @@ Expected<std::unique_ptr<MachineProgram>> MachineProgram::load(MemoryBufferRef O
                                                                const MachineProgram *TwinOf) {
   std::vector<KernelFigures> Figures;
   StringMap<std::vector<KernelArgument>> Arguments;
-  if (Error E = readCodeObject(Object).moveInto(Figures))
+  if (Error E = readOwnCodeObject(Object, /*CountsInstructions=*/false).moveInto(Figures))
     return E;
   if (Error E = readArguments(Object).moveInto(Arguments))
     return E;
   if (Figures.empty())
     return makeError("the code object has no kernel");
   const StringRef Cpu = StringRef(Figures.front().Processor).split(':').first;
-  if (Processor::get(Cpu).Major != 9)
-    return makeError("unsupported: the machine code of " + Cpu + "; only gfx9 is modelled");
+  const std::optional<waves::Isa> Set = waves::Isa::of(Cpu, Figures.front().WaveSize);
+  if (!Set)
+    return makeError("unsupported: the machine code of " + Cpu);
+  if (!all_equal(map_range(Figures, std::mem_fn(&KernelFigures::WaveSize))))
+    return makeError("unsupported: a code object with waves of both sizes");
   std::unique_ptr<MachineProgram> P(new MachineProgram);
-  if (Error E = waves::Image::load(Object, Cpu, TwinOf ? TwinOf->Code->Image.get() : nullptr)
+  if (Error E = waves::Image::load(Object, Cpu, *Set, TwinOf ? TwinOf->Code->Image.get() : nullptr)
                     .moveInto(P->Code->Image))
     return E;
   for (const KernelFigures &K : Figures) {

@@ -91,7 +91,7 @@ inline uint8_t *locate(Wave &W, const Instruction &I, unsigned Lane, U64 Address
   return inAperture(W, I, Lane, Address);
 }
 
-using Addresses = std::array<U64, WaveSize>;
+using Addresses = std::array<U64, MaxLanes>;
 
 /// In the resource for scratch, each lane has its own words, and the scalar offset counts the bytes
 /// of all lanes. Any other resource is taken as plain bytes with a length.
@@ -102,7 +102,7 @@ void addressesInBuffer(const Wave &W, const Instruction &I, Addresses &At) {
   if (IsScratch && Start != W.ScratchBase)
     abandonRun(RunResult::Violation, Twine(I.Name) + " uses a scratch buffer that was not set up");
   for (U64 &Address : At)
-    Address = IsScratch ? addressIn(Aperture::Scratch) + Lo_32(Address + Offset / WaveSize)
+    Address = IsScratch ? addressIn(Aperture::Scratch) + Lo_32(Address + Offset / W.Size)
               : U64{Lo_32(Address)} + I.Bytes <= W.S[I.Flag.Index + 2]
                   ? Start + Offset + Lo_32(Address)
                   : addressIn(Aperture::Dropped);
@@ -115,7 +115,7 @@ Addresses addressesOf(const Wave &W, const Instruction &I, unsigned Part) {
   const Lanes &High = Own.Words == 2 ? W.V[Own.Index + 1] : Zeros;
   const U64 Common = (I.In == Instruction::Buffer ? 0 : W.read(I.Sources[Base])) + I.Offsets[Part];
   Addresses At;
-  for (unsigned L = 0; L < WaveSize; ++L)
+  for (unsigned L = 0; L < MaxLanes; ++L)
     At[L] = Make_64(High[L], Low[L]) + Common;
   if (I.In == Instruction::Buffer)
     addressesInBuffer(W, I, At);
@@ -128,7 +128,7 @@ Addresses addressesOf(const Wave &W, const Instruction &I, unsigned Part) {
 
 /// A flat or buffer access counts for the memory that its first lane reaches.
 void reclassify(Wave &W, const Instruction &I, const Addresses &At) {
-  const auto Where = static_cast<Aperture>(Hi_32(At[countr_zero(W.exec()) % WaveSize]));
+  const auto Where = static_cast<Aperture>(Hi_32(At[countr_zero(W.exec()) % MaxLanes]));
   if (Where != Aperture::Scratch && Where != Aperture::Lds)
     return;
   --W.Group->Counts.ByClass[I.Class];
@@ -191,15 +191,19 @@ void runAtomic(Wave &W, const Instruction &I) {
 
 void loadScalars(Wave &W, const Instruction &I) {
   const U64 Address = W.read(I.Sources[Base]) + W.read(I.Sources[LaneAddress]) + I.Offsets[0];
-  std::memcpy(&W.S[I.Result.Index], locate(W, I, 0, alignDown(Address, sizeof(U32))), I.Bytes);
+  U32 &First = W.S[I.Result.Index] = 0;
+  std::memcpy(&First, locate(W, I, 0, alignDown(Address, std::min<U64>(I.Bytes, 4))), I.Bytes);
+  if (I.Result.ExtendsSign)
+    First = SignExtend32(First, 8 * I.Bytes);
 }
 
-/// The first name of each is that for global memory, and the others are those for LDS.
+/// The first name of each is gfx9's for global memory.
 template <typename U, typename F> void addAtomics(OpcodeTable &T, StringRef Suffix) {
   using I = std::make_signed_t<U>;
   T.Suffix = Suffix;
-  T.scalar("swap# wrxchg_b#", [](U, U A) { return A; });
-  T.scalar("cmpswap#", [](U Old, U A, U If) { return Old == If ? A : Old; });
+  T.scalar("swap# swap_b# wrxchg_b#", [](U, U A) { return A; });
+  T.scalar("cmpswap# cmpswap_b# cmpstore_b# cmpstore_f#",
+           [](U Old, U A, U If) { return Old == If ? A : Old; });
   T.scalar("cmpst_b#", [](U Old, U If, U A) { return Old == If ? A : Old; });
   T.scalar("add# add_u#", [](U Old, U A) -> U { return Old + A; });
   T.scalar("sub# sub_u#", [](U Old, U A) -> U { return Old - A; });
@@ -213,8 +217,8 @@ template <typename U, typename F> void addAtomics(OpcodeTable &T, StringRef Suff
   T.scalar("inc# inc_u#", [](U Old, U A) -> U { return Old >= A ? 0 : Old + 1; });
   T.scalar("dec# dec_u#", [](U Old, U A) -> U { return Old == 0 || Old > A ? A : Old - 1; });
   T.scalar("add_f#", [](F Old, F A) { return Old + A; });
-  T.scalar("min_f#", [](F Old, F A) { return lesser(Old, A); });
-  T.scalar("max_f#", [](F Old, F A) { return greater(Old, A); });
+  T.scalar("fmin# min_f#", [](F Old, F A) { return lesser(Old, A); });
+  T.scalar("fmax# max_f#", [](F Old, F A) { return greater(Old, A); });
 }
 
 bool bindAtomic(StringRef Operation, Instruction &I) {
@@ -225,6 +229,10 @@ bool bindAtomic(StringRef Operation, Instruction &I) {
     T->scalar("pk_add_f16", [](U32 Old, U32 A) {
       return Half(fromBits<Half>(Old) + fromBits<Half>(A)).Bits |
              U32{Half(fromBits<Half>(Old >> 16) + fromBits<Half>(A >> 16)).Bits} << 16;
+    });
+    T->scalar("pk_add_bf16", [](U32 Old, U32 A) {
+      return brainOf(fromBits<float>(Old << 16) + fromBits<float>(A << 16)) |
+             brainOf(fromBits<float>(Old >> 16 << 16) + fromBits<float>(A >> 16 << 16)) << 16;
     });
     return T;
   }();
@@ -237,7 +245,7 @@ bool bindAtomic(StringRef Operation, Instruction &I) {
     return false;
   I.Run = runAtomic;
   I.Bytes = I.Op->Result.Bits / 8;
-  if (Operand &Both = I.Sources[Data]; Operation == "cmpswap") {
+  if (Operand &Both = I.Sources[Data]; Operation.starts_with("cmpswap")) {
     Both.Words /= 2;
     I.Sources[SecondData] = {Operand::Vector, static_cast<U16>(Both.Index + Both.Words),
                              Both.Words};
@@ -245,11 +253,12 @@ bool bindAtomic(StringRef Operation, Instruction &I) {
   return true;
 }
 
-/// \p Element is such as "dwordx2", "b64" or "sbyte_d16_hi".
+/// \p Element is such as "dwordx2", "b64", "sbyte_d16_hi" or "d16_hi_i8".
 bool bindTransfer(StringRef Element, bool Loads, Instruction &I) {
   Operand &Value = Loads ? I.Result : I.Sources[Data];
-  Value.Shift = Element.consume_back("_hi") ? 16 : 0;
-  Value.Width = Element.consume_back("_d16") ? 16 : 32;
+  Value.Shift = Element.contains("_hi") ? 16 : 0;
+  Value.Width = Element.contains("d16") ? 16 : 32;
+  Element = Element.starts_with("d16") ? Element.rsplit('_').second : Element.split('_').first;
   Value.ExtendsSign = is_contained({"sbyte", "sshort", "i8", "i16"}, Element);
   auto Bind = [&]<unsigned Bytes>(std::integral_constant<unsigned, Bytes>, StringRef Names) {
     if (!is_contained(split(Names, ' '), Element))
@@ -295,26 +304,30 @@ bool bindMemory(Assembly &Text, Instruction &I) {
                       .Case("scratch", Instruction::Scratch)
                       .Case("buffer", Instruction::Buffer)
                       .Default(std::nullopt);
-  if (!In && !Text.Name.starts_with("s_load_dword"))
+  if (!In && !Text.Name.starts_with("s_load_"))
     return false;
   I.In = In.value_or(Instruction::Global);
   I.Class = Executed::Memory;
   I.Offsets[0] = Text.takeNumber("offset");
-  const bool Returns = Text.take("glc").has_value() || Text.take("sc0").has_value();
-  for (const StringRef Hint : {"slc", "scc", "sc1", "nt", "offen"})
+  const bool Returns = Text.take("glc").has_value() || Text.take("sc0").has_value() ||
+                       Text.take("th").value_or("").ends_with("RETURN");
+  for (const StringRef Hint : {"slc", "dlc", "scc", "sc1", "nt", "scope", "offen"})
     Text.take(Hint);
   if (!In) {
     I.Result = Text.next();
     I.Sources[Base] = Text.next();
     I.Sources[LaneAddress] = Text.next();
-    I.Bytes = I.Result.Words * sizeof(U32);
+    I.Bytes = Rest == "u8" || Rest == "i8"     ? 1
+              : Rest == "u16" || Rest == "i16" ? 2
+                                               : I.Result.Words * sizeof(U32);
+    I.Result.ExtendsSign = Rest.starts_with("i");
     I.Run = loadScalars;
     return true;
   }
   if (In == Instruction::Lds)
     return bindLds(Name, Text, I);
   const bool Loads = Action == "load";
-  if (In == Instruction::Buffer && Text.Operands.empty()) {
+  if (Text.Operands.empty()) {
     I.Run = [](Wave &, const Instruction &) {}; // It controls a cache.
   } else if (In == Instruction::Buffer) {
     const Operand Value = Text.next();

@@ -48,7 +48,9 @@ Operand typed(Operand O, Type As) {
 std::optional<Operand> outcomesOf(StringRef Comparison) {
   static constexpr std::array Names{"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
                                     "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
-  const auto *Found = find(Names, Comparison == "ne" ? "lg" : Comparison == "t" ? "o" : Comparison);
+  const auto *Found = find(Names, Comparison == "ne"  ? "lg"
+                                  : Comparison == "t" ? "tru"
+                                                      : Comparison);
   if (Found == Names.end())
     return std::nullopt;
   return Operand{.Is = Operand::Inline, .Bits = static_cast<U64>(Found - Names.begin())};

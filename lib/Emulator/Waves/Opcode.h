@@ -26,6 +26,12 @@ struct Half {
   U16 Bits;
 };
 
+/// The nearest bfloat16.
+inline U32 brainOf(float Value) {
+  const auto Bits = std::bit_cast<U32>(Value);
+  return (std::isnan(Value) ? Bits | 1U << 22 : Bits + 0x7FFF + (Bits >> 16 & 1)) >> 16;
+}
+
 /// A result, and a carry or another flag.
 template <typename T> struct Flagged {
   T Value;
@@ -65,7 +71,7 @@ struct Opcode {
   bool SetsFlag = false;
   llvm::SmallVector<Type, 4> Sources;
   /// It computes the lanes that are off too, so no lambda may trap on any value.
-  void (*OnLanes)(const LaneSources &, LaneResults &) = nullptr;
+  void (*OnLanes)(const LaneSources &, LaneResults &, unsigned Count) = nullptr;
   Flagged<U64> (*OnScalars)(const std::array<U64, 4> &) = nullptr;
 };
 
@@ -89,9 +95,9 @@ template <typename Fn, typename R, typename... Ts> struct Lambda<Fn, R (Fn::*)(T
     const auto [Value, Flag] = call([&](size_t I, size_t) { return In[I]; });
     return {toBits(Value), Flag};
   }
-  static void onLanes(const LaneSources &Sources, LaneResults &__restrict Out) {
+  static void onLanes(const LaneSources &Sources, LaneResults &__restrict Out, unsigned Count) {
     const LaneSources In = Sources;
-    for (unsigned L = 0; L < WaveSize; ++L) {
+    for (size_t L = 0; L < size_t{Count} / 32 * 32; ++L) {
       const auto [Value, Flag] = call([&](size_t I, size_t Size) {
         return llvm::Make_64(Size == 8 ? In[I][1][L] : 0, In[I][0][L]);
       });

@@ -61,6 +61,9 @@ void addArithmetic(OpcodeTable &T) {
   T.scalar("subb_u32", [](U32 A, U32 B, bool C) { return withCarry(U64{A} - B - U64{C}); });
   T.scalar("add_i32 addk_i32", [](I32 A, I32 B) { return withOverflow(I64{A} + B); });
   T.scalar("sub_i32", [](I32 A, I32 B) { return withOverflow(I64{A} - B); });
+  T.scalar("add_u64", [](U64 A, U64 B) { return A + B; });
+  T.scalar("sub_u64", [](U64 A, U64 B) { return A - B; });
+  T.scalar("mul_u64", [](U64 A, U64 B) { return A * B; });
   T.scalar("mul_i32 mulk_i32", [](U32 A, U32 B) { return A * B; });
   T.scalar("mul_hi_u32", [](U32 A, U32 B) { return Hi_32(U64{A} * B); });
   T.scalar("mul_hi_i32", [](I32 A, I32 B) { return Hi_32(I64{A} * B); });
@@ -79,6 +82,7 @@ void addArithmetic(OpcodeTable &T) {
   T.scalar("lshl4_add_u32", [](U32 A, U32 B) { return withCarry((U64{A} << 4) + B); });
   T.scalar("pack_ll_b32_b16", [](U32 A, U32 B) { return (A & 0xFFFF) | B << 16; });
   T.scalar("pack_lh_b32_b16", [](U32 A, U32 B) { return (A & 0xFFFF) | (B & 0xFFFF0000); });
+  T.scalar("pack_hl_b32_b16", [](U32 A, U32 B) { return A >> 16 | B << 16; });
   T.scalar("pack_hh_b32_b16", [](U32 A, U32 B) { return A >> 16 | (B & 0xFFFF0000); });
 }
 
@@ -99,7 +103,7 @@ void runAndSaveExec(Wave &W, const Instruction &I) {
 }
 
 template <unsigned Register, bool IfZero> void branch(Wave &W, const Instruction &I) {
-  if (((Register == Scc ? W.S[Scc] : W.pair(Register)) == 0) == IfZero)
+  if (((Register == Scc ? W.S[Scc] : W.pair(Register) & W.allLanes()) == 0) == IfZero)
     W.Next = I.Target;
 }
 
@@ -127,6 +131,11 @@ void getMode(Wave &W, const Instruction &I) {
 }
 
 void setMode(Wave &W, const Instruction &I) {
+  // On RDNA 1 and 2, these two whole registers are the address of flat scratch.
+  if (const U32 Part = (I.Word & 0xFFFF) - (31 << 11 | 20); Part < 2) {
+    W.S[FlatScratch + Part] = W.read(I.Sources[0]);
+    return;
+  }
   const U32 Field = modeField(I);
   W.Mode = (W.Mode & ~Field) | (W.read(I.Sources[0]) << countr_zero(Field) & Field);
   if (W.Mode % 16 != 0)
@@ -155,9 +164,14 @@ void writeRelative(Wave &W, const Instruction &I) {
 
 /// Instructions finish one at a time here, so waits and cache controls have nothing to do.
 using Args = const Instruction &;
-constexpr std::array<std::pair<StringLiteral, void (*)(Wave &, Args)>, 21> Controls{{
-    {"s_nop s_waitcnt s_setprio s_sendmsg s_icache_inv s_dcache_inv s_dcache_wb",
+constexpr std::array<std::pair<StringLiteral, void (*)(Wave &, Args)>, 22> Controls{{
+    {"s_nop v_nop s_waitcnt s_setprio s_sendmsg s_icache_inv s_dcache_inv s_dcache_wb s_gl1_inv "
+     "s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_lgkmcnt s_waitcnt_depctr s_wait_alu s_wait_idle "
+     "s_wait_loadcnt s_wait_storecnt s_wait_dscnt s_wait_kmcnt s_wait_samplecnt s_wait_bvhcnt "
+     "s_wait_expcnt s_wait_loadcnt_dscnt s_wait_storecnt_dscnt s_delay_alu s_clause "
+     "s_inst_prefetch s_set_inst_prefetch_distance s_barrier_signal",
      [](Wave &, Args) {}},
+    {"s_denorm_mode", [](Wave &W, Args I) { W.Mode = (W.Mode & ~0xF0U) | I.Word % 16 << 4; }},
     {"s_sleep", [](Wave &, Args) { serveHostcall(); }},
     {"s_endpgm", [](Wave &W, Args) { W.State = Wave::Done; }},
     {"s_barrier", [](Wave &W, Args) { W.State = Wave::AtBarrier; }},

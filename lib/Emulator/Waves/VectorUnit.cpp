@@ -84,7 +84,7 @@ U64 shuffle(const LaneShuffle &How, U64 On, std::array<Lanes, 2> &Words) {
   U64 Written = On & How.Enabled;
   const std::array<Lanes, 2> Old = Words;
   for (const auto &[L, From] : enumerate(How.From)) {
-    const bool IsThere = From >= 0 && (On >> From & 1) != 0;
+    const bool IsThere = From >= 0 && (How.ReadsLanesThatAreOff || (On >> From & 1) != 0);
     for (unsigned Word = 0; Word < Words.size(); ++Word)
       Words[Word][L] = IsThere ? Old[Word][From] : 0;
     if (!IsThere && !How.FillsWithZero)
@@ -124,7 +124,7 @@ U64 compute(const Wave &W, const Instruction &I, ArrayRef<Operand> Sources, Lane
     if (IsFlushed)
       flush(T, Low, High);
   }
-  I.Op->OnLanes(In, Out);
+  I.Op->OnLanes(In, Out, W.Size);
   if (I.Clamps || I.Scale != 1)
     changeNumbers(I.Op->Result, Out.Low, Out.High, [&](double A) {
       return I.Clamps ? lesser(greater(A * I.Scale, 0.0), 1.0) : A * I.Scale;
@@ -145,15 +145,16 @@ void writeResult(Wave &W, const Operand &To, LaneResults &Out, U64 Written) {
             (To.KeepsRest ? Old & ~Field : 0);
     }
   }
-  if (Written != ~U64{0})
+  const bool IsWhole = Written == W.allLanes();
+  if (!IsWhole)
     spread(Written, Out.Flags);
   for (unsigned Word = 0; Word < To.Words; ++Word) {
     const Lanes &New = Word == 0 ? Out.Low : Out.High;
     U32 *__restrict Old = Registers[Word].data();
-    if (Written == ~U64{0})
+    if (IsWhole)
       Registers[Word] = New;
     else
-      for (unsigned L = 0; L < WaveSize; ++L)
+      for (unsigned L = 0; L < MaxLanes; ++L)
         Old[L] = (New[L] & Out.Flags[L]) | (Old[L] & ~Out.Flags[L]);
   }
 }
@@ -170,6 +171,34 @@ void runVector(Wave &W, const Instruction &I) {
 void runCompareIntoExec(Wave &W, const Instruction &I) {
   runVector(W, I);
   W.setPair(Exec, W.read(I.Flag));
+}
+
+/// Both operations read their sources before either writes.
+void runDual(Wave &W, const Instruction &I) {
+  LaneResults First;
+  compute(W, I, I.Sources, First);
+  runVector(W, *I.Partner);
+  writeResult(W, I.Result, First, W.exec());
+}
+
+/// RDNA 3.5 and 4 have floating-point opcodes for scalars, which compute what one lane would.
+void runAsOneLane(Wave &W, const Instruction &I) {
+  LaneResults Out;
+  compute(W, I, I.Sources, Out);
+  if (I.Op->SetsFlag)
+    W.S[Scc] = Out.Flags[0] & 1;
+  else
+    W.write(I.Result, Out.Low[0]);
+}
+
+/// M0 is added to the number of the source's register, or to that of the result's.
+template <bool MovesResult> void moveRelative(Wave &W, const Instruction &I) {
+  Operand From = I.Sources[0];
+  Operand To = I.Result;
+  Operand &Moved = MovesResult ? To : From;
+  Moved.Index = U64{Moved.Index} + W.S[M0] < W.Group->Registers[0] ? Moved.Index + W.S[M0] : 0;
+  LaneResults Out;
+  writeResult(W, To, Out, compute(W, I, From, Out));
 }
 
 void runPacked(Wave &W, const Instruction &I) {
@@ -232,15 +261,21 @@ void bindMixed(Assembly &Text, Instruction &I) {
 /// The parts of words that op_sel or SDWA choose.
 void bindParts(Assembly &Text, Instruction &I) {
   const size_t Count = I.Op->Sources.size();
-  const unsigned Upper = Text.Name.starts_with("v_dot") ? 0 : Text.takeList("op_sel", 0);
+  unsigned Upper = Text.Name.starts_with("v_dot") ? 0 : Text.takeList("op_sel", 0);
+  // Where registers are named by their halves, op_sel only repeats that.
+  if (any_of(Text.Operands, [](const Operand &O) { return O.Width == 16; }))
+    Upper = 0;
+  if (Text.Name == "s_cvt_hi_f32_f16")
+    Upper = 1;
   for (const auto &[N, T] : enumerate(I.Op->Sources))
     if (T.Bits == 16 && (Upper >> N & 1) != 0)
       I.Sources[N] = element(I.Sources[N], T, 1);
-  // Only the 16-bit opcodes with three sources keep the other half. The older ones clear it.
-  if (I.Op->Result.Bits == 16 && Count == 3 && !Text.Name.contains("legacy")) {
+  // On gfx9, only the 16-bit opcodes with three sources keep the other half.
+  if (I.Op->Result.Bits == 16 && I.Result.Width == 32 &&
+      !is_contained(make_first_range(Text.Modifiers), "dst_sel") &&
+      (Text.Set.KeepsOtherHalf || (Count == 3 && !Text.Name.contains("legacy"))))
     I.Result = element(I.Result, I.Op->Result, Upper >> Count & 1);
-    I.Result.KeepsRest = true;
-  }
+  I.Result.KeepsRest = true;
   for (auto [Modifier, O] : {std::pair{"dst_sel", &I.Result}, std::pair{"src0_sel", &I.Sources[0]},
                              std::pair{"src1_sel", &I.Sources[1]}}) {
     if (const StringRef Part = Text.take(Modifier).value_or("DWORD"); Part != "DWORD") {
@@ -263,6 +298,7 @@ const Opcode *findOpcode(Assembly &Text, std::optional<Operand> &Unwritten) {
     return T;
   }();
   StringRef Name = Text.Name.drop_front(2);
+  Name.consume_front("s_");
   Name.consume_front("pk_");
   const auto [First, Rest] = Name.split('_');
   const auto [Second, Last] = Rest.split('_');
@@ -272,6 +308,11 @@ const Opcode *findOpcode(Assembly &Text, std::optional<Operand> &Unwritten) {
   }
   if (Name.starts_with("mbcnt"))
     Unwritten = {Operand::Vector, LaneIds};
+  // The modifier that would negate a source says that its fields have a sign.
+  if (Name.contains("_iu"))
+    Unwritten = {.Is = Operand::Inline, .Bits = Text.takeList("neg_lo", 0)};
+  if (First == "bitop3")
+    Unwritten = {.Is = Operand::Inline, .Bits = static_cast<U64>(Text.takeNumber("bitop3"))};
   if (Second.starts_with("mix"))
     return Table.find(First + "_f32");
   const Opcode *Op =
@@ -281,17 +322,32 @@ const Opcode *findOpcode(Assembly &Text, std::optional<Operand> &Unwritten) {
 
 } // namespace
 
+void pair(Instruction &First, Instruction Second) {
+  First.Registers = Second.Registers;
+  First.Partner = std::make_unique<Instruction>(std::move(Second));
+  First.Run = runDual;
+}
+
 bool bindVector(Assembly &Text, Instruction &I) {
   std::optional<Operand> Unwritten;
-  I.Op = findOpcode(Text, Unwritten);
+  const bool IsScalar = Text.Name.starts_with("s_");
+  I.Op = Text.Name.starts_with("v_") || (IsScalar && Text.Name.contains("_f"))
+             ? findOpcode(Text, Unwritten)
+             : nullptr;
   if (!I.Op)
     return false;
-  I.Class = Executed::Vector;
-  I.Run = Text.Name.starts_with("v_cmpx") ? runCompareIntoExec : runVector;
+  const bool WritesExec = Text.Name.starts_with("v_cmpx");
+  I.Class = IsScalar ? Executed::Scalar : Executed::Vector;
+  I.Run = IsScalar || Text.Name.starts_with("v_s_") ? runAsOneLane
+          : WritesExec                              ? runCompareIntoExec
+          : Text.Name == "v_movrels_b32"            ? moveRelative<false>
+          : Text.Name == "v_movreld_b32"            ? moveRelative<true>
+                                                    : runVector;
   if (I.Op->Result.Bits != 0)
     I.Result = Text.next();
-  if (I.Op->SetsFlag)
-    I.Flag = Text.next();
+  if (I.Op->SetsFlag && !IsScalar)
+    I.Flag = WritesExec && Text.Set.ComparesOnlyIntoExec ? Operand{Operand::Scalar, Exec, 2}
+                                                         : Text.next();
   for (auto [T, O] : zip(I.Op->Sources, I.Sources))
     if (O = typed(Text.next(), T); O.Is == Operand::Absent)
       O = Unwritten.value_or(T.Bits == 1 ? Operand{Operand::Scalar, Vcc, 2} : I.Result);

@@ -1,28 +1,31 @@
 /// \file
-/// One wave of a gfx9 GPU, and the decoded instructions that it runs. The semantics in this folder
-/// follow AMD's ISA manuals for Vega, CDNA 2 and CDNA 3, and use nothing of the IR engine's.
+/// One wave of a GPU, and the decoded instructions that it runs. The semantics in this folder
+/// follow AMD's ISA manuals for Vega, CDNA and RDNA, and use nothing of the IR engine's.
 #pragma once
 
 #include "../Run.h"
+#include "Isa.h"
 #include "gridfold/AMDGPU/KernelFigures.h"
 
 namespace gridfold::waves {
 
-inline constexpr unsigned WaveSize = 64;
-using Lanes = std::array<uint32_t, WaveSize>;
+/// In a smaller wave, the lanes after its own are always off.
+inline constexpr unsigned MaxLanes = 64;
+using Lanes = std::array<uint32_t, MaxLanes>;
 
 /// What a register or a byte holds when nothing has asked for a value there. It is no address, and
 /// as a float it is far from any ordinary result.
 inline constexpr uint32_t Poison = 0xEBADEBAD;
 
-/// Scalar registers have the numbers of their encoding, up to Scc.
+/// These follow the SGPRs.
 enum ScalarRegister : uint8_t {
-  FlatScratch = 102,
   Vcc = 106,
+  Ttmp = 108,
   M0 = 124,
   Exec = 126,
   Scc = 128,
-  NumScalars = 130,
+  FlatScratch = 130,
+  NumScalars = 132,
 };
 /// The AGPRs follow the VGPRs. After them comes a register that holds each lane's own number.
 inline constexpr uint16_t FirstAgpr = 256, LaneIds = 512;
@@ -43,13 +46,14 @@ struct Operand {
 
 /// For DPP: the lane from which each lane takes its first source, or -1.
 struct LaneShuffle {
-  std::array<int8_t, WaveSize> From{};
+  std::array<int8_t, MaxLanes> From{};
   uint64_t Enabled = 0;
-  bool FillsWithZero = false;
+  bool FillsWithZero = false, ReadsLanesThatAreOff = false;
 };
 
 struct Wave;
 struct Opcode;
+struct MatrixShape;
 class Image;
 
 struct Instruction {
@@ -67,6 +71,9 @@ struct Instruction {
   /// The sources of a packed instruction's upper half.
   std::vector<Operand> Upper;
   std::unique_ptr<LaneShuffle> Shuffle;
+  /// The second operation of a dual instruction.
+  std::unique_ptr<Instruction> Partner;
+  std::shared_ptr<const MatrixShape> Matrix;
 
   enum Space : uint8_t { Global, Flat, Lds, Scratch, Buffer };
   Space In = Global;
@@ -98,7 +105,8 @@ struct Wave {
     S[Index] = llvm::Lo_32(Value);
     S[Index + 1] = llvm::Hi_32(Value);
   }
-  uint64_t exec() const { return pair(Exec); }
+  uint64_t allLanes() const { return ~uint64_t{0} >> (MaxLanes - Size); }
+  uint64_t exec() const { return pair(Exec) & allLanes(); }
 
   /// For a scalar register or a constant.
   uint64_t read(const Operand &O) const {
@@ -109,7 +117,10 @@ struct Wave {
                ? read(O)
                : llvm::Make_64(O.Words == 1 ? 0 : V[O.Index + 1][Lane], V[O.Index][Lane]);
   }
+  /// What goes to `null`, which is a constant, is lost.
   void write(const Operand &O, uint64_t Value) {
+    if (O.Is != Operand::Scalar)
+      return;
     if (O.Words == 1)
       S[O.Index] = llvm::Lo_32(Value);
     else
@@ -118,6 +129,8 @@ struct Wave {
 
   alignas(64) std::array<Lanes, LaneIds + 1> V;
   std::array<uint32_t, NumScalars> S;
+  /// Its lanes.
+  unsigned Size;
   /// The hardware register of that name, which has the floating-point modes.
   uint32_t Mode;
   /// While it is set, M0 says which VGPR operands are moved, and by how much.

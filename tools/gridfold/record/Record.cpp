@@ -5,7 +5,6 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -36,13 +35,6 @@ std::string directoryOf(StringRef Path) {
   return sys::path::has_parent_path(Path) ? sys::path::parent_path(Path).str() : ".";
 }
 
-/// The loader splits its list at blanks and colons.
-std::string preloadName(const std::string &Library) {
-  return Library.find_first_of(" :") == std::string::npos
-             ? Library
-             : Recording::pathOf(open(Library.c_str(), O_RDONLY | O_CLOEXEC));
-}
-
 } // namespace
 
 Error checkBeforeRun(const RecordOptions &Options) {
@@ -65,13 +57,12 @@ Expected<Facts> claimOutput(const RecordOptions &Options) {
 }
 
 int runRecorded(const RecordOptions &Options, Recording &Table, bool OutputToErrors) {
-  const std::optional<std::string> Others = sys::Process::GetEnv("LD_PRELOAD");
-  const std::string Preload = (Others ? *Others + ":" : "") + preloadName(Options.Recorder);
-  const ProgramRun Run{Options.Command,
-                       {{"LD_PRELOAD", Preload}, {recording::TableVariable, Table.path()}},
-                       "",
-                       "",
-                       OutputToErrors};
+  const ProgramRun Run{
+      Options.Command,
+      {loadingToo("LD_PRELOAD", Options.Recorder), {recording::TableVariable, Table.path()}},
+      "",
+      "",
+      OutputToErrors};
   ChildProcess Child([&] { return becomeProgram(Run); });
   Program = Child.id();
   for (int Signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {

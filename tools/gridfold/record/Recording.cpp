@@ -57,7 +57,7 @@ Recording::~Recording() {
   close(FD);
 }
 
-std::string Recording::pathOf(int FD) { return formatv("/proc/{0}/fd/{1}", getpid(), FD); }
+std::string Recording::path() const { return formatv("/proc/{0}/fd/{1}", getpid(), FD); }
 
 void Recording::describeNewKernels() {
   for (; Shared.Wanted == Mode::Record && Described < Shared.NumKernels; ++Described) {

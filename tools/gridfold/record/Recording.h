@@ -17,8 +17,7 @@ public:
   ~Recording();
 
   /// A name under which other processes can open the table.
-  std::string path() const { return pathOf(FD); }
-  static std::string pathOf(int FD);
+  std::string path() const;
 
   /// Tells the recorder which arguments to read, for each kernel that is waiting to know.
   void describeNewKernels();

@@ -132,7 +132,11 @@ StringMap<std::string> guardsIn(StringRef Report) {
 Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, Workspace &Space) {
   const CommandLine Command = keepingIr(P, Options.Runtime);
   const std::vector<CommandLine> &Jobs = P.Units.front().DeviceJobs;
-  const std::string First = firstArchitecture(Options.Build.Command, Jobs);
+  const std::string &Asked = Options.Limits.Processor;
+  const std::string First = firstArchitecture(
+      Asked.empty() ? Options.Build.Command : CommandLine{"--offload-arch=" + Asked}, Jobs);
+  if (First.empty() && !Asked.empty())
+    return makeError("cannot verify: the command does not compile for " + Asked);
   const bool IsSpirv = (First.empty() ? architectureOf(Jobs.front()) : First) == SpirvArchitecture;
   if (IsSpirv && Options.Limits.Machine)
     return makeError(

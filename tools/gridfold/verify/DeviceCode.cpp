@@ -57,6 +57,9 @@ Error addDeviceCode(StringRef Path, BuildSummary &Summary, bool FromSpirv,
   auto File = readFile(Path);
   if (!File)
     return File.takeError();
+  // Clang embeds nothing in a program without kernels.
+  if (!Path.ends_with(".o") && !(*File)->getBuffer().contains(".hip_fatbin"))
+    return Error::success();
   return forEachCodeObject(**File, [&](MemoryBufferRef Object) -> Error {
     if (isSpirvBinary(Object.getBuffer()) != FromSpirv)
       return Error::success();

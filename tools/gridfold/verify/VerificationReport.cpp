@@ -2,12 +2,13 @@
 
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <csignal>
+#include <set>
 
 using namespace llvm;
 
@@ -19,10 +20,23 @@ StringRef nameOf(Sameness Verdict) {
   return Names[static_cast<size_t>(Verdict)];
 }
 
+std::string variantTitle(StringRef Symbol) {
+  return ("variant " + Symbol.rsplit('.').second).str();
+}
+
 /// What the kernel that the host picked assumes.
 std::string factsInUse(const KernelVerdict &Kernel, const BuildSummary &Build) {
   const std::string Guard = Build.Guards.lookup(withoutUnitTag(Kernel.Picked));
-  return Guard.empty() ? "the kernel's own attributes" : Guard;
+  return !Guard.empty()                 ? Guard
+         : isVariantName(Kernel.Picked) ? "the guard of " + variantTitle(Kernel.Picked)
+                                        : "the kernel's own attributes";
+}
+
+std::string titleOf(StringRef Symbol, const BuildSummary &Build) {
+  const std::string Guard = Build.Guards.lookup(withoutUnitTag(Symbol));
+  return !isVariantName(Symbol) ? "the original"
+         : Guard.empty()        ? variantTitle(Symbol)
+                                : "the variant for " + Guard;
 }
 
 std::string gpuOf(const BuildSummary &Build) {
@@ -66,7 +80,57 @@ bool isSampled(const Verification &Run) {
   return any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
 }
 
+std::vector<std::string> coverageLines(const RunCoverage &Ran) {
+  constexpr size_t MaxNamed = 20;
+  if (Ran.Kernels == 0)
+    return {"The program has no kernels."};
+  std::vector<std::string> Lines{formatv(
+      "Coverage: {0} of {1} and {2} of {3} ran.", Ran.KernelsRun, counted(Ran.Kernels, "kernel"),
+      Ran.Variants - Ran.NotRun.size(), counted(Ran.Variants, "variant"))};
+  const SmallVector<StringRef> Named(ArrayRef(Ran.NotRun).take_front(MaxNamed));
+  const StringMap<std::string> Short = shortNames(Named, /*MaxLength=*/80);
+  for (const StringRef Symbol : Named)
+    Lines.push_back("  not run: " + variantTitle(Symbol) + " of " +
+                    printable(Short.lookup(sourceName(Symbol))));
+  if (Ran.NotRun.size() > MaxNamed)
+    Lines.push_back(formatv("  and {0} more, which --json lists", Ran.NotRun.size() - MaxNamed));
+  return Lines;
+}
+
+std::string verdictLine(const VerificationReport &Report) {
+  const std::string Start = ("Verdict: " + nameOf(Report.verdict()) + ". ").str();
+  if (Report.Ran.KernelsRun == 0)
+    return Start + "No launch was compared.";
+  return Start + (Report.RanMachineCode
+                      ? "The machine code for " + gpuOf(Report.Build) +
+                            " was run on a CPU. The figures are counts, not timings."
+                      : "The code for " + gpuOf(Report.Build) +
+                            " was run. Operations are IR instructions on a CPU, not timings.");
+}
+
 } // namespace
+
+RunCoverage RunCoverage::of(const Verification &Run, StringRef Registered) {
+  std::set<std::string> Kernels, Variants, Launched, Compared;
+  for (const StringRef Symbol : split(Registered.rtrim('\n'), '\n'))
+    if (!Symbol.empty())
+      (isVariantName(Symbol) ? Variants : Kernels).insert(withoutUnitTag(Symbol));
+  const size_t AllVariants = Variants.size();
+  for (const KernelVerdict &Kernel : Run.Kernels) {
+    Launched.insert(Kernel.Name);
+    for (const TakenKernel &Taken : Kernel.Taken) {
+      if (Taken.Compared == 0)
+        continue;
+      Compared.insert(Kernel.Name);
+      Variants.erase(withoutUnitTag(Taken.Name));
+    }
+  }
+  return {Kernels.size(),
+          Launched.size(),
+          Compared.size(),
+          AllVariants,
+          {Variants.begin(), Variants.end()}};
+}
 
 Sameness VerificationReport::verdict() const {
   if (!WhyDifferent.empty())
@@ -83,14 +147,11 @@ bool VerificationReport::failedOnSample() const {
 
 std::string VerificationReport::describeCoverage() const {
   uint64_t Launches = 0;
-  StringSet<> Launched;
-  for (const KernelVerdict &Kernel : Run.Kernels) {
+  for (const KernelVerdict &Kernel : Run.Kernels)
     Launches += Kernel.LaunchesCompared;
-    Launched.insert(Kernel.Name);
-  }
   return formatv("with {0} launches compared and {1} of the program's {2} kernels reached; the "
                  "rest of the program was not checked",
-                 Launches, Launched.size(), Build.Stock.size());
+                 Launches, Ran.KernelsLaunched, Ran.Kernels);
 }
 
 json::Value toJSON(const VerificationReport &Report) {
@@ -99,7 +160,11 @@ json::Value toJSON(const VerificationReport &Report) {
   Object["verdict"] = nameOf(Report.verdict());
   Object["why_different"] = Report.WhyDifferent;
   Object["processor"] = gpuOf(Report.Build);
-  Object["kernels_in_program"] = Report.Build.Stock.size();
+  Object["kernels_in_program"] = Report.Ran.Kernels;
+  Object["kernels_run"] = Report.Ran.KernelsRun;
+  Object["variants_in_program"] = Report.Ran.Variants;
+  Object["variants_run"] = Report.Ran.Variants - Report.Ran.NotRun.size();
+  Object["variants_not_run"] = Report.Ran.NotRun;
   Object["program_status"] = Report.ProgramStatus;
   Object["sampled"] = isSampled(Report.Run);
   Object["engine"] = Report.RanMachineCode ? "machine" : "ir";
@@ -131,13 +196,13 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
       OS << formatv("{0}\n{1,9}  in {2}\n{1,9}  assuming {3}\n", K.Why, "", K.Launch,
                     factsInUse(K, Report.Build));
     if (Report.RanMachineCode)
-      for (const auto &[Name, Launches] : K.Taken)
-        OS << formatv("{0,9}  {1} took {2}\n", "", Launches,
-                      isVariantName(Name)
-                          ? "the variant for " + Report.Build.Guards.lookup(withoutUnitTag(Name))
-                          : "the original");
+      for (const TakenKernel &Taken : K.Taken)
+        OS << formatv("{0,9}  {1} took {2}\n", "", Taken.Launches,
+                      titleOf(Taken.Name, Report.Build));
   }
-  if (const auto [Before, After] = totalsOf(Report.Run); Report.RanMachineCode)
+  OS << join(coverageLines(Report.Ran), "\n") << '\n';
+  if (const auto [Before, After] = totalsOf(Report.Run);
+      Report.RanMachineCode && Before.total() != 0)
     OS << "In all: " << describeCounts(Before, After) << '\n';
   if (!Report.Run.WhyUndecided.empty())
     OS << "undecided  " << Report.Run.WhyUndecided << '\n';
@@ -149,19 +214,24 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
   if (Report.failedOnSample())
     OS << "The program aborted " << Report.describeCoverage() << ".\n";
-  OS << "Verdict: " << nameOf(Report.verdict()) << ". The "
-     << (Report.RanMachineCode ? "machine code" : "code") << " for " << gpuOf(Report.Build)
-     << (Report.RanMachineCode
-             ? " was run on a CPU. The figures are counts, not timings.\n"
-             : " was run. Operations are IR instructions on a CPU, not timings.\n");
+  OS << verdictLine(Report) << '\n';
 }
 
 Report reportOf(const VerificationReport &Verified) {
   Report Result{"verify"};
   const BuildSummary &Build = Verified.Build;
+  Result.Opening = {verdictLine(Verified)};
+  for (const std::string &Why : {Verified.Run.WhyUndecided, Verified.WhyDifferent})
+    if (!Why.empty())
+      Result.Opening.push_back("Reason: " + Why + ".");
+  append_range(Result.Opening, coverageLines(Verified.Ran));
+  if (const auto [Before, After] = totalsOf(Verified.Run); Before.total() != 0)
+    Result.Opening.push_back("In all: " + describeCounts(Before, After));
   for (const KernelVerdict &K : Verified.Run.Kernels) {
     ReportRow &Row = Result.Rows.emplace_back(ReportRow{K.Name, gpuOf(Build)});
     Row.Verdict = nameOf(K.Verdict);
+    if (K.LaunchesCompared != 0)
+      Row.Executed = {K.OperationsBefore, K.OperationsAfter};
     if (const auto After = Build.Folded.find(K.Picked.empty() ? K.Name : K.Picked);
         After != Build.Folded.end() && Build.Stock.contains(K.Name)) {
       Row.Before = atBlockSize(Build.Stock.at(K.Name), After->second.BlockSize);
@@ -174,10 +244,6 @@ Report reportOf(const VerificationReport &Verified) {
                                                      : K.Why + ", in " + K.Launch + ", assuming " +
                                                            factsInUse(K, Verified.Build)});
   }
-  if (!Verified.Run.WhyUndecided.empty())
-    Result.Remarks.push_back("Undecided: " + Verified.Run.WhyUndecided);
-  if (!Verified.WhyDifferent.empty())
-    Result.Remarks.push_back("Different: " + Verified.WhyDifferent);
   if (isSampled(Verified.Run))
     Result.Remarks.emplace_back("Only a sample was run.");
   return Result;

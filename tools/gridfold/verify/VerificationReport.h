@@ -6,8 +6,19 @@
 
 namespace gridfold {
 
+/// Each name counts once, however many files and processes have it.
+struct RunCoverage {
+  /// \p Registered has a symbol on each line.
+  static RunCoverage of(const Verification &Run, llvm::StringRef Registered);
+
+  size_t Kernels = 0, KernelsLaunched = 0, KernelsRun = 0, Variants = 0;
+  /// The variants that no compared launch took, without their units' tags.
+  std::vector<std::string> NotRun = {};
+};
+
 struct VerificationReport {
   Verification Run;
+  RunCoverage Ran;
   BuildSummary Build;
   int ProgramStatus = 0;
   /// If not empty, the host code itself behaves differently with gridfold.

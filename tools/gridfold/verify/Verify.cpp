@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 
 #include <csignal>
 #include <set>
@@ -34,10 +36,17 @@ ProgramRun runIn(const std::string &Directory, const BuildSummary &Build,
                  const VerifyOptions &Options) {
   VerifySettings Settings = Options.Limits;
   Settings.Directory = Directory;
-  Settings.Processor = Build.Processor;
-  ProgramRun Run{{Directory + "/program"},
+  if (!Settings.IsBuilt)
+    Settings.Processor = Build.Processor;
+  ProgramRun Run{Options.ProgramArguments,
                  {{VerifyVariable.str(), formatv("{0}", json::Value(Settings))}}};
-  append_range(Run.Command, Options.ProgramArguments);
+  if (!Settings.IsBuilt) {
+    Run.Command.insert(Run.Command.begin(), Directory + "/program");
+    return Run;
+  }
+  const StringRef Libraries = sys::path::parent_path(Options.Runtime);
+  Run.Environment.push_back(loadingToo("LD_PRELOAD", Options.Runtime));
+  Run.Environment.push_back(loadingToo("LD_AUDIT", Libraries.str() + "/GridFoldAudit.so"));
   return Run;
 }
 
@@ -55,6 +64,8 @@ Expected<Verification> verdictsIn(const std::string &Directory) {
     if (!OfProcess)
       return fileError(Path, OfProcess.takeError());
     append_range(All.Kernels, OfProcess->Kernels);
+    if (All.Processor.empty())
+      All.Processor = OfProcess->Processor;
     All.RanOutOfTime |= OfProcess->RanOutOfTime;
     if (All.WhyUndecided.empty())
       All.WhyUndecided = OfProcess->WhyUndecided;
@@ -73,7 +84,8 @@ int signalOf(int Status) {
 Expected<bool> stockSurvives(const BuildSummary &Build, const VerifyOptions &Options,
                              off_t InputStart, Workspace &Space) {
   const std::string Directory = Space.path("plain");
-  if (Error E = buildStockForCpu(Build, Options, Directory, Space))
+  if (Error E = Options.Limits.IsBuilt ? errorCodeToError(sys::fs::create_directory(Directory))
+                                       : buildStockForCpu(Build, Options, Directory, Space))
     return E;
   if (InputStart < 0) {
     const std::string Bait = Directory + "/input";
@@ -86,6 +98,7 @@ Expected<bool> stockSurvives(const BuildSummary &Build, const VerifyOptions &Opt
   }
   ProgramRun Run = runIn(Directory, Build, Options);
   Run.Output = Run.Errors = "/dev/null";
+  Run.Environment.emplace_back("GRIDFOLD_VARIANTS", "0");
   if (signalOf(Space.run(Run)) != 0 || (InputStart < 0 && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0))
     return false;
   Expected<Verification> Verdicts = verdictsIn(Directory);
@@ -103,11 +116,47 @@ bool mayBlameGridfold(int Signal, const Verification &Run) {
          });
 }
 
-Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Options,
-                                         Workspace &Space) {
+Expected<BuildSummary> build(const VerifyOptions &Options, Workspace &Space) {
+  const Plan P = askDriver(Options.Build.Command, Space);
+  handOver(P.OtherProgram, Space);
+  if (!P.Remedy.empty())
+    return makeError("cannot verify: " + P.Remedy);
+  if (P.WhyPlain == RejectedCommand)
+    errs() << driverComplaints(Space);
+  if (Error E = checkPlan(P))
+    return E;
+  return buildForCpu(P, Options, Space);
+}
+
+Error checkProgram(const VerifyOptions &Options) {
+  const LauncherOptions &Build = Options.Build;
+  if (Options.ProgramArguments.empty())
+    return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...], or "
+                     "gridfold verify [OPTIONS] -- PROGRAM ARGS...");
+  if (!Build.Facts.empty() || !Build.Only.empty() || !Build.Skip.empty() || Build.GraphsAreFixed ||
+      Build.MinGain != DefaultMinGain)
+    return makeError("the options of `gridfold cc` mean nothing for a program that is built");
+  const std::string &Name = Options.ProgramArguments.front();
+  if (const ErrorOr<std::string> Path = sys::findProgramByName(Name);
+      !Path || !sys::fs::can_execute(*Path) || sys::fs::is_directory(*Path))
+    return fileError(Name, "not a program that can be run");
+  return Error::success();
+}
+
+/// Empty if enough of the program has run for "same" to mean something.
+std::string whyTooLittle(const RunCoverage &Ran, bool NeedsAllVariants) {
+  if (Ran.Kernels != 0 && Ran.KernelsLaunched == 0)
+    return "the program launched no kernel";
+  if (Ran.Variants != 0 && Ran.NotRun.size() == Ran.Variants)
+    return "no variant ran";
+  return NeedsAllVariants && !Ran.NotRun.empty() ? "not every variant ran" : "";
+}
+
+Expected<VerificationReport> buildAndRun(const VerifyOptions &Options, Workspace &Space) {
   VerificationReport Report;
   Report.RanMachineCode = Options.Limits.Machine;
-  if (Error E = buildForCpu(P, Options, Space).moveInto(Report.Build))
+  if (Error E = Options.Limits.IsBuilt ? checkProgram(Options)
+                                       : build(Options, Space).moveInto(Report.Build))
     return E;
   ProgramRun Run = runIn(Space.directory(), Report.Build, Options);
   Run.OutputToErrors = Options.Output.Json;
@@ -117,6 +166,9 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
   Verification &All = Report.Run;
   if (Error E = verdictsIn(Space.directory()).moveInto(All))
     return E;
+  if (Options.Limits.IsBuilt)
+    Report.Build.Processor = All.Processor;
+  Report.Ran = RunCoverage::of(All, contentsOrEmpty(Space.directory() + RegisteredFile.str()));
 
   const int Signal = signalOf(Report.ProgramStatus);
   if (All.RanOutOfTime) {
@@ -128,31 +180,28 @@ Expected<VerificationReport> buildAndRun(const Plan &P, const VerifyOptions &Opt
         return E;
     (IsOurs ? Report.WhyDifferent : All.WhyUndecided) = formatv(
         "the host code died{0}: {1}", IsOurs ? " only with gridfold" : "", strsignal(Signal));
-  } else if (All.WhyUndecided.empty() && All.Kernels.empty()) {
-    All.WhyUndecided = "the program launched no kernel";
   }
+  if (Report.verdict() == Sameness::Same)
+    All.WhyUndecided = whyTooLittle(Report.Ran, Options.NeedsAllVariants);
+  // The loader may have refused it.
+  if (Report.verdict() == Sameness::Same && Report.Ran.Kernels == 0 && Report.ProgramStatus != 0 &&
+      Options.Limits.IsBuilt)
+    All.WhyUndecided = "the program failed, and registered no kernel";
   return Report;
 }
 
 } // namespace
 
-Expected<int> runVerify(const VerifyOptions &Options) {
-  if (Options.Build.Command.empty())
-    return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...]");
+Expected<int> runVerify(const VerifyOptions &Given) {
+  VerifyOptions Options = Given;
+  Options.Limits.IsBuilt = Options.Build.Command.empty();
+  Options.Limits.Machine |= Options.Limits.IsBuilt;
   if (!sys::fs::exists(Options.Runtime))
     return fileError(Options.Runtime, "missing; install gridfold again");
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
-  const Plan P = askDriver(Options.Build.Command, **Space);
-  handOver(P.OtherProgram, **Space);
-  if (!P.Remedy.empty())
-    return makeError("cannot verify: " + P.Remedy);
-  if (P.WhyPlain == RejectedCommand)
-    errs() << driverComplaints(**Space);
-  if (Error E = checkPlan(P))
-    return E;
-  Expected<VerificationReport> Report = buildAndRun(P, Options, **Space);
+  Expected<VerificationReport> Report = buildAndRun(Options, **Space);
   if (!Report)
     return Report.takeError();
   if (Error E = publish(

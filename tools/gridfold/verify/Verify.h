@@ -1,5 +1,6 @@
 /// \file
-/// `gridfold verify`: builds a HIP program for the CPU runtime, runs it, and gives the verdicts.
+/// `gridfold verify`: runs a HIP program on the CPU runtime, which it may first build, and gives
+/// the verdicts.
 #pragma once
 
 #include "gridfold/Driver/Launcher.h"
@@ -9,11 +10,13 @@
 namespace gridfold {
 
 struct VerifyOptions {
-  /// The command must compile and link. Only, Skip and Plugin apply too.
+  /// The command must compile and link. Only, Skip and Plugin apply too. Without a command, the
+  /// first of the program's arguments is the program.
   LauncherOptions Build;
   std::vector<std::string> ProgramArguments;
   std::string Runtime;
   VerifySettings Limits{.Directory = "", .Processor = "", .TimeoutSeconds = 600};
+  bool NeedsAllVariants = false;
   /// With JSON, the program's own standard output goes to standard error.
   OutputOptions Output;
 };
