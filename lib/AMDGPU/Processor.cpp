@@ -81,8 +81,9 @@ Processor Processor::get(StringRef Name, StringRef Features) {
 Processor Processor::of(const KernelFigures &K) {
   const std::string Features = std::string(K.CuMode ? "+cumode," : "") +
                                (K.WaveSize == 64 ? "+wavefrontsize64" : "+wavefrontsize32");
-  // A library has thousands of kernels for a few processors.
-  thread_local StringMap<Processor> Known;
+  // A library has thousands of kernels for a few processors. A static object's destructor may
+  // launch one, after this thread's own have run.
+  thread_local auto &Known = *new StringMap<Processor>;
   auto [It, IsNew] = Known.try_emplace(K.Processor + Features);
   if (IsNew)
     It->second = get(StringRef(K.Processor).split(':').first, Features);

@@ -149,7 +149,7 @@ void stopRun(uint32_t Kind, const char *Why) {
 }
 
 void checkBounds(const StatedBounds *Bounds) {
-  static std::string Violation;
+  static std::string &Violation = *new std::string;
   Violation = Bounds->violationBy(*IrEngine::get().Launch);
   if (!Violation.empty())
     stopRun(RunResult::Violation, Violation.c_str());
@@ -162,7 +162,7 @@ void checkHiddenRead(const uint8_t *Address, uint64_t Size) {
     return;
   const InputSet Read =
       AbiLayout(M.Version).inputsOfHiddenBytes(Offset, Offset + static_cast<int64_t>(Size));
-  static std::string Violation;
+  static std::string &Violation = *new std::string;
   for (Input I : allInputs()) {
     if (!Read.contains(I) || (M.UnfilledSlots & InputSet{I}.bits()) == 0)
       continue;

@@ -79,7 +79,8 @@ void LoopCensus::count(MachineFunction &MF) {
         Source && Own == 0 && isSlowDivision(*Source))
       Sum.Block = Cold;
     for (const MachineInstr &I : Block.instrs()) {
-      if (I.isMetaInstruction() || I.isBundle())
+      if (I.isMetaInstruction() || I.isBundle() ||
+          (I.isInlineAsm() && StringRef(I.getOperand(0).getSymbolName()).empty()))
         continue;
       ++Sum.Instructions;
       Sum.ScratchAccesses += any_of(I.memoperands(), [](const MachineMemOperand *Access) {

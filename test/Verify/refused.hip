@@ -24,7 +24,7 @@ int main() {
   // CHECK-NEXT: fits 0
   // CHECK-NEXT: bound 719
   TRY("fits", bounded<<<1, dim3(32, 2)>>>), TRY("bound", bounded<<<1, dim3(32, 4)>>>);
-  // CHECK-NEXT: grid 1
+  // CHECK-NEXT: grid 9
   // CHECK-NEXT: block 9
   TRY("grid", any<0><<<dim3(1, 0), 1>>>), TRY("block", any<1><<<1, 0>>>);
   // CHECK-NEXT: large 9

@@ -5,9 +5,12 @@
 
 using namespace gridfold;
 
-/// It has no destructor, since that of a static object may launch after a thread's own have run.
-static thread_local std::array<hipLaunchConfig_t, 64> Pushed;
-static thread_local size_t Depth = 0;
+/// It is never destroyed, since a static object's destructor may launch after a thread's own have
+/// run. And under LD_AUDIT, the loader has little room for the threads' variables themselves.
+static std::vector<hipLaunchConfig_t> &pushed() {
+  thread_local auto *const Own = new std::vector<hipLaunchConfig_t>;
+  return *Own;
+}
 
 hipError_t gridfold::launchNow(const hipLaunchConfig_t &Launch, const void *Handle,
                                void **Arguments) {
@@ -25,17 +28,16 @@ extern "C" {
 
 hipError_t __hipPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
                                       hipStream_t Stream) {
-  if (Depth == Pushed.size())
-    return setLastError(hipErrorOutOfMemory);
-  Pushed[Depth++] = {Grid, Block, SharedBytes, Stream};
+  pushed().push_back({Grid, Block, SharedBytes, Stream});
   return require(true);
 }
 
 hipError_t __hipPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *SharedBytes,
                                      hipStream_t *Stream) {
-  if (Depth == 0)
+  if (pushed().empty())
     return setLastError(hipErrorMissingConfiguration);
-  const hipLaunchConfig_t &Top = Pushed[--Depth];
+  const hipLaunchConfig_t Top = pushed().back();
+  pushed().pop_back();
   std::tie(*Grid, *Block, *SharedBytes, *Stream) =
       std::tie(Top.Grid, Top.Block, Top.SharedBytes, Top.Stream);
   return require(true);

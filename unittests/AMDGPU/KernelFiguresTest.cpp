@@ -53,6 +53,16 @@ TEST(WhyWorse, AShortRunMustNotPayForALongOne) {
   EXPECT_EQ(whyWorse(Before, After).text(), "cost of a short run 20 -> 21");
 }
 
+TEST(WhyWorse, ALoopsPassMustNotPayForTheCodeAroundIt) {
+  KernelFigures Before = figures(10, 100);
+  KernelFigures After = figures(10, 50);
+  Before.LargeCosts = {1000, 9000};
+  After.LargeCosts = {900, 9000};
+  EXPECT_EQ(whyWorse(Before, After).text(), "");
+  After.LargeCosts.back() = 10000;
+  EXPECT_EQ(whyWorse(Before, After).text(), "cost of a large run 9000 -> 10000");
+}
+
 TEST(WhyWorse, UnrollingIsNoLoss) {
   EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 70)).text(), "");
   EXPECT_EQ(whyWorse(figures(10, 100), figures(70, 99)).text(), "instructions 10 -> 70");

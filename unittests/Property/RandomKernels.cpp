@@ -203,18 +203,23 @@ private:
     if (R.oneIn(4))
       return emit("trunc i64 {0} to i32",
                   emit("{0} i64 {1}, 7", R.pick({"sdiv", "udiv", "srem"}), Index));
-    const std::string Label = std::to_string(++Names);
     const int Reach = RandomKernelInput / 8;
     const Name Within =
         emit("icmp ult i64 {0}, {1}",
              R.oneIn(2) ? Index : emit("add i64 {0}, {1}", Index, Reach / 2), Reach / 2);
+    return readIf(Within, [&] {
+      const Name Middle =
+          emit("getelementptr i8, ptr addrspace(1) %in, i64 {0}", RandomKernelInput / 2);
+      return emit("getelementptr i32, ptr addrspace(1) {0}, i64 {1}", Middle, Index);
+    });
+  }
+
+  Name readIf(const Name &Within, function_ref<Name()> Address) {
+    const std::string Label = std::to_string(++Names);
     Text += formatv(
         "br label %from{1}\nfrom{1}:\nbr i1 {0}, label %read{1}, label %next{1}\nread{1}:\n",
         Within, Label);
-    const Name Middle =
-        emit("getelementptr i8, ptr addrspace(1) %in, i64 {0}", RandomKernelInput / 2);
-    const Name Read = emit("load i32, ptr addrspace(1) {0}",
-                           emit("getelementptr i32, ptr addrspace(1) {0}, i64 {1}", Middle, Index));
+    const Name Read = emit("load i32, ptr addrspace(1) {0}, align 1", Address());
     Text += formatv("br label %next{0}\nnext{0}:\n", Label);
     return emit("phi i32 [{0}, %read{1}], [0, %from{1}]", Read, Label);
   }
@@ -232,7 +237,11 @@ private:
                     "%trips{0} = phi i32 [0, %from{0}], [%more{0}, %again{0}]\n"
                     "%more{0} = add i32 %trips{0}, 1\n%step{0} = add i32 %index{0}, {2}\n",
                     Label, Start, Step);
-    record(widen(emit("icmp slt i64 {0}, 5", cast("%index" + Label))));
+    const Name Offset = emit("zext i32 %index{0} to i64", Label);
+    record(R.oneIn(2) ? widen(emit("icmp slt i64 {0}, 5", cast("%index" + Label)))
+                      : readIf(emit("icmp ult i64 {0}, {1}", Offset, RandomKernelInput - 4), [&] {
+                          return emit("getelementptr i8, ptr addrspace(1) %in, i64 {0}", Offset);
+                        }));
     Text += formatv("br i1 {0}, label %again{1}, label %next{1}\nagain{1}:\n",
                     emit("icmp ult i32 %trips{0}, 3", Label), Label);
     Text += formatv(

@@ -24,6 +24,7 @@ from edge_kernels import KINDS, Kernel, program  # noqa: E402
 from utils import toolchain  # noqa: E402
 
 COLUMNS = ["kernels", "took a variant", "same", "different", "other NaN", "undecided"]
+GPUS = ["gfx90a", "gfx90a", "gfx906", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
 FLUSH = "-fgpu-flush-denormals-to-zero"
 # Each program draws one choice from each row.
 SETTINGS = [
@@ -38,7 +39,7 @@ def command(seed: int, options: argparse.Namespace) -> list[str]:
     """Return the command that checks a program of `seed`, without the file's name."""
     rng = random.Random(f"settings {seed}")
     flags = [flag for row in SETTINGS if (flag := rng.choice(row))] + shlex.split(options.flags)
-    hip = toolchain.hip_flags(options.gpu or rng.choice(["gfx90a", "gfx90a", "gfx906", "gfx942"]))
+    hip = toolchain.hip_flags(options.gpu or rng.choice(GPUS))
     if FLUSH in flags:
         hip = [flag.replace("daz_opt_off", "daz_opt_on") for flag in hip]
     verify = "verify --machine --json --min-gain 0 --max-groups 2".split()

@@ -200,7 +200,6 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
         OS << formatv("{0,9}  {1} took {2}\n", "", Taken.Launches,
                       titleOf(Taken.Name, Report.Build));
   }
-  OS << join(coverageLines(Report.Ran), "\n") << '\n';
   if (const auto [Before, After] = totalsOf(Report.Run);
       Report.RanMachineCode && Before.total() != 0)
     OS << "In all: " << describeCounts(Before, After) << '\n';
@@ -214,7 +213,7 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
   if (Report.failedOnSample())
     OS << "The program aborted " << Report.describeCoverage() << ".\n";
-  OS << verdictLine(Report) << '\n';
+  OS << verdictLine(Report) << '\n' << join(coverageLines(Report.Ran), "\n") << '\n';
 }
 
 Report reportOf(const VerificationReport &Verified) {

@@ -1,0 +1,15 @@
+"""every_size.py REPORT RUN...: holds what `cc` estimated against what `verify` counted."""
+
+import json
+import sys
+from pathlib import Path
+
+report, *runs = (json.loads(Path(name).read_text()) for name in sys.argv[1:])
+for run in runs:
+    kernels = {kernel["name"]: kernel for kernel in run["kernels"]}
+    assert kernels["bytes"]["launches_to_variants"] == 1
+    for kernel in kernels.values():
+        assert kernel["operations_after"] <= kernel["operations_before"], kernel
+estimate = next(row for row in report["kernels"] if row["name"] == "divides")["before"]
+assert estimate["cost"] <= 1.1 * kernels["divides"]["operations_before"], estimate
+assert estimate["cost"] < 0.6 * estimate["instructions"], estimate

@@ -1,0 +1,38 @@
+// A variant executes no more than its original at any size, and the estimate leaves out what never runs.
+// RUN: rm -rf %t && mkdir %t && cd %t
+// RUN: gridfold cc --strict --report report.json %mini -O3 -Rpass=gridfold %s %standin -o app 2> remarks
+// RUN: grep 'NarrowCounter in bytes.gridfold' remarks && not grep 'NarrowCounter in pairs' remarks
+// RUN: for size in 1 1000 1000000; do gridfold verify --json -- ./app $size > $size.json; done
+// RUN: python3 %S/Inputs/every_size.py report.json 1.json 1000.json 1000000.json
+#include "mini_hip.h"
+extern "C" int hipMalloc(void *, size_t);
+
+__device__ unsigned threads() {
+  return *(const unsigned __attribute__((address_space(4))) *)__builtin_amdgcn_implicitarg_ptr() * blockSizeX();
+}
+
+extern "C" __global__ void bytes(unsigned *out, const unsigned char *in, unsigned n) {
+  unsigned sum = 0;
+  for (unsigned i = globalId(); i < n; i += threads())
+    sum += in[i];
+  out[globalId()] = sum;
+}
+
+// One address serves both of its loads.
+extern "C" __global__ void pairs(unsigned *out, const unsigned char *in, unsigned n) {
+  unsigned sum = 0;
+  for (unsigned i = globalId(); i < n; i += threads())
+    sum += in[i] * in[i + 9];
+  out[globalId()] = sum;
+}
+
+extern "C" __global__ void divides(unsigned long *p) { p[globalId()] /= p[1024] | 1; }
+
+int main(int, char **argv) {
+  unsigned *out;
+  unsigned char *in;
+  hipMalloc(&out, 1 << 16), hipMalloc(&in, 1 << 21);
+  bytes<<<4, 64>>>(out, in, atoi(argv[1]));
+  pairs<<<4, 64>>>(out, in, atoi(argv[1]));
+  divides<<<1, 64>>>((unsigned long *)out + 1024);
+}
