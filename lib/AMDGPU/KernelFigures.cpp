@@ -32,6 +32,7 @@ template <> struct JsonFields<KernelFigures> {
     Visit("services", K.Services);
     Visit("cost", K.Cost);
     Visit("short_cost", K.ShortCost);
+    Visit("null_cost", K.NullCost);
     Visit("large_costs", K.LargeCosts);
   }
 };
@@ -40,7 +41,8 @@ json::Value toJSON(const KernelFigures &K) {
   json::Object Object = fieldsToJSON(K);
   Object["occupancy_limit"] = Processor::of(K).occupancyLimit(ResourceUse::of(K));
   if (K.WeightedInstructions == 0)
-    for (StringRef Name : {"weighted_instructions", "cost", "short_cost", "large_costs"})
+    for (StringRef Name :
+         {"weighted_instructions", "cost", "short_cost", "null_cost", "large_costs"})
       Object.erase(Name);
   return Object;
 }

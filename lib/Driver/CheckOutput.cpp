@@ -58,6 +58,7 @@ public:
       K.WeightedInstructions = Predicted.WeightedInstructions;
       K.Cost = Predicted.Cost;
       K.ShortCost = Predicted.ShortCost;
+      K.NullCost = Predicted.NullCost;
       K.LargeCosts = Predicted.LargeCosts;
       if (K == Predicted || Found.size() == 1)
         return K;

@@ -47,6 +47,7 @@ std::string Refusal::text() const {
   case Ground::WeightedInstructions: return "loop-weighted instructions" + Change;
   case Ground::Cost: return "cost with scratch accesses" + Change;
   case Ground::ShortCost: return "cost of a short run" + Change;
+  case Ground::NullCost: return "cost of a run with null pointers" + Change;
   case Ground::LargeCost: return "cost of a large run" + Change;
   case Ground::SmallGain: return "cost" + Change + " is too small a gain";
   case Ground::GainForSize: return "cost" + Change + " is too small a gain for so much code";

@@ -20,7 +20,9 @@ bool pays(const VariantDecision &Variant) { return Variant.Status == VariantDeci
 
 bool mayGainWithFewerFacts(const Refusal &Why) {
   // If all the facts together leave the cost about as it was, there is little in them to gain.
-  if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost}, Why.Why))
+  if (is_contained(
+          {Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost, Ground::NullCost},
+          Why.Why))
     return Why.To - Why.From > Why.From / 10;
   return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
 }
@@ -98,6 +100,8 @@ Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
                : Refusal(Ground::Cost, Before.cost(), After.cost());
   if (Before.ShortCost != 0 && After.ShortCost > Before.ShortCost)
     return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
+  if (Before.NullCost != 0 && After.NullCost > Before.NullCost)
+    return {Ground::NullCost, Before.NullCost, After.NullCost};
   // Trip counts that large are extrapolated, and so are not exact.
   for (auto [Was, Is] : zip(Before.LargeCosts, After.LargeCosts))
     if (Is > Was + Was / 200)

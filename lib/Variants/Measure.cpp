@@ -117,6 +117,7 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
       Result.Skipped.insert(Census.idOf(Block));
     Launch.Facts.clear();
     Launch.Largest.reset();
+    Launch.PassesNull = false;
     auto TimesIn = [&](const Loop *L) {
       return L ? Result.OfLoop.lookup(Census.loopOf(L->getHeader())) : Entered;
     };
@@ -185,7 +186,8 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Watch.emplace(M, compat::fusesFreely(Machine));
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
-  // For each request: its launch, the shortened one and the enlarged ones.
+  // For each request: its launch, the shortened one, that with null pointers, and the enlarged
+  // ones.
   std::vector<std::vector<Frequencies>> AllRuns;
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
@@ -197,7 +199,8 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
     // What the first work-item of this one example skips, others may well run.
     Runs.front().Skipped.clear();
-    Runs.push_back(estimateFrequencies(*Kernel, Request.Launch.shortened(), Census));
+    for (const bool PassesNull : {false, true})
+      Runs.push_back(estimateFrequencies(*Kernel, Request.Launch.shortened(PassesNull), Census));
     for (const ExampleLaunch &Large : Request.Launch.enlarged(*Kernel))
       Runs.push_back(Runs.front().OfLoop.empty() ? Runs.front()
                                                  : estimateFrequencies(*Kernel, Large, Census));
@@ -219,7 +222,8 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Figures.WeightedInstructions = weigh(Run, Census, 1);
     Figures.Cost = weigh(Run, Census, ScratchCost);
     Figures.ShortCost = weigh(Runs[1], Census, ScratchCost);
-    for (const Frequencies &Large : drop_begin(Runs, 2))
+    Figures.NullCost = weigh(Runs[2], Census, ScratchCost);
+    for (const Frequencies &Large : drop_begin(Runs, 3))
       Figures.LargeCosts.push_back(weigh(Large, Census, ScratchCost));
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())

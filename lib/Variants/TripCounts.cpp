@@ -63,8 +63,8 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
-      : F(F), Loops(Loops), UnknownTrips(Launch.UnknownTrips), Fields(Launch.Facts),
-        Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
+      : F(F), Loops(Loops), UnknownTrips(Launch.UnknownTrips), PassesNull(Launch.PassesNull),
+        Fields(Launch.Facts), Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
     Abi.learnLoads(F, PointerFlow(M, F));
     for (Argument &A : F.args())
       if (A.getType()->isIntegerTy())
@@ -143,6 +143,10 @@ private:
   Constant *compute(Instruction &I, function_ref<Constant *(Value *)> Operand) const {
     if (!I.getType()->isIntegerTy())
       return nullptr;
+    if (auto *Test = dyn_cast<ICmpInst>(&I);
+        PassesNull && Test && Test->isEquality() && isa<ConstantPointerNull>(Test->getOperand(1)) &&
+        isa<Argument>(Test->getOperand(0)->stripPointerCasts()))
+      return ConstantInt::getBool(I.getContext(), Test->isTrueWhenEqual());
     if (LaunchValues::idOf(&I))
       return Constant::getNullValue(I.getType());
     if (const AbiAddress *Address = Abi.addressOf(&I)) {
@@ -236,6 +240,7 @@ private:
   Function &F;
   const LoopInfo &Loops;
   double UnknownTrips;
+  bool PassesNull;
   ArrayRef<ArgumentFact> Fields;
   LaunchValues Abi;
   Values Known;
@@ -264,7 +269,9 @@ uint64_t ExampleLaunch::valueOf(unsigned Parameter) const {
   return Usual;
 }
 
-ExampleLaunch ExampleLaunch::shortened() const { return {Shape, Groups, Facts, 5, 2}; }
+ExampleLaunch ExampleLaunch::shortened(bool WithNull) const {
+  return {Shape, Groups, Facts, 5, 2, {}, WithNull};
+}
 
 std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const {
   constexpr size_t MaxLaunches = 6;

@@ -28,11 +28,19 @@ extern "C" __global__ void pairs(unsigned *out, const unsigned char *in, unsigne
 
 extern "C" __global__ void divides(unsigned long *p) { p[globalId()] /= p[1024] | 1; }
 
+// With `at` known, its two tests become one, which every thread makes even if `saved` is null.
+extern "C" __global__ void optional(unsigned *out, unsigned n, unsigned at, unsigned *saved) {
+  unsigned i = globalId();
+  if (saved && ((n <= at && i == 0) || i == at))
+    *saved = out[at] / (at + 4) + out[0] % (at + 8);
+}
+
 int main(int, char **argv) {
   unsigned *out;
   unsigned char *in;
   hipMalloc(&out, 1 << 16), hipMalloc(&in, 1 << 21);
   bytes<<<4, 64>>>(out, in, atoi(argv[1]));
   pairs<<<4, 64>>>(out, in, atoi(argv[1]));
+  optional<<<4, 64>>>(out, atoi(argv[1]), 0, nullptr);
   divides<<<1, 64>>>((unsigned long *)out + 1024);
 }

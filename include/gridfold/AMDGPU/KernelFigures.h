@@ -67,6 +67,8 @@ struct KernelFigures {
   uint64_t Cost = 0;
   /// The same for a launch with small arguments, without the code that its first work-item skips.
   uint64_t ShortCost = 0;
+  /// The same as that with null for each pointer that the kernel tests.
+  uint64_t NullCost = 0;
   /// The same for each of ExampleLaunch::enlarged.
   std::vector<uint64_t> LargeCosts = {};
 

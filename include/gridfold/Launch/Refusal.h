@@ -45,6 +45,7 @@ enum class Ground : uint8_t {
   WeightedInstructions,
   Cost,
   ShortCost,
+  NullCost,
   LargeCost,
   SmallGain,
   GainForSize,

@@ -23,9 +23,11 @@ struct ExampleLaunch {
   double UnknownTrips = 16;
   /// The parameter that is far larger than the others, if there is one.
   std::optional<unsigned> Largest = {};
+  /// A pointer parameter that is compared with null is null. Otherwise both ways are taken.
+  bool PassesNull = false;
 
   /// The same with small sizes, for which the code around the loops matters most.
-  ExampleLaunch shortened() const;
+  ExampleLaunch shortened(bool WithNull) const;
   /// The same with all sizes large, and then with each of \p Kernel's first integers far larger
   /// than the rest. Each loop's own pass then outweighs all else in some of them.
   std::vector<ExampleLaunch> enlarged(const llvm::Function &Kernel) const;
