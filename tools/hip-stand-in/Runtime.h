@@ -64,7 +64,7 @@ hipError_t launchNow(const hipLaunchConfig_t &Launch, const void *Handle, void *
 /// Stores a result through a pointer that the caller may have left null.
 template <typename T> hipError_t answer(T *To, std::type_identity_t<T> Value) {
   if (To)
-    *To = Value;
+    *To = std::move(Value);
   return require(To != nullptr);
 }
 

@@ -135,9 +135,9 @@ TEST(MachineCode, NamesWhatItDoesNotModel) {
   EXPECT_EQ(Run.Why, "unsupported: the instruction s_memtime");
   EXPECT_EQ(run({R"(%v = call i32 asm "v_mad_u32_u24 $0, 1, 2, 3 clamp", "=v"())"}).Run.End,
             RunResult::Unsupported);
-  EXPECT_EQ(toString(MachineProgram::load({Kernel{"%v = add i32 0, 0", "", "gfx1030"}.object(), ""})
+  EXPECT_EQ(toString(MachineProgram::load({Kernel{"%v = add i32 0, 0", "", "gfx803"}.object(), ""})
                          .takeError()),
-            "unsupported: the machine code of gfx1030; only gfx9 is modelled");
+            "unsupported: the machine code of gfx803");
 }
 
 TEST(MachineCode, CountsEachClass) {
