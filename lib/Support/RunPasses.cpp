@@ -2,6 +2,8 @@
 
 #include "gridfold/Compat/Passes.h"
 
+#include "llvm/IR/Module.h"
+
 using namespace llvm;
 
 namespace gridfold {
