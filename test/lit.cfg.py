@@ -50,6 +50,8 @@ for feature, command in {
     "static-llvm": "cd $(llvm-config --libdir) && ls libLLVMCore.a libclang-cpp.so.*",
     "agpr-counts": "opt -mcpu=gfx90a -passes=amdgpu-attributor -S "
     f"{shlex.quote(str(tests / 'Infer' / 'older_back_ends.ll'))} | grep agpr-alloc",
+    "source-links": "clang++ -### --offload-arch=gfx90a -nogpuinc -nogpulib --offload-new-driver "
+    "-c -x hip /dev/null 2>&1 | grep clang-linker-wrapper",
     "clang-23": "command -v clang-23",
     "comgr": "echo '#include <amd_comgr.h>' | cc -E -",
     "browser": "command -v chromedriver",
