@@ -196,9 +196,22 @@ template <typename T> void addOfType(OpcodeTable &Ops, StringRef Suffix) {
   }
 }
 
+template <ByteFloat F> void addConversions(OpcodeTable &Ops, StringRef Suffix) {
+  Ops.Suffix = Suffix;
+  Ops.vector("cvt_f32_#", [](U32 A) { return F.decode(A); });
+  Ops.vector("cvt_pk_f32_#",
+             [](U16 A) { return toBits(F.decode(A)) | toBits(F.decode(A >> 8)) << 32; });
+  Ops.vector("cvt_pk_#_f32",
+             [](float A, float B) -> U16 { return F.encode(A) | F.encode(B) << 8; });
+}
+
 } // namespace
 
 void addFloatOpcodes(OpcodeTable &T) {
+  addConversions<ByteFloat{false, false}>(T, "fp8");
+  addConversions<ByteFloat{true, false}>(T, "bf8");
+  addConversions<ByteFloat{false, true}>(T, "fp8z");
+  addConversions<ByteFloat{true, true}>(T, "bf8z");
   addOfType<Half>(T, "f16");
   addOfType<float>(T, "f32");
   addOfType<double>(T, "f64");

@@ -23,7 +23,8 @@ std::optional<Isa> Isa::of(StringRef Cpu, unsigned WaveSize) {
              .KeepsOtherHalf = IsRdna,
              .ComparesOnlyIntoExec = IsRdna,
              .PermutedLanes = Gpu.Major == 10 || Gpu.Major == 11 ? 32 : WaveSize,
-             .InterleavesRows = Gpu.Major == 11};
+             .InterleavesRows = Gpu.Major == 11,
+             .HasFnuzBytes = Gpu.Major == 9 && !Features.contains("gfx950-insts")};
 }
 
 std::string usualName(StringRef Mnemonic) {

@@ -33,6 +33,8 @@ struct Isa {
   unsigned PermutedLanes = 64;
   /// The rows of a matrix's result go round the groups of 16 lanes one by one.
   bool InterleavesRows = false;
+  /// Its floats of 8 bits are CDNA 3's, whose only NaN takes the place of -0, and not OCP's.
+  bool HasFnuzBytes = false;
 };
 
 /// The name under which the units know an instruction. It is gfx9's, where that has one.

@@ -14,10 +14,11 @@ using namespace llvm;
 namespace gridfold::waves {
 
 struct MatrixShape {
-  enum Format : uint8_t { Unsigned, Signed, Float, Brain };
+  enum Format : uint8_t { Unsigned, Signed, Float, Brain, ShortFloat, Byte };
   struct Element {
     Format Is;
     unsigned Bits;
+    ByteFloat Kind = {};
   };
   /// A has Size rows and Depth columns, and B the reverse.
   unsigned Size, Depth, Blocks;
@@ -48,6 +49,11 @@ double elementAt(const Wave &W, const Operand &O, Element E, unsigned Lane, unsi
     return E.Bits == 16 ? double{fromBits<Half>(Bits)} : fromBits<float>(Bits);
   case MatrixShape::Brain:
     return fromBits<float>(Bits << 16);
+  case MatrixShape::ShortFloat:
+    // It keeps 10 bits of a float's fraction.
+    return fromBits<float>(Bits >> 13 << 13);
+  case MatrixShape::Byte:
+    return E.Kind.decode(Bits);
   }
   llvm_unreachable("every format has a meaning");
 }
@@ -97,13 +103,16 @@ void multiply(Wave &W, const Instruction &I) {
   }
 }
 
-std::optional<Element> elementNamed(StringRef Name, bool IsSigned) {
+std::optional<Element> elementNamed(StringRef Name, bool IsSigned, const Isa &Set) {
   const MatrixShape::Format Either = IsSigned ? MatrixShape::Signed : MatrixShape::Unsigned;
   return StringSwitch<std::optional<Element>>(Name)
       .Case("f16", Element{MatrixShape::Float, 16})
       .Case("f32", Element{MatrixShape::Float, 32})
       .Case("f64", Element{MatrixShape::Float, 64})
       .Case("bf16", Element{MatrixShape::Brain, 16})
+      .Case("xf32", Element{MatrixShape::ShortFloat, 32})
+      .Case("fp8", Element{MatrixShape::Byte, 8, {false, Set.HasFnuzBytes}})
+      .Case("bf8", Element{MatrixShape::Byte, 8, {true, Set.HasFnuzBytes}})
       .Case("i8", Element{MatrixShape::Signed, 8})
       .Case("i32", Element{MatrixShape::Signed, 32})
       .Case("iu8", Element{Either, 8})
@@ -135,16 +144,17 @@ std::pair<unsigned, unsigned> placeInWmma(const Isa &Set, unsigned Row) {
 } // namespace
 
 bool bindMatrix(Assembly &Text, Instruction &I) {
-  static const Regex &Form = *new Regex(
-      "^v_(mfma|wmma)_([a-z]+[0-9]+)_([0-9]+)x[0-9]+x([0-9]+)_?([0-9]+b_)?([a-z]+[0-9]+)(_1k)?$");
+  static const Regex &Form =
+      *new Regex("^v_(mfma|wmma)_([a-z]+[0-9]+)_([0-9]+)x[0-9]+x([0-9]+)_?([0-9]+b_)?([a-z]+[0-9]+)"
+                 "(_1k|_([a-z]+8))?$");
   SmallVector<StringRef> Parts;
   if (!Text.Name.contains("ma_") || !Form.match(Text.Name, &Parts))
     return false;
   const bool IsWmma = Parts[1] == "wmma";
   const unsigned Signs = Parts[6].starts_with("iu") ? Text.takeList("neg_lo", 0) : 0;
-  const auto A = elementNamed(Parts[6], (Signs & 1) != 0);
-  const auto B = elementNamed(Parts[6], (Signs & 2) != 0);
-  const auto Sum = elementNamed(Parts[2], /*IsSigned=*/true);
+  const auto A = elementNamed(Parts[6], (Signs & 1) != 0, Text.Set);
+  const auto B = elementNamed(Parts[Parts[8].empty() ? 6 : 8], (Signs & 2) != 0, Text.Set);
+  const auto Sum = elementNamed(Parts[2], /*IsSigned=*/true, Text.Set);
   if (!A || !B || !Sum)
     return false;
   I.Result = Text.next();

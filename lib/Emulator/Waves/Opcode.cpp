@@ -1,5 +1,7 @@
 #include "Opcode.h"
 
+#include "llvm/ADT/APFloat.h"
+
 using namespace llvm;
 
 namespace gridfold::waves {
@@ -20,6 +22,22 @@ Half::operator double() const {
   const float Value = Size >= HalfInfinity ? fromBits<float>(Size << 13 | 0x7F800000)
                                            : fromBits<float>(Size << 13) * 0x1p112F;
   return (Bits & HalfSign) != 0 ? -Value : Value;
+}
+
+static const fltSemantics &semanticsOf(ByteFloat F) {
+  return F.IsBf8 ? (F.IsFnuz ? APFloat::Float8E5M2FNUZ() : APFloat::Float8E5M2())
+                 : (F.IsFnuz ? APFloat::Float8E4M3FNUZ() : APFloat::Float8E4M3FN());
+}
+
+float ByteFloat::decode(uint8_t Bits) const {
+  return APFloat(semanticsOf(*this), APInt(8, Bits)).convertToFloat();
+}
+
+U32 ByteFloat::encode(float Value) const {
+  APFloat Number(Value);
+  bool IsInexact = false;
+  Number.convert(semanticsOf(*this), APFloat::rmNearestTiesToEven, &IsInexact);
+  return Number.bitcastToAPInt().getZExtValue();
 }
 
 void OpcodeTable::add(StringRef Names, const Opcode &Op) {

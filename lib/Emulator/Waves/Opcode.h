@@ -32,6 +32,14 @@ inline U32 brainOf(float Value) {
   return (std::isnan(Value) ? Bits | 1U << 22 : Bits + 0x7FFF + (Bits >> 16 & 1)) >> 16;
 }
 
+/// A float of 8 bits: fp8, with an exponent of 4 bits, or bf8, with one of 5.
+struct ByteFloat {
+  bool IsBf8, IsFnuz;
+  float decode(uint8_t Bits) const;
+  /// The nearest. Past the largest, that is an infinity if there is one, and else a NaN.
+  U32 encode(float Value) const;
+};
+
 /// A result, and a carry or another flag.
 template <typename T> struct Flagged {
   T Value;

@@ -270,10 +270,13 @@ void bindParts(Assembly &Text, Instruction &I) {
   for (const auto &[N, T] : enumerate(I.Op->Sources))
     if (T.Bits == 16 && (Upper >> N & 1) != 0)
       I.Sources[N] = element(I.Sources[N], T, 1);
-  // On gfx9, only the 16-bit opcodes with three sources keep the other half.
+  if (const int32_t Byte = Text.takeNumber("byte_sel"); Byte != 0)
+    std::tie(I.Sources[0].Shift, I.Sources[0].Width) = std::pair(8 * Byte, 8);
+  // On gfx9, only the 16-bit opcodes with three sources keep the other half, and those for bytes.
   if (I.Op->Result.Bits == 16 && I.Result.Width == 32 &&
       !is_contained(make_first_range(Text.Modifiers), "dst_sel") &&
-      (Text.Set.KeepsOtherHalf || (Count == 3 && !Text.Name.contains("legacy"))))
+      (Text.Set.KeepsOtherHalf || Text.Name.ends_with("8_f32") ||
+       (Count == 3 && !Text.Name.contains("legacy"))))
     I.Result = element(I.Result, I.Op->Result, Upper >> Count & 1);
   I.Result.KeepsRest = true;
   for (auto [Modifier, O] : {std::pair{"dst_sel", &I.Result}, std::pair{"src0_sel", &I.Sources[0]},
@@ -313,6 +316,9 @@ const Opcode *findOpcode(Assembly &Text, std::optional<Operand> &Unwritten) {
     Unwritten = {.Is = Operand::Inline, .Bits = Text.takeList("neg_lo", 0)};
   if (First == "bitop3")
     Unwritten = {.Is = Operand::Inline, .Bits = static_cast<U64>(Text.takeNumber("bitop3"))};
+  if (const size_t At = Name.find('8') + 1;
+      Text.Set.HasFnuzBytes && (Name.contains("_fp8") || Name.contains("_bf8")))
+    return Table.find(Name.take_front(At) + "z" + Name.drop_front(At));
   if (Second.starts_with("mix"))
     return Table.find(First + "_f32");
   const Opcode *Op =
