@@ -59,6 +59,7 @@ template <> struct JsonFields<Verification> {
     Visit("kernels", V.Kernels);
     Visit("why_undecided", V.WhyUndecided);
     Visit("ran_out_of_time", V.RanOutOfTime);
+    Visit("stopped_after_sample", V.StoppedAfterSample);
     Visit("processor", V.Processor);
   }
 };

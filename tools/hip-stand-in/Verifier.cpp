@@ -85,9 +85,16 @@ Verifier::Verifier(VerifySettings Given)
     sigset_t All;
     sigfillset(&All);
     pthread_sigmask(SIG_BLOCK, &All, nullptr);
-    for (std::this_thread::sleep_until(First + 1s);; std::this_thread::sleep_for(1s)) {
+    for (;;) {
+      std::this_thread::sleep_for(1s);
+      // A fork must not find the lock taken for nothing.
+      if (Clock::now() < std::min(First + 1s, SampleEnd.load()))
+        continue;
       const auto Held = runtime();
       stopIfLate();
+      Verdicts.StoppedAfterSample = Clock::now() >= SampleEnd.load();
+      if (Verdicts.StoppedAfterSample)
+        stop();
     }
   }).detach();
 }
@@ -98,12 +105,28 @@ void Verifier::noteKernel(DeviceUnit &Unit, StringRef Name) {
     Unit.readFigures(&Settings);
   if (Unit.figuresOf(Name).isStub())
     return;
+  if (IsSampled.try_emplace(Name, false).second)
+    ++LeftToSample;
+  if (isVariantName(Name))
+    noteSampled(Name.split(VariantMarker).first, Settings.MaxLaunches);
+  SampleEnd = Clock::time_point::max();
   std::error_code EC;
   raw_fd_ostream OS(Settings.Directory + RegisteredFile.str(), EC, sys::fs::OF_Append);
   OS << Name.str() + '\n';
   OS.close();
   if (EC || OS.has_error())
     giveUp("the list of kernels could not be written");
+}
+
+void Verifier::noteSampled(StringRef Symbol, uint64_t Number) {
+  if (Settings.MaxLaunches == 0 || Number > Settings.MaxLaunches)
+    return;
+  const auto [Own, IsNew] = IsSampled.try_emplace(Symbol, true);
+  if (!IsNew && Number == Settings.MaxLaunches && !std::exchange(Own->second, true))
+    --LeftToSample;
+  // With work missing from its results, a program may never end. One that is about to may do so.
+  if (LeftToSample == 0)
+    SampleEnd = Clock::now() + 5s;
 }
 
 void Verifier::load(DeviceUnit &Unit) {
@@ -169,6 +192,7 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
     Earlier += IsPicked(K) ? K.Launches : 0;
   const std::optional<LaunchComparison> Result =
       judge(Stock, Chosen, Launch, Arguments, Earlier + 1);
+  noteSampled(Picked, Earlier + 1);
   if (IsNew)
     Verdicts.Kernels.emplace_back().Name = Original;
   KernelVerdict &Kernel = Verdicts.Kernels[Index];
@@ -236,6 +260,10 @@ void Verifier::stopIfLate() {
 
 void Verifier::giveUp(const Twine &Why) {
   Verdicts.WhyUndecided = Why.str();
+  stop();
+}
+
+void Verifier::stop() {
   save();
   // Another thread may be holding the stream.
   if (ftrylockfile(stdout) == 0)

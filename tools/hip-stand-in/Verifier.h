@@ -5,6 +5,7 @@
 #include "DeviceUnit.h"
 #include "gridfold/Emulator/CompareRuns.h"
 
+#include <atomic>
 #include <chrono>
 
 namespace gridfold {
@@ -32,11 +33,19 @@ private:
   std::optional<LaunchComparison> judge(const Symbol *Stock, const Symbol &Picked,
                                         const hipLaunchConfig_t &Launch, void *const *Arguments,
                                         uint64_t Number);
+  /// Counts a launch towards the sample.
+  void noteSampled(llvm::StringRef Symbol, uint64_t Number);
   void stopIfLate();
+  [[noreturn]] void stop();
 
   using Clock = std::chrono::steady_clock;
   Verification Verdicts;
   llvm::StringMap<size_t> IndexOf;
+  /// For each variant, and each kernel that has none: whether it has had its launches.
+  llvm::StringMap<bool> IsSampled;
+  size_t LeftToSample = 0;
+  /// When the program is to be stopped because its sample is complete.
+  std::atomic<Clock::time_point> SampleEnd = Clock::time_point::max();
   Clock::time_point Deadline;
   Clock::time_point LastSaved;
   const Clock::time_point Born = Clock::now();

@@ -63,6 +63,8 @@ struct Verification {
   std::string WhyUndecided;
   bool RanOutOfTime = false;
   std::string Processor;
+  /// It was stopped because the sample needed no further launch.
+  bool StoppedAfterSample = false;
 };
 
 /// What `gridfold verify` tells the runtime, as JSON in the environment's VerifyVariable.

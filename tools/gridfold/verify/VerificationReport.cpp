@@ -77,7 +77,7 @@ std::string describeSame(const KernelVerdict &K, bool RanMachineCode) {
 }
 
 bool isSampled(const Verification &Run) {
-  return any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
+  return Run.StoppedAfterSample || any_of(Run.Kernels, std::mem_fn(&KernelVerdict::WasSampled));
 }
 
 std::vector<std::string> coverageLines(const RunCoverage &Ran) {
@@ -211,6 +211,8 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
     OS << "The program's own status was " << Report.ProgramStatus << ".\n";
   if (isSampled(Report.Run))
     OS << "Only a sample was run, so the program's own results are incomplete.\n";
+  if (Report.Run.StoppedAfterSample)
+    OS << "The program was stopped once every kernel had had its launches.\n";
   if (Report.failedOnSample())
     OS << "The program aborted " << Report.describeCoverage() << ".\n";
   OS << verdictLine(Report) << '\n' << join(coverageLines(Report.Ran), "\n") << '\n';

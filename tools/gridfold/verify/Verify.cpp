@@ -67,6 +67,7 @@ Expected<Verification> verdictsIn(const std::string &Directory) {
     if (All.Processor.empty())
       All.Processor = OfProcess->Processor;
     All.RanOutOfTime |= OfProcess->RanOutOfTime;
+    All.StoppedAfterSample |= OfProcess->StoppedAfterSample;
     if (All.WhyUndecided.empty())
       All.WhyUndecided = OfProcess->WhyUndecided;
   }
@@ -104,7 +105,7 @@ Expected<bool> stockSurvives(const BuildSummary &Build, const VerifyOptions &Opt
   Expected<Verification> Verdicts = verdictsIn(Directory);
   if (!Verdicts)
     return Verdicts.takeError();
-  return Verdicts->WhyUndecided.empty();
+  return Verdicts->WhyUndecided.empty() && !Verdicts->StoppedAfterSample;
 }
 
 /// Another signal came from outside. And a program may well check a result that was allowed to
