@@ -49,6 +49,20 @@ int main() {
   std::printf("%s %d %zu %zu\n", device.gcnArchName, device.warpSize, device.sharedMemPerBlock,
               device.totalGlobalMem >> 30);
 
+  // CHECK-NEXT: device 0 8 gridfol 0000:00:00.0, errors 101 1 101
+  hipDevice_t handle = -1;
+  size_t total = 0;
+  char name[8], bus[13];
+  hipDeviceGet(&handle, 0);
+  hipDeviceTotalMem(&total, handle);
+  hipDeviceGetName(name, sizeof name, handle);
+  const int errors[] = {hipDeviceGet(&handle, 1), hipDeviceGetPCIBusId(bus, 12, 0),
+                        hipDeviceEnablePeerAccess(0, 0)};
+  hipDeviceGetPCIBusId(bus, sizeof bus, 0);
+  hipGetLastError();
+  std::printf("device %d %zu %s %s, errors %d %d %d\n", handle, total >> 30, name, bus, errors[0],
+              errors[1], errors[2]);
+
   // CHECK-NEXT: kernel 256 16384 49152
   hipFuncAttributes kernel;
   hipFuncGetAttributes(&kernel, (void *)staged);

@@ -24,6 +24,7 @@ struct Property {
   uint32_t Value;
 };
 
+constexpr const char *DeviceName = "gridfold CPU stand-in";
 constexpr int HostNativeAtomics = 15, EndOfAttributes = 19999;
 
 std::string processorName() { return runtime()->Judge ? runtime()->Judge->Settings.Processor : ""; }
@@ -65,12 +66,23 @@ hipError_t describeDevice(char *To, int Device, Layout L) {
     return require(false, To ? hipErrorInvalidDevice : hipErrorInvalidValue);
   constexpr size_t NameSize = 256;
   std::memset(To, 0, L == Hip5 ? 792 : 1472);
-  std::snprintf(To, NameSize, "gridfold CPU stand-in");
+  std::snprintf(To, NameSize, "%s", DeviceName);
   std::snprintf(To + (L == Hip5 ? 396 : 1160), NameSize, "%s", processorName().c_str());
   support::endian::write64le(To + (L == Hip5 ? 256 : 288), deviceBytes());
   for (const Property &P : properties())
     std::memcpy(To + P.Offset[L], &P.Value, sizeof P.Value);
   return require(true);
+}
+
+template <typename T> hipError_t answerFor(int Device, T *To, std::type_identity_t<T> Value) {
+  return Device == 0 ? answer(To, Value) : setLastError(hipErrorInvalidDevice);
+}
+
+/// What does not fit is cut off. It is an error if \p Room is less than \p Needed.
+hipError_t answerText(int Device, char *To, int Room, int Needed, const char *Text) {
+  if (Device == 0 && To && Room > 0)
+    std::snprintf(To, Room, "%s", Text);
+  return Device == 0 ? require(To && Room >= Needed) : setLastError(hipErrorInvalidDevice);
 }
 
 struct FunctionAttributes {
@@ -107,7 +119,22 @@ hipError_t hipInit(unsigned Flags) { return require(Flags == 0); }
 hipError_t hipGetDeviceCount(int *Count) { return answer(Count, 1); }
 hipError_t hipGetDevice(int *Device) { return answer(Device, 0); }
 hipError_t hipSetDevice(int Device) { return require(Device == 0, hipErrorInvalidDevice); }
+hipError_t hipDeviceGet(int *Handle, int Device) { return answerFor(Device, Handle, 0); }
+hipError_t hipDeviceGetUuid(std::array<char, 16> *Id, int Device) {
+  return answerFor(Device, Id, {});
+}
+hipError_t hipDeviceTotalMem(size_t *Bytes, int Device) {
+  return answerFor(Device, Bytes, deviceBytes());
+}
+hipError_t hipDeviceGetName(char *To, int Room, int Device) {
+  return answerText(Device, To, Room, 1, DeviceName);
+}
+hipError_t hipDeviceGetPCIBusId(char *To, int Room, int Device) {
+  return answerText(Device, To, Room, 13, "0000:00:00.0");
+}
 hipError_t hipDeviceCanAccessPeer(int *Can) { return answer(Can, 0); }
+hipError_t hipDeviceEnablePeerAccess() { return setLastError(hipErrorInvalidDevice); }
+GRIDFOLD_ALSO(hipDeviceEnablePeerAccess) hipDeviceDisablePeerAccess;
 hipError_t hipDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
   answer(Least, 0), answer(Greatest, 0);
   return require(true);

@@ -36,6 +36,10 @@ hipError_t hipStreamDestroy(hipStream_t Stream) {
 
 int hipGetStreamDeviceId(hipStream_t Stream) { return isStream(Stream) ? 0 : -1; }
 
+hipError_t hipStreamGetDevice(hipStream_t Stream, int *Device) {
+  return isStream(Stream) ? answer(Device, 0) : setLastError(hipErrorContextIsDestroyed);
+}
+
 hipError_t hipStreamQuery(hipStream_t Stream) {
   return require(isStream(Stream), hipErrorContextIsDestroyed);
 }
