@@ -38,6 +38,7 @@ std::string Refusal::text() const {
   case Ground::UnknownFusion: return "gridfold cannot tell which of its multiplications are fused with additions";
   case Ground::BackEndFault: return "the compiler may get one of its operations wrong, and a copy might not";
   case Ground::DividesByZero: return "it would divide by zero, or may count the bits of one";
+  case Ground::AlwaysTraps: return "it always traps";
   case Ground::NotPortable: return "its results could depend on how the SPIR-V is compiled";
   case Ground::CallsOutside: return "it calls a function that another file defines";
   case Ground::VgprSpills: return "VGPR spills" + Change;

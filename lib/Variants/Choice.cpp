@@ -140,6 +140,12 @@ double CodeBudget::gainNeededBy(const KernelFigures &Variant) const {
 
 uint64_t sizeLimitFor(const KernelFigures &Original) { return 4000 + 6 * Original.Instructions; }
 
+// A library of templates has such a kernel, with all of printf in it, for each case that a GPU
+// lacks.
+Refusal whyNoTrials(const TrialResult &Stock, const ChoiceSettings &With) {
+  return Stock.AlwaysTraps && With.HasGuards ? Ground::AlwaysTraps : Refusal();
+}
+
 bool mayReplace(const KernelFigures &Stock, const ChoiceSettings &With) {
   return !With.LinkFollows && !With.IsPortable && (!With.HasGuards || servicesOf(Stock) != 0);
 }

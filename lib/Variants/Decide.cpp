@@ -188,9 +188,9 @@ private:
       if (Kernel.IsShared && !With.LinkFollows && !With.IsPortable)
         Kernel.Identity = identityOf(*F, Slots);
       const bool Replaces = Kernel.WhyLeftAlone.empty() && mayReplace(Before.Figures, With);
-      const Refusal Why = Replaces || !Kernel.Variants.empty()
-                              ? whyNoCopies(*F, Before, With.IsPortable)
-                              : Refusal();
+      Refusal Why = whyNoTrials(Before, With);
+      if (Why.empty() && (Replaces || !Kernel.Variants.empty()))
+        Why = whyNoCopies(*F, Before, With.IsPortable);
       if (Replaces)
         Kernel.WhyLeftAlone = Why;
       if (Replaces && Why.empty() && !F->hasOptNone())

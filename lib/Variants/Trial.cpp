@@ -68,6 +68,10 @@ bool isFragile(const Function &F) {
 
 TrialResult inspect(const Function &Kernel, Measurement Measured) {
   TrialResult Result{std::move(Measured), wasAbandoned(Kernel)};
+  const auto EndsIn = [&](unsigned Opcode) {
+    return any_of(Kernel, [&](const BasicBlock &B) { return B.back().getOpcode() == Opcode; });
+  };
+  Result.AlwaysTraps = EndsIn(Instruction::Unreachable) && !EndsIn(Instruction::Ret);
   // It recurses, or runs code that is not looked at.
   Result.MayWait = Result.Figures.HasDynamicStack;
   for (const Function *F : functionsBelow(Kernel)) {

@@ -34,6 +34,7 @@ enum class Ground : uint8_t {
   TooLarge,
   Approximation,
   DividesByZero,
+  AlwaysTraps,
   NotPortable,
   CallsOutside,
   Missing,

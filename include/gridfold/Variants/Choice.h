@@ -56,6 +56,9 @@ private:
 /// The instructions of IR past which a copy is abandoned, because it would take too long.
 uint64_t sizeLimitFor(const KernelFigures &Original);
 
+/// Why no copy of a kernel is worth a trial.
+Refusal whyNoTrials(const TrialResult &Stock, const ChoiceSettings &With);
+
 /// Where a guard can choose, an original stays stock's unless it could do without a service.
 bool mayReplace(const KernelFigures &Stock, const ChoiceSettings &With);
 void chooseReplacement(KernelDecision &Kernel, const TrialResult &Folded,

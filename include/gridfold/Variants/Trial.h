@@ -14,6 +14,7 @@ namespace gridfold {
 struct TrialResult : Measurement {
   // These are read from the optimised IR, which no longer mentions what it does not use.
   bool WasAbandoned = false;
+  bool AlwaysTraps = false;
   bool MayWait = false;
   bool CallsOutside = false;
   bool DividesByZero = false;
