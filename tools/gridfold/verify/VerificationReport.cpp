@@ -60,12 +60,13 @@ std::pair<Executed, Executed> totalsOf(const Verification &Run) {
   return All;
 }
 
-std::string describeSame(const KernelVerdict &K, bool RanMachineCode) {
+std::string describeSame(const KernelVerdict &K, const VerificationReport &Report) {
   std::string Text;
   raw_string_ostream OS(Text);
-  OS << formatv("{0} of {1} launches compared, {2} took a variant; ", K.LaunchesCompared,
-                K.Launches, K.LaunchesToVariants);
-  if (RanMachineCode)
+  const bool RanOnce = Report.WasBuilt && K.LaunchesToVariants != K.Launches;
+  OS << formatv("{0} of {1} launches {2}, {3} took a variant; ", K.LaunchesCompared, K.Launches,
+                RanOnce ? "ran" : "compared", K.LaunchesToVariants);
+  if (Report.RanMachineCode)
     OS << describeCounts(K.Before, K.After);
   else
     OS << "operations " << K.OperationsBefore << " > " << K.OperationsAfter;
@@ -191,7 +192,7 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
   for (const KernelVerdict &K : Report.Run.Kernels) {
     OS << formatv("{0,-9}  {1}: ", nameOf(K.Verdict), functionName(K.Name));
     if (K.Verdict == Sameness::Same)
-      OS << describeSame(K, Report.RanMachineCode) << '\n';
+      OS << describeSame(K, Report) << '\n';
     else
       OS << formatv("{0}\n{1,9}  in {2}\n{1,9}  assuming {3}\n", K.Why, "", K.Launch,
                     factsInUse(K, Report.Build));
@@ -241,7 +242,7 @@ Report reportOf(const VerificationReport &Verified) {
     static constexpr std::array Levels{Severity::Note, Severity::Warning, Severity::Error,
                                        Severity::Error};
     Row.Notes.push_back({"finding", Row.Verdict, Levels[static_cast<size_t>(K.Verdict)],
-                         K.Verdict == Sameness::Same ? describeSame(K, Verified.RanMachineCode)
+                         K.Verdict == Sameness::Same ? describeSame(K, Verified)
                                                      : K.Why + ", in " + K.Launch + ", assuming " +
                                                            factsInUse(K, Verified.Build)});
   }

@@ -24,6 +24,8 @@ struct VerificationReport {
   /// If not empty, the host code itself behaves differently with gridfold.
   std::string WhyDifferent;
   bool RanMachineCode = false;
+  /// Its originals were compared with nothing.
+  bool WasBuilt = false;
 
   /// The program aborted, as its own checks do when they find the work missing that was left out.
   bool failedOnSample() const;

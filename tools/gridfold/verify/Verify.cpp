@@ -156,6 +156,7 @@ std::string whyTooLittle(const RunCoverage &Ran, bool NeedsAllVariants) {
 Expected<VerificationReport> buildAndRun(const VerifyOptions &Options, Workspace &Space) {
   VerificationReport Report;
   Report.RanMachineCode = Options.Limits.Machine;
+  Report.WasBuilt = Options.Limits.IsBuilt;
   if (Error E = Options.Limits.IsBuilt ? checkProgram(Options)
                                        : build(Options, Space).moveInto(Report.Build))
     return E;
