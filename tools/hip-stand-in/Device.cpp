@@ -27,7 +27,17 @@ struct Property {
 constexpr const char *DeviceName = "gridfold CPU stand-in";
 constexpr int HostNativeAtomics = 15, EndOfAttributes = 19999;
 
-std::string processorName() { return runtime()->Judge ? runtime()->Judge->Settings.Processor : ""; }
+/// If no file with variants has picked it, the program's own does, which registers last.
+std::string processorName() {
+  const auto State = runtime();
+  if (!State->Judge)
+    return "";
+  if (State->Judge->Settings.Processor.empty() && !State->Kernels.empty())
+    State->kernel(std::ranges::max_element(State->Kernels, {}, [](const auto &Each) {
+                    return Each.second.Unit->Number;
+                  })->first);
+  return State->Judge->Settings.Processor;
+}
 
 size_t deviceBytes() { return std::min(size_t{8} << 30, DeviceMemory::get().capacity()); }
 

@@ -101,7 +101,8 @@ Verifier::Verifier(VerifySettings Given)
 
 // Each process adds whole lines to the one file.
 void Verifier::noteKernel(DeviceUnit &Unit, StringRef Name) {
-  if (isVariantName(Name) || Settings.Processor.empty())
+  // This also picks the GPU. A vendor's library registers earlier, and may list any GPU first.
+  if (isVariantName(Name))
     Unit.readFigures(&Settings);
   if (Unit.figuresOf(Name).isStub())
     return;
