@@ -1,6 +1,7 @@
 #include "gridfold/Passes/Pipeline.h"
 
 #include "Jobs.h"
+#include "LinkerOptions.h"
 #include "LoweringDefects.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Compat/Passes.h"
@@ -73,6 +74,8 @@ bool decideOnVariants(Module &M, ModuleAnalysisManager &Analyses, const Setting 
         F.addFnAttr(TargetCpuAttr, Machine->getTargetCPU());
   if (S.grows() && canRunTrials(M))
     Rest = restOfCompile(M, S.Level, S.Options, S.Builder);
+  if (Rest && S.IsLink)
+    Rest->ForgetsUseOrder = linkerMakesPartitions();
   S.Job->specialize(M, Rest, S.IsLink, S.Options);
   if (S.grows() && !Rest && S.Options.ExchangeSocket.empty()) {
     compat::warn(M.getContext(), "gridfold cannot test its rewrites in trials: " + NoProcessor);

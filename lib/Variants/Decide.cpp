@@ -370,7 +370,8 @@ ModuleDecisions decideOnCopy(const Module &M, const RestOfCompile &Rest,
                              const DecisionInput &Input) {
   LLVMContext Context;
   Context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
-  const std::unique_ptr<Module> Copy = cantFail(parseBitcodeFile({bitcodeOf(M), ""}, Context));
+  const std::unique_ptr<Module> Copy =
+      cantFail(parseBitcodeFile({bitcodeOf(M, RestOfCompile()), ""}, Context));
   Trials Bench(*Copy, Rest);
   return decide(Bench, Input);
 }

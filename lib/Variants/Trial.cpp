@@ -104,7 +104,7 @@ bool standsAlone(const Function &Kernel) {
 }
 
 /// \p Own shows the bytes of the constants that stayed behind, and must not define them again.
-std::string bitcodeOfPart(Module &Own, const Module &Whole) {
+std::string bitcodeOfPart(Module &Own, const Module &Whole, const RestOfCompile &Rest) {
   Own.setModuleInlineAsm(Whole.getModuleInlineAsm());
   if (NamedMDNode *Versions = Whole.getNamedMetadata("opencl.ocl.version"))
     for (MDNode *Version : Versions->operands())
@@ -113,15 +113,15 @@ std::string bitcodeOfPart(Module &Own, const Module &Whole) {
     if (G.hasInitializer() && G.hasExternalLinkage() && !isLds(G))
       G.setLinkage(G.hasGlobalUnnamedAddr() ? GlobalValue::PrivateLinkage
                                             : GlobalValue::AvailableExternallyLinkage);
-  return bitcodeOf(Own);
+  return bitcodeOf(Own, Rest);
 }
 
 } // namespace
 
-std::string bitcodeOf(const Module &M) {
+std::string bitcodeOf(const Module &M, const RestOfCompile &Rest) {
   std::string Bitcode;
   raw_string_ostream OS(Bitcode);
-  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/!Rest.ForgetsUseOrder);
   return Bitcode;
 }
 
@@ -172,13 +172,13 @@ Trials::Results Trials::measureOriginals(ArrayRef<MeasureRequest> Requests) {
   for (GlobalObject &G : M.global_objects())
     if (!G.isDeclaration())
       BesideOriginals.emplace_back(&G);
-  return measure(bitcodeOf(M), Requests, /*KeepsAllKernels=*/false, &Originals);
+  return measure(bitcodeOf(M, Rest), Requests, /*KeepsAllKernels=*/false, &Originals);
 }
 
 Trials::Results Trials::measureTogether(ArrayRef<MeasureRequest> Requests, bool KeepsAllKernels) {
   if (Requests.empty())
     return std::vector<TrialResult>();
-  return measure(bitcodeOf(M), Requests, KeepsAllKernels, nullptr);
+  return measure(bitcodeOf(M, Rest), Requests, KeepsAllKernels, nullptr);
 }
 
 Trials::Results Trials::measureApart(ArrayRef<MeasureRequest> Requests) {
@@ -200,7 +200,8 @@ Trials::Results Trials::measureApart(ArrayRef<MeasureRequest> Requests) {
       return true;
     });
     std::string Bitcode;
-    changeApart(M, Group.getArrayRef(), [&](Module &Part) { Bitcode = bitcodeOfPart(Part, M); });
+    changeApart(M, Group.getArrayRef(),
+                [&](Module &Part) { Bitcode = bitcodeOfPart(Part, M, Rest); });
     Results Measured = measure(Bitcode, Own, /*KeepsAllKernels=*/true,
                                StandsAlone ? &Copies.emplace_back() : nullptr);
     if (!Measured)

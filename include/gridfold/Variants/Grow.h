@@ -31,6 +31,8 @@ struct RestOfCompile {
   std::chrono::milliseconds Deadline;
   /// A kernel's replacement may rely on these.
   Promises Promised = {};
+  /// It passes the module through bitcode that leaves out the order of each value's uses.
+  bool ForgetsUseOrder = false;
 };
 
 /// That of a copy which is to take the original's place.

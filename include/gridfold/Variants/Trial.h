@@ -65,7 +65,8 @@ private:
   std::vector<Object> Copies;
 };
 
-/// With the order of each value's uses, on which the back end's choices depend.
-std::string bitcodeOf(const llvm::Module &M);
+/// The back end's choices depend on the order of each value's uses, so that is kept if \p Rest
+/// does.
+std::string bitcodeOf(const llvm::Module &M, const RestOfCompile &Rest);
 
 } // namespace gridfold
