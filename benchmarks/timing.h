@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 /// Nanoseconds for each of the \p Count things that \p Run does.
 template <typename Work> double fastest(int Rounds, double Count, Work Run) {
-  double Best = 1e9;
+  double Best = HUGE_VAL;
   for (int Round = 0; Round < Rounds; ++Round) {
     const auto Start = std::chrono::steady_clock::now();
     Run();

@@ -81,7 +81,8 @@ uint8_t *inAperture(Wave &W, const Instruction &I, unsigned Lane, U64 Address) {
   badAddress(I, Address);
 }
 
-inline uint8_t *locate(Wave &W, const Instruction &I, unsigned Lane, U64 Address) {
+[[gnu::always_inline]] inline uint8_t *locate(Wave &W, const Instruction &I, unsigned Lane,
+                                              U64 Address) {
   if (!isInAperture(Address))
     return bit_cast<uint8_t *>(Address);
   std::vector<uint8_t> &Lds = W.Group->Lds;
@@ -115,14 +116,16 @@ Addresses addressesOf(const Wave &W, const Instruction &I, unsigned Part) {
   const Lanes &High = Own.Words == 2 ? W.V[Own.Index + 1] : Zeros;
   const U64 Common = (I.In == Instruction::Buffer ? 0 : W.read(I.Sources[Base])) + I.Offsets[Part];
   Addresses At;
+  if (I.In == Instruction::Lds || I.In == Instruction::Scratch) {
+    const U64 Start = addressIn(I.In == Instruction::Lds ? Aperture::Lds : Aperture::Scratch);
+    for (unsigned L = 0; L < MaxLanes; ++L)
+      At[L] = Make_64(Hi_32(Start), Low[L] + Lo_32(Common));
+    return At;
+  }
   for (unsigned L = 0; L < MaxLanes; ++L)
     At[L] = Make_64(High[L], Low[L]) + Common;
   if (I.In == Instruction::Buffer)
     addressesInBuffer(W, I, At);
-  if (I.In == Instruction::Lds || I.In == Instruction::Scratch)
-    for (U64 &Address : At)
-      Address =
-          addressIn(I.In == Instruction::Lds ? Aperture::Lds : Aperture::Scratch) + Lo_32(Address);
   return At;
 }
 
@@ -135,6 +138,24 @@ void reclassify(Wave &W, const Instruction &I, const Addresses &At) {
   ++W.Group->Counts.ByClass[Where == Aperture::Lds ? Executed::Lds : Executed::Scratch];
 }
 
+/// The inner loops of tiled kernels are mostly this: every lane reads whole words inside the LDS.
+/// False if it is another load.
+template <unsigned Words>
+bool loadWholeWave(const Wave &W, const Instruction &I, const Addresses &At, Lanes *__restrict To) {
+  if (I.In != Instruction::Lds || W.exec() != W.allLanes())
+    return false;
+  const ArrayRef<uint8_t> Lds = W.Group->Lds;
+  const unsigned Count = W.Size;
+#pragma GCC unroll 4
+  for (unsigned L = 0; L < Count; ++L) {
+    if (Lo_32(At[L]) + Words * sizeof(U32) > Lds.size())
+      return false;
+    for (unsigned Word = 0; Word < Words; ++Word)
+      std::memcpy(&To[Word][L], &Lds[Lo_32(At[L]) + Word * sizeof(U32)], sizeof(U32));
+  }
+  return true;
+}
+
 template <unsigned Bytes> void load(Wave &W, const Instruction &I) {
   constexpr unsigned Words = (Bytes + 3) / 4;
   // The result may take the place of the address.
@@ -144,6 +165,8 @@ template <unsigned Bytes> void load(Wave &W, const Instruction &I) {
   reclassify(W, I, At[0]);
   for (unsigned Part = 0; Part < I.Parts; ++Part) {
     Lanes *To = &W.V[I.Result.Index + Part * Words];
+    if (Bytes >= 4 && loadWholeWave<Words>(W, I, At[Part], To))
+      continue;
     forEachLane(W.exec(), [&](unsigned L) {
       std::array<U32, Words> Read{};
       std::memcpy(Read.data(), locate(W, I, L, At[Part][L]), Bytes);
