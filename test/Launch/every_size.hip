@@ -1,8 +1,9 @@
 // A variant executes no more than its original at any size, and the estimate leaves out what never runs.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: gridfold cc --strict --report report.json %mini -O3 -Rpass=gridfold %s %standin -o app 2> remarks
-// Older releases of LLVM bring these addresses to the rule in other forms.
-// RUN: %if llvm-22 %{ grep 'NarrowCounter in bytes.gridfold' remarks && not grep 'NarrowCounter in pairs' remarks %}
+// LLVM 19 and 20 bring these addresses to the rule in other forms.
+// RUN: %if !llvm-19 %{ grep 'NarrowCounter in bytes.gridfold' remarks %}
+// RUN: %if !llvm-19 && !llvm-20 %{ not grep 'NarrowCounter in pairs' remarks %}
 // RUN: for size in 1 1000 1000000; do gridfold verify --json -- ./app $size > $size.json; done
 // RUN: python3 %S/Inputs/every_size.py report.json 1.json 1000.json 1000000.json
 #include "mini_hip.h"
