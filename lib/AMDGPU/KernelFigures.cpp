@@ -33,6 +33,7 @@ template <> struct JsonFields<KernelFigures> {
     Visit("cost", K.Cost);
     Visit("short_cost", K.ShortCost);
     Visit("null_cost", K.NullCost);
+    Visit("idle_cost", K.IdleCost);
     Visit("large_costs", K.LargeCosts);
   }
 };
@@ -42,7 +43,7 @@ json::Value toJSON(const KernelFigures &K) {
   Object["occupancy_limit"] = Processor::of(K).occupancyLimit(ResourceUse::of(K));
   if (K.WeightedInstructions == 0)
     for (StringRef Name :
-         {"weighted_instructions", "cost", "short_cost", "null_cost", "large_costs"})
+         {"weighted_instructions", "cost", "short_cost", "null_cost", "idle_cost", "large_costs"})
       Object.erase(Name);
   return Object;
 }

@@ -59,6 +59,7 @@ public:
       K.Cost = Predicted.Cost;
       K.ShortCost = Predicted.ShortCost;
       K.NullCost = Predicted.NullCost;
+      K.IdleCost = Predicted.IdleCost;
       K.LargeCosts = Predicted.LargeCosts;
       if (K == Predicted || Found.size() == 1)
         return K;

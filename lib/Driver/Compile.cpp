@@ -316,6 +316,7 @@ private:
     DeviceOrders Orders{Options.Only, Options.Skip, Options.Facts, !Options.Report.empty()};
     DecisionInput &Input = Orders.Input;
     Input.Choice = {Options.MinGain, S && S->Unit.DeviceJobs.size() > 1, P.LeavesBitcode};
+    Input.Choice.AllowsWide = !Options.NoWide;
     Input.GraphsAreFixed = Options.GraphsAreFixed;
     if (S) {
       Input.Hints = S->Launches;

@@ -48,7 +48,8 @@ std::string cacheKeyFlag(const LauncherOptions &Options) {
   for (const std::string &Path : {Installation::own().Program, Options.Plugin, Options.Facts})
     Key += utohexstr(xxh3_64bits(contentsOrEmpty(Path))) + "\n";
   Key += join(Options.Only, "\n") + "\n\n" + join(Options.Skip, "\n") + "\n\n";
-  Key += std::to_string(Options.MinGain) + (Options.GraphsAreFixed ? " fixed\n" : "\n");
+  Key += std::to_string(Options.MinGain) + (Options.NoWide ? " plain" : "") +
+         (Options.GraphsAreFixed ? " fixed\n" : "\n");
   for (StringRef Variable : {"GRIDFOLD_TRIALS", "GRIDFOLD_TRIAL_SECONDS"})
     Key += sys::Process::GetEnv(Variable).value_or("") + "\n";
   return "-fplugin-arg-gridfold-" + utohexstr(xxh3_64bits(Key));

@@ -62,9 +62,10 @@ std::string compareEnds(const RunResult &Stock, const RunResult &Other) {
 
 /// Slower runs of the stock kernel show whether the program itself allows for a difference in
 /// memory, or for the different end that \p Why describes.
-std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockIr, Dispatch Launch,
+std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockIr,
                                                  const RunResult &Before, std::string Why,
                                                  const Differences &Found, Origins &Stored) {
+  Dispatch &Launch = Stock.Launch;
   const RunResult Traced = StockIr ? StockIr->trace(Stock.Name, Launch, Stored)
                                    : RunResult{RunResult::Unsupported, "its IR cannot be run"};
   const bool EndsAlike = Why.empty();
@@ -81,7 +82,7 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
 
   DeviceMemory::get().rewind();
   Launch.Reversed = Launch.InOrder = true;
-  if (Stock.Code.run(Stock.Name, Launch).End != Before.End ||
+  if (Stock.run().End != Before.End ||
       !firstUnexplained(DeviceMemory::get().differences(), Stored).empty())
     return {Sameness::Undecided,
             "a race: the stock kernel's result depends on the order of its work-items"};
@@ -93,7 +94,7 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
 
 } // namespace
 
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, Program *StockIr) {
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr) {
   DeviceMemory &Memory = DeviceMemory::get();
   LaunchComparison Result;
   const bool IsOneKernel = &Stock.Code == &Picked.Code && Stock.Name == Picked.Name;
@@ -107,16 +108,16 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, P
   };
 
   const std::clock_t Start = std::clock();
-  Result.After = Result.Before = Stock.Code.run(Stock.Name, Launch);
+  Result.After = Result.Before = Stock.run();
   if (const std::string Fault = faultOf(Result.Before); !Fault.empty())
     return Conclude(Sameness::Undecided, "even without gridfold: " + Fault);
   if (IsOneKernel)
     return Conclude(Sameness::Same, "");
   // Only a kernel that takes far longer than its original is taken to hang.
-  Dispatch Limited = Launch;
-  Limited.TimeoutSeconds = 1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
+  Picked.Launch.TimeoutSeconds =
+      1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
   Memory.keepAsReference();
-  Result.After = Picked.Code.run(Picked.Name, Limited);
+  Result.After = Picked.run();
   if (Result.After.End == RunResult::Unsupported)
     return Conclude(Sameness::Undecided, Result.After.Why);
   std::string Why = compareEnds(Result.Before, Result.After);
@@ -129,12 +130,12 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, P
   Memory.rewind();
   if (!Result.Before.WasInOrder || !Result.After.WasInOrder) {
     Memory.commit();
-    Launch.InOrder = true;
-    return compareRuns(Stock, Picked, Launch, StockIr);
+    Stock.Launch.InOrder = Picked.Launch.InOrder = true;
+    return compareRuns(Stock, Picked, StockIr);
   }
   Origins Stored;
   std::tie(Result.Verdict, Result.Why) =
-      judgeDifference(Stock, StockIr, Launch, Result.Before, Why, Found, Stored);
+      judgeDifference(Stock, StockIr, Result.Before, Why, Found, Stored);
   Result.IsWithinTolerance = Result.Verdict == Sameness::Same && any_of(Found, [&](const auto &D) {
                                return needsTolerance(D, Stored);
                              });

@@ -3,12 +3,14 @@
 namespace gridfold {
 
 GroupSample::GroupSample(const Dispatch &Launch) : Launch(Launch), Counts(groupCounts(Launch)) {
+  Counts[0] = llvm::divideCeil(Counts[0], Launch.Bundle);
   Total = Wide{Counts[0]} * Counts[1] * Counts[2];
   Runs = std::min<Wide>(Total, Launch.MaxGroups == 0 ? UINT64_MAX : Launch.MaxGroups);
 }
 
-GroupSample::Group GroupSample::at(uint64_t Step) const {
-  Wide Index = Launch.Reversed ? Runs - 1 - Step : Step;
+std::optional<GroupSample::Group> GroupSample::at(uint64_t Step) const {
+  Step = Launch.Reversed ? size() - 1 - Step : Step;
+  Wide Index = Step / Launch.Bundle;
   if (Runs != Total && Runs > 1)
     Index = Index * (Total - 1) / (Runs - 1);
   Group G{};
@@ -17,6 +19,10 @@ GroupSample::Group GroupSample::at(uint64_t Step) const {
     const bool IsLast = Index < Counts[D];
     G.Id[D] = IsLast ? Index : Index % Counts[D];
     Index = IsLast ? 0 : Index / Counts[D];
+    if (D == 0)
+      G.Id[D] = G.Id[D] * Launch.Bundle + Step % Launch.Bundle;
+    if (uint64_t{G.Id[D]} * Launch.Block[D] >= Launch.Grid[D])
+      return std::nullopt;
     G.Size[D] = std::min(Launch.Block[D], Launch.Grid[D] - G.Id[D] * Launch.Block[D]);
   }
   return G;

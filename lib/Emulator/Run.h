@@ -31,9 +31,10 @@ public:
     Dim3<uint32_t> Id, Size;
   };
   explicit GroupSample(const Dispatch &Launch);
-  uint64_t size() const { return Runs; }
+  uint64_t size() const { return Runs * Launch.Bundle; }
   bool isPartial() const { return Runs != Total; }
-  Group at(uint64_t Step) const;
+  /// Nothing past the end of a row.
+  std::optional<Group> at(uint64_t Step) const;
 
 private:
   using Wide = unsigned __int128;

@@ -151,7 +151,10 @@ void runAllGroups() {
   const GroupSample Sample(Launch);
   currentRun().WasSampled = Sample.isPartial();
   for (uint64_t Step = 0; Step < Sample.size(); ++Step) {
-    const auto [Id, Size] = Sample.at(Step);
+    const std::optional<GroupSample::Group> Next = Sample.at(Step);
+    if (!Next)
+      continue;
+    const auto [Id, Size] = *Next;
     S.M.Group = Id;
     for (unsigned D = 0; D < NumDims; ++D) {
       S.M.Cluster[D] = Id[D] / std::max(Launch.Cluster[D], 1U);

@@ -27,7 +27,8 @@ constexpr auto EntryPoints = std::to_array<EntryPoint>({
 // hipLaunchKernelExC(config, handle, arguments), and the offsets in a hipLaunchConfig_t.
 namespace config {
 constexpr unsigned Operand = 0, HandleOperand = 1, ArgumentsOperand = 2;
-constexpr unsigned Grid = 0, Block = 12, SharedBytes = 24, Stream = 32, Attributes = 40, Count = 48;
+constexpr unsigned Grid = 0, Block = 12, SharedBytes = 24, Stream = 32, Attributes = 40, Count = 48,
+                   Size = 56;
 constexpr unsigned CooperativeAttribute = 2;
 } // namespace config
 
@@ -64,6 +65,11 @@ Value *roomForStructure(CallBase &Call) {
 std::array<Value *, 3> unpackSizes(IRBuilderBase &B, Value *XY, Value *Z) {
   return {B.CreateTrunc(XY, B.getInt32Ty()), B.CreateTrunc(B.CreateLShr(XY, 32), B.getInt32Ty()),
           Z};
+}
+
+Value *packSizes(IRBuilderBase &B, const std::array<Value *, 3> &Sizes) {
+  Value *High = B.CreateShl(B.CreateZExt(Sizes[1], B.getInt64Ty()), 32);
+  return B.CreateOr(High, B.CreateZExt(Sizes[0], B.getInt64Ty()));
 }
 
 FunctionType *plainLaunchType(LLVMContext &Context) { return typeOf(EntryPoints.front(), Context); }
@@ -155,6 +161,25 @@ void LaunchCall::redirect(Value *NewHandle, Value *NewArguments) {
   B.CreateStore(NewArguments, B.CreatePtrAdd(Copy, B.getInt64(node::Arguments)));
   Call.setArgOperand(node::Operand, B.CreateSelect(B.CreateICmpEQ(NewHandle, Operands[Handle]),
                                                    Call.getArgOperand(node::Operand), Copy));
+}
+
+void LaunchCall::resize(Value *NewGridXY, Value *NewBlockXY, Value *NewBlockZ) {
+  if (!Structure) {
+    Call.setArgOperand(GridXY, NewGridXY);
+    Call.setArgOperand(BlockXY, NewBlockXY);
+    Call.setArgOperand(BlockZ, NewBlockZ);
+  }
+  if (kindOf(Call) != LaunchKind::Unknown)
+    return;
+  IRBuilder<> B(&Call);
+  Value *Copy = roomForStructure(Call);
+  B.CreateMemCpy(Copy, Align(8), Structure, Align(8), config::Size);
+  for (auto [Offset, Size] : {std::pair(config::Grid, NewGridXY),
+                              {config::Block, NewBlockXY},
+                              {config::Block + 8, NewBlockZ}})
+    B.CreateAlignedStore(Size, B.CreatePtrAdd(Copy, B.getInt64(Offset)), Align(4));
+  Value *Given = Call.getArgOperand(config::Operand);
+  Call.setArgOperand(config::Operand, B.CreateSelect(B.CreateIsNull(Given), Given, Copy));
 }
 
 } // namespace gridfold

@@ -49,6 +49,7 @@ std::string Refusal::text() const {
   case Ground::Cost: return "cost with scratch accesses" + Change;
   case Ground::ShortCost: return "cost of a short run" + Change;
   case Ground::NullCost: return "cost of a run with null pointers" + Change;
+  case Ground::IdleCost: return "cost of a short run's last thread" + Change;
   case Ground::LargeCost: return "cost of a large run" + Change;
   case Ground::SmallGain: return "cost" + Change + " is too small a gain";
   case Ground::GainForSize: return "cost" + Change + " is too small a gain for so much code";
@@ -58,6 +59,25 @@ std::string Refusal::text() const {
   case Ground::LdsBesideDynamic: return "LDS bytes" + Change + ", and a launch may add dynamic LDS";
   case Ground::CalleeRegisters: return "registers of its callees" + Change + ", which other kernels may be charged for";
   case Ground::CannotStart: return "it could not start with " + std::to_string(To) + " threads in a block";
+  case Ground::WideSwitchedOff: return "--no-wide was given";
+  case Ground::WidePortable: return "the GPU is not known";
+  case Ground::WideLanes: return "it has a shuffle, a ballot or something else that shows which lane is which";
+  case Ground::WideAtomic: return "it has an atomic operation";
+  case Ground::WideVolatile: return "it has a volatile access";
+  case Ground::WideAssembly: return "it has inline assembly";
+  case Ground::WideShared: return "it uses LDS, a barrier or a fence";
+  case Ground::WideCall: return "it calls a function that is not inlined, copies a large structure, or may trap";
+  case Ground::WideLocalArray: return "it keeps a local variable in scratch";
+  case Ground::WideSizes: return "it depends on more of its launch than the indices and the sizes";
+  case Ground::WideBranch: return "neighbouring threads may take different ways around a loop or a store";
+  case Ground::WideScatter: return "neighbouring threads may store to any addresses, and the order could then show";
+  case Ground::WideBlock: return "no launch has a constant block of whole waves with an even size in x";
+  case Ground::WideSmallGrid: return "its launches are too small to fill a GPU with fewer threads";
+  case Ground::WideCooperative: return "it is launched cooperatively";
+  case Ground::NothingWider: return "no access of neighbouring threads could be joined into one of up to 16 bytes";
+  case Ground::Accesses: return "accesses to memory in one wide wave" + Change + " is too small a gain";
+  case Ground::SlowCost: return "cost at a ragged edge" + Change;
+  case Ground::PlainWillDo: return "it does not pay beside the plain variant";
   }
   // clang-format on
   llvm_unreachable("every ground has a wording");

@@ -67,6 +67,7 @@ template <> struct JsonFields<DeviceOrders> {
     Visit("needs_placeholders", V.Input.Choice.NeedsPlaceholders);
     Visit("link_follows", V.Input.Choice.LinkFollows);
     Visit("portable", V.Input.Choice.IsPortable);
+    Visit("allows_wide", V.Input.Choice.AllowsWide);
     Visit("hints", V.Input.Hints);
     Visit("tag", V.Input.UnitTag);
     Visit("graphs_are_fixed", V.Input.GraphsAreFixed);

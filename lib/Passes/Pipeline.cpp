@@ -3,6 +3,7 @@
 #include "Jobs.h"
 #include "LinkerOptions.h"
 #include "LoweringDefects.h"
+#include "WidenCopies.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Compat/Passes.h"
 #include "gridfold/Launch/KernelNames.h"
@@ -108,6 +109,8 @@ constexpr Stage Variants{"gridfold-variants", decideOnVariants, true};
 constexpr Stage Fold{"gridfold-fold",
     [](Module &M, auto &Analyses, auto &S) { return foldModule(S.facts(M, Analyses)); }};
 constexpr Stage FoldCallees{"gridfold-fold-callees", foldAndSimplify};
+constexpr Stage Widen{"gridfold-widen",
+    [](Module &M, auto &Analyses, auto &) { return widenCopies(M, Analyses); }, true};
 constexpr Stage Narrow{"gridfold-narrow",
     [](Module &M, auto &, auto &) { return narrowModule(M); }};
 constexpr Stage Unveil{"gridfold-unveil",
@@ -187,8 +190,9 @@ template <const Stage &...List> struct Stages {
     (Callbacks.addClassToPassName(List.Name, List.Name), ...);
   }
 };
-using AllStages = Stages<Validate, Approximations, Variants, Fold, FoldCallees, Unveil, Narrow,
-                         Faults, Stubs, Annotate, Explain, HandOver, Print, Launches, Guards>;
+using AllStages =
+    Stages<Validate, Approximations, Variants, Fold, FoldCallees, Widen, Unveil, Narrow, Faults,
+           Stubs, Annotate, Explain, HandOver, Print, Launches, Guards>;
 
 Setting settingFor(LinkScope Scope) {
   PipelineOptions Options;
@@ -232,6 +236,7 @@ void optimizeCopies(Module &M, TargetMachine &Machine, const Setting &S) {
   ModulePassManager Passes;
   Stages<Fold>::add(Passes, S);
   Passes.addPass(createModuleToFunctionPassAdaptor(FoldVeiledPass()));
+  Stages<Widen>::add(Passes, S);
   Passes.addPass(Builder.buildPerModuleDefaultPipeline(S.Level));
   Stages<Unveil, Narrow, Faults>::add(Passes, S);
   runPasses(Builder, std::move(Passes), M);

@@ -20,6 +20,12 @@ struct BuildEntry {
   /// Only for what is in the output, and has been measured.
   std::optional<ComparedKernel> row() const;
   bool isDeferred() const { return Guard && Variant->Status == VariantDecision::Deferred; }
+  /// Such as "variant for block 256 x 1 x 1", or "wide variant for ...".
+  std::string describeVariant() const;
+  /// How a wide variant is launched.
+  std::string describeWidening() const;
+  /// For a kernel's own entry. Empty if it has a wide variant, or if none of any kind was tried.
+  Refusal WhyNotWide = {};
   /// Such as "a.hip:12, a.hip:40".
   std::string describeSites() const;
 };

@@ -27,21 +27,25 @@ void addDecisions(const BuildEntry &E, ReportRow &Original) {
     Original.Notes.push_back(
         {"variant", Name.str(), Severity::Note, Text.str(), Remedy.str(), {}, DecisionCost});
   };
-  if (E.Variant && E.row())
+  if (E.Variant && E.row() && E.Variant->IsWide)
+    Say("wide-variant-kept", formatv("launches with {0} take a wide variant: {1}",
+                                     E.Guard->describe(), E.describeWidening()));
+  else if (E.Variant && E.row())
     Say(VariantKept,
         formatv("launches with {0} take a variant: {1} instructions in place of {2}{3}",
                 E.Guard->describe(), E.Variant->After->Instructions,
                 E.Variant->Before->Instructions,
                 E.ReachedFrom.empty() ? "" : "; reached from " + E.describeSites()));
   else if (E.isDeferred())
-    Say("variant-deferred", "the link decides on a variant for " + E.Guard->describe());
+    Say("variant-deferred", "the link decides on a " + E.describeVariant());
   else if (E.Variant)
-    Say("variant-declined",
-        "no variant for " + E.Variant->Guard.describe() + ": " + E.Variant->whyUnused().text());
+    Say("variant-declined", "no " + E.describeVariant() + ": " + E.Variant->whyUnused().text());
   if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
     Say("left-alone", "it is compiled as without gridfold: " + E.Kernel->WhyLeftAlone.text());
   if (!E.Variant && !E.Kernel->WhyNoVariants.empty())
     Say("no-variants", E.Kernel->WhyNoVariants.text());
+  if (!E.WhyNotWide.empty())
+    Say("no-wide-variant", "no wide variant: " + E.WhyNotWide.text());
 }
 
 } // namespace

@@ -22,7 +22,7 @@ BuildEntry &taken(MutableArrayRef<BuildEntry> OfKernel, const Launch &L) {
     // A recording cuts structures up in its own way, so fields are taken to pass.
     Launch Recordable = E.Guard.value_or(Launch());
     erase_if(Recordable.Arguments, [](const ArgumentFact &A) { return A.Field.has_value(); });
-    return E.Guard && Recordable.meet(L) == L;
+    return E.Guard && !E.Variant->IsWide && Recordable.meet(L) == L;
   });
   return Found == OfKernel.end() ? OfKernel.front() : *Found;
 }
@@ -75,6 +75,18 @@ std::optional<ComparedKernel> BuildEntry::row() const {
   return Row;
 }
 
+std::string BuildEntry::describeVariant() const {
+  return (Variant->IsWide ? "wide variant for " : "variant for ") +
+         Guard.value_or(Variant->Guard).describe();
+}
+
+std::string BuildEntry::describeWidening() const {
+  const Widening &Wide = Variant->Wide;
+  return formatv(
+      "each thread does the work of {0}, in blocks of {1} that stand for {2}, if they fill the GPU",
+      Wide.Factor, Wide.Threads, Wide.Blocks == 1 ? "one" : utostr(Wide.Blocks));
+}
+
 std::string BuildEntry::describeSites() const {
   SmallVector<std::string> Places;
   for (const LaunchSite &Site : ReachedFrom)
@@ -103,6 +115,12 @@ json::Value toJSON(const BuildReport &Report) {
         Object["host_conditions"] = E.Variant->Passed.Conditions.size();
         Object["reached_from"] = placesOf(E.ReachedFrom);
       }
+      if (E.Variant && E.Variant->IsWide)
+        Object["wide"] = json::Object{{"factor", E.Variant->Wide.Factor},
+                                      {"blocks", E.Variant->Wide.Blocks},
+                                      {"threads", E.Variant->Wide.Threads}};
+      if (!E.WhyNotWide.empty())
+        Object["why_not_wide"] = E.WhyNotWide.text();
       if (!E.Variant)
         Object["trial_instructions"] = E.Kernel->Tried;
       if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
@@ -150,15 +168,20 @@ void printDecisions(const BuildReport &Report, StringRef Prefix, raw_ostream &OS
          << '\n';
     };
     if (E.isDeferred())
-      Say("the link decides on a variant for " + E.Guard->describe());
+      Say("the link decides on a " + E.describeVariant());
     else if (E.Variant && E.row())
-      Say("variant for " + E.Guard->describe());
+      Say(E.describeVariant());
     else if (E.Variant)
-      Say("variant declined: " + E.Variant->whyUnused().text());
+      Say((E.Variant->IsWide ? "wide variant declined: " : "variant declined: ") +
+          E.Variant->whyUnused().text());
+    if (E.Variant && E.Variant->IsWide && E.row())
+      Say("  " + E.describeWidening());
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.List.empty())
       Say("  values from the host: " + Twine(E.Variant->Passed.List.size()));
     if (E.Variant && E.Guard && E.row() && !E.Variant->Passed.Conditions.empty())
-      Say("  offsets that the host checks: " + Twine(E.Variant->Passed.Conditions.size()));
+      Say((E.Variant->IsWide ? "  alignments and offsets that the host checks: "
+                             : "  offsets that the host checks: ") +
+          Twine(E.Variant->Passed.Conditions.size()));
     if (!E.ReachedFrom.empty() && (E.row() || E.isDeferred()))
       Say("  reached from " + E.describeSites());
     if (!E.Variant && !E.Kernel->WhyLeftAlone.empty())
@@ -206,8 +229,13 @@ std::vector<BuildEntry> entriesOf(const BuildReport &Report) {
       for (const KernelDecision &Kernel : Module.Kernels) {
         const size_t Original = Entries.size();
         Entries.push_back({&Module, &Kernel, nullptr, std::nullopt});
+        Entries.back().WhyNotWide = Kernel.WhyNotWide;
+        bool IsWide = false;
         for (const VariantDecision &Variant : Kernel.Variants) {
           const auto It = Routes.find({Kernel.Name, Variant.Slot});
+          IsWide |= It != Routes.end() && Variant.Wide.Factor != 0;
+          if (Variant.IsWide)
+            Entries[Original].WhyNotWide = IsWide ? Refusal() : Variant.whyUnused();
           if (It != Routes.end() || Variant.isMissed())
             Entries.push_back({&Module, &Kernel, &Variant, std::nullopt});
           if (It == Routes.end())

@@ -13,7 +13,8 @@ constexpr StringLiteral MayAskAttr = "gridfold-may-ask";
 
 void offerHostValues(Function &Kernel, HostValues Values, bool MayAskForMore) {
   Values.After = Kernel.arg_size();
-  if (MayAskForMore || !Values.List.empty() || !Values.Conditions.empty())
+  if (MayAskForMore || Kernel.hasFnAttribute(ValuesAttr) || !Values.List.empty() ||
+      !Values.Conditions.empty())
     Kernel.addFnAttr(ValuesAttr, formatv("{0}", toJSON(Values)).str());
   if (MayAskForMore)
     Kernel.addFnAttr(MayAskAttr);

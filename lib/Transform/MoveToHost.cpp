@@ -22,36 +22,6 @@ constexpr uint64_t MaxOwnBytes = 4096 - 256 - HostSide::MaxValues * sizeof(uint6
 /// Anything cheaper costs as much to load.
 constexpr unsigned MinCost = 3;
 
-/// Code that finds the hidden arguments by counting past the others would miss them.
-bool hasRoom(const Function &Kernel) {
-  const ArgumentLayout Layout(Kernel);
-  return Layout.Explicit.size() == Kernel.arg_size() && Layout.HiddenOffset <= MaxOwnBytes &&
-         none_of(instructions(Kernel), [](const Instruction &I) {
-           const auto *Call = dyn_cast<CallBase>(&I);
-           return Call && Call->getIntrinsicID() == Intrinsic::amdgcn_kernarg_segment_ptr;
-         });
-}
-
-Function &withParameters(Function &Old, ArrayRef<HostValue> Added) {
-  SmallVector<Type *> Types(Old.getFunctionType()->params());
-  for (const HostValue &V : Added)
-    Types.push_back(Type::getIntNTy(Old.getContext(), V.Bits));
-  Function &New = *Function::Create(FunctionType::get(Old.getReturnType(), Types, false),
-                                    Old.getLinkage(), Old.getAddressSpace());
-  Old.getParent()->getFunctionList().insert(Old.getIterator(), &New);
-  New.copyAttributesFrom(&Old);
-  New.copyMetadata(&Old, 0);
-  New.takeName(&Old);
-  New.splice(New.end(), &Old);
-  for (auto [From, To] : zip(Old.args(), New.args())) {
-    From.replaceAllUsesWith(&To);
-    To.takeName(&From);
-  }
-  Old.replaceAllUsesWith(&New);
-  Old.eraseFromParent();
-  return New;
-}
-
 Value *highProduct(IRBuilder<> &B, Value *Left, Value *Right, bool IsSigned) {
   const unsigned Bits = Left->getType()->getIntegerBitWidth();
   Type *Wide = B.getIntNTy(2 * Bits);
@@ -152,9 +122,39 @@ private:
 
 } // namespace
 
+// Code that finds the hidden arguments by counting past the others would miss them.
+bool hasRoomForValues(const Function &Kernel) {
+  const ArgumentLayout Layout(Kernel);
+  return Layout.Explicit.size() == Kernel.arg_size() && Layout.HiddenOffset <= MaxOwnBytes &&
+         none_of(instructions(Kernel), [](const Instruction &I) {
+           const auto *Call = dyn_cast<CallBase>(&I);
+           return Call && Call->getIntrinsicID() == Intrinsic::amdgcn_kernarg_segment_ptr;
+         });
+}
+
+Function &withParameters(Function &Old, ArrayRef<HostValue> Added) {
+  SmallVector<Type *> Types(Old.getFunctionType()->params());
+  for (const HostValue &V : Added)
+    Types.push_back(Type::getIntNTy(Old.getContext(), V.Bits));
+  Function &New = *Function::Create(FunctionType::get(Old.getReturnType(), Types, false),
+                                    Old.getLinkage(), Old.getAddressSpace());
+  Old.getParent()->getFunctionList().insert(Old.getIterator(), &New);
+  New.copyAttributesFrom(&Old);
+  New.copyMetadata(&Old, 0);
+  New.takeName(&Old);
+  New.splice(New.end(), &Old);
+  for (auto [From, To] : zip(Old.args(), New.args())) {
+    From.replaceAllUsesWith(&To);
+    To.takeName(&From);
+  }
+  Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
+}
+
 bool moveToHost(Function &Kernel, const DeviceModule &M) {
   std::optional<HostSide> Host = HostSide::of(Kernel, M);
-  return Host && hasRoom(Kernel) && Mover(Kernel, *Host).run();
+  return Host && hasRoomForValues(Kernel) && Mover(Kernel, *Host).run();
 }
 
 } // namespace gridfold

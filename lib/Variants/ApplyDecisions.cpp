@@ -21,7 +21,9 @@ using namespace llvm;
 namespace gridfold {
 
 /// A link may get objects from other releases, so a new meaning needs a new name.
-constexpr StringLiteral DecisionAttr = "gridfold-offer";
+static StringRef decisionAttr(const Function &Variant) {
+  return isWideName(Variant.getName()) ? "gridfold-wide-offer" : "gridfold-offer";
+}
 
 template <typename Remark> static void remark(Function &F, StringRef Name, const Twine &Text) {
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
@@ -34,10 +36,10 @@ static bool isStock(const Function &Kernel) {
 }
 
 std::optional<VariantDecision> decisionOn(const Function &Variant) {
-  if (!Variant.hasFnAttribute(DecisionAttr))
+  if (!Variant.hasFnAttribute(decisionAttr(Variant)))
     return std::nullopt;
-  return expectedToOptional(
-      json::parse<VariantDecision>(Variant.getFnAttribute(DecisionAttr).getValueAsString()));
+  return expectedToOptional(json::parse<VariantDecision>(
+      Variant.getFnAttribute(decisionAttr(Variant)).getValueAsString()));
 }
 
 void leaveAlone(Function &Kernel, const Refusal &Why) {
@@ -52,7 +54,9 @@ static void remarkOn(Function &F, const KernelDecision &Kernel) {
     leaveAlone(F, Kernel.WhyLeftAlone);
   for (const VariantDecision &Variant : Kernel.Variants) {
     if (Variant.Status == VariantDecision::Pays)
-      remark<OptimizationRemark>(F, "Variant", " has a variant for " + Variant.Guard.describe());
+      remark<OptimizationRemark>(F, "Variant",
+                                 Twine(" has a ") + (Variant.IsWide ? "wide " : "") +
+                                     "variant for " + Variant.Guard.describe());
     else if (Variant.Status != VariantDecision::Deferred && Variant.isMissed())
       remark<OptimizationRemarkMissed>(F, "Variant",
                                        " has a variant declined: " + Variant.Why.text());
@@ -106,7 +110,8 @@ void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCom
     Settle(Kernel->IsReplaced, {F});
     for (const VariantDecision &Variant : Kernel->Variants)
       Settle(Variant.Status == VariantDecision::Pays,
-             {F, Variant.suffix(F->getName(), Input.UnitTag), Variant.Guard, Variant.Passed});
+             {F, Variant.suffix(F->getName(), Input.UnitTag), Variant.Guard, Variant.Passed,
+              Variant.Wide.Factor});
   }
   grow(M, Missing, Rest);
   for (auto [F, Kernel] : Originals) {
@@ -121,9 +126,8 @@ void applyDecisions(Module &M, const ModuleDecisions &Decisions, const RestOfCom
       if (Variant.Status != VariantDecision::Pays)
         (Variant.MayBeStub ? addStub : addPlainCopy)(*F, Suffix);
       Variant.Before = Variant.After = std::nullopt;
-      if (Input.Choice.LinkFollows)
-        M.getFunction(F->getName().str() + Suffix)
-            ->addFnAttr(DecisionAttr, formatv("{0}", toJSON(Variant)).str());
+      if (Function *Offer = M.getFunction(F->getName().str() + Suffix); Input.Choice.LinkFollows)
+        Offer->addFnAttr(decisionAttr(*Offer), formatv("{0}", toJSON(Variant)).str());
     }
   }
   runPipeline("globaldce", M);
@@ -146,7 +150,8 @@ void addPortableVariants(Module &M, const ModuleDecisions &Decisions, uint64_t U
 
 bool prepareLink(Module &M) {
   for (Function *Kernel : kernelsOf(M)) {
-    if (const Attribute Decision = Kernel->getFnAttribute(DecisionAttr); decisionOn(*Kernel))
+    if (const Attribute Decision = Kernel->getFnAttribute(decisionAttr(*Kernel));
+        decisionOn(*Kernel))
       addStub(*Kernel, "")->addFnAttr(Decision);
     else if (isStock(*Kernel))
       Kernel->removeFnAttr(attr::Skip);

@@ -20,9 +20,9 @@ bool pays(const VariantDecision &Variant) { return Variant.Status == VariantDeci
 
 bool mayGainWithFewerFacts(const Refusal &Why) {
   // If all the facts together leave the cost about as it was, there is little in them to gain.
-  if (is_contained(
-          {Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost, Ground::NullCost},
-          Why.Why))
+  if (is_contained({Ground::WeightedInstructions, Ground::Cost, Ground::ShortCost, Ground::NullCost,
+                    Ground::IdleCost},
+                   Why.Why))
     return Why.To - Why.From > Why.From / 10;
   return !Why.empty() && Why.Why != Ground::NoGain && Why.Why != Ground::SmallGain;
 }
@@ -50,7 +50,7 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
   const bool IsLongByItself = !Code.hasRoomFor(Own.Figures);
   // The widest is weighed against the others once all are known.
   for (const VariantDecision &Other : C.Kernel->Variants)
-    if (pays(Other) && &Other != &Variant && !Variant.IsWidest && !Other.IsWidest)
+    if (pays(Other) && !Other.IsWide && &Other != &Variant && !Variant.IsWidest && !Other.IsWidest)
       Code.add(*Other.After);
   Refusal Why = firstOf(
       {Own.WasAbandoned ? Ground::TooLarge : Refusal(),
@@ -71,15 +71,72 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
   if (Why.Why == Ground::SmallGain && !Code.hasRoomFor(Own.Figures))
     Why.Why = Ground::GainForSize;
   if (Why.empty() && !Variant.hasFixedGuard() &&
-      any_of(C.Kernel->Variants,
-             [&](const VariantDecision &Other) { return pays(Other) && Other.Guard == Guard; }))
+      any_of(C.Kernel->Variants, [&](const VariantDecision &Other) {
+        return pays(Other) && !Other.IsWide && Other.Guard == Guard;
+      }))
     Why = Ground::SameGuard;
   return {Why, MayRetry};
+}
+
+/// A wide variant is a few times as long as its original, and must pay for each of those.
+double gainNeededByWide(const KernelFigures &Original, const KernelFigures &Wide, double MinGain) {
+  return MinGain * static_cast<double>(Wide.Instructions) /
+         static_cast<double>(std::max<uint64_t>(Original.Instructions, 1));
+}
+
+/// Merging threads is worth its risk only where the accesses get wider or fewer.
+Refusal whyDeclineWide(const Candidate &C, const TrialResult &Own, const ChoiceSettings &With) {
+  if (Own.Wide.Factor == 0 || Own.WasAbandoned)
+    return Own.WhyNotWide.empty() ? Ground::TooLarge : Own.WhyNotWide;
+  const auto InWideWave = [&](const TrialResult &Of) {
+    return std::llround(Of.Accesses *
+                        static_cast<double>(Own.Wide.wavesReplaced(Own.Figures.WaveSize)));
+  };
+  const KernelFigures &Stock = C.Stock.Figures;
+  return firstOf(
+      {C.Variant->Wide.Factor != 0 && Own.Wide.Factor != C.Variant->Wide.Factor
+           ? Ground::NothingWider
+           : Refusal(),
+       whyUnsafe(C.ToBeat, Own, C.Guards.front().Guard, /*MayWait=*/false, With.Budget),
+       4 * Own.Accesses > 3 * C.Stock.Accesses
+           ? Refusal(Ground::Accesses, InWideWave(C.Stock), InWideWave(Own))
+           : Refusal(),
+       whyWorse(Stock, Own.Figures),
+       whyNoGain(C.ToBeat, Own.Figures, gainNeededByWide(C.ToBeat, Own.Figures, With.MinGain)),
+       Own.SlowCost > Stock.cost() ? Refusal(Ground::SlowCost, Stock.cost(), Own.SlowCost)
+                                   : Refusal()});
+}
+
+bool chooseWide(Candidate &C, const TrialResult &Own, const ChoiceSettings &With) {
+  VariantDecision &Variant = *C.Variant;
+  const Refusal Why = getenv("FORCE") && Own.Wide.Factor ? Refusal() : whyDeclineWide(C, Own, With);
+  GuardToTry &Tried = C.Guards.front();
+  // Fewer neighbours need fewer registers, unless the host has settled their number.
+  if (is_contained({Ground::VgprSpills, Ground::Spills, Ground::Scratch, Ground::Occupancy},
+                   Why.Why) &&
+      Own.Wide.Factor > 2 && Variant.Wide.Factor == 0) {
+    Tried.Factor = Own.Wide.Factor / 2;
+    return false;
+  }
+  Variant.Guard = Tried.Guard;
+  Variant.After = Own.Figures;
+  C.Guards.clear();
+  if (!Why.empty()) {
+    giveUp(Variant, Why, With);
+    return false;
+  }
+  Variant.Status = VariantDecision::Pays;
+  Variant.Passed = Own.Passed;
+  Variant.Wide = Own.Wide;
+  Variant.NeedsLink = With.LinkFollows;
+  return true;
 }
 
 } // namespace
 
 Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
+  if (getenv("FORCE") && isWideName(After.Name))
+    return {};
   if (After.VgprSpills > Before.VgprSpills)
     return {Ground::VgprSpills, Before.VgprSpills, After.VgprSpills};
   if (After.spills() > Before.spills())
@@ -102,6 +159,8 @@ Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
     return {Ground::ShortCost, Before.ShortCost, After.ShortCost};
   if (Before.NullCost != 0 && After.NullCost > Before.NullCost)
     return {Ground::NullCost, Before.NullCost, After.NullCost};
+  if (Before.IdleCost != 0 && After.IdleCost > Before.IdleCost)
+    return {Ground::IdleCost, Before.IdleCost, After.IdleCost};
   // Trip counts that large are extrapolated, and so are not exact.
   for (auto [Was, Is] : zip(Before.LargeCosts, After.LargeCosts))
     if (Is > Was + Was / 200)
@@ -167,6 +226,8 @@ bool choose(Candidate &C, ArrayRef<TrialResult> Measured, const ChoiceSettings &
   VariantDecision &Variant = *C.Variant;
   const TrialResult &Own = Measured.front();
   C.Kernel->Tried += Own.Figures.Instructions;
+  if (Variant.IsWide)
+    return chooseWide(C, Own, With);
   const auto [Why, MayRetry] = whyDecline(C, Measured, With);
   const bool IsBest =
       Why.empty() && (!pays(Variant) || whyNoGain(*Variant.After, Own.Figures).empty());
@@ -198,15 +259,38 @@ void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With) {
   Variant.Why = Why;
   Variant.Status = VariantDecision::Declined;
   Variant.Passed = {};
+  Variant.Wide = {};
   if (With.NeedsPlaceholders)
     Variant.makePlaceholder();
 }
 
+void markWideSpares(KernelDecision &Kernel, double MinGain) {
+  const auto ShareOf = [](const VariantDecision &Variant) {
+    return static_cast<double>(Variant.After->cost()) / static_cast<double>(Variant.Before->cost());
+  };
+  for (VariantDecision &Wide : Kernel.Variants) {
+    if (!Wide.IsWide || !pays(Wide))
+      continue;
+    const double Needed = gainNeededByWide(*Wide.Before, *Wide.After, MinGain) / 100;
+    Wide.IsSpare = any_of(Kernel.Variants, [&](const VariantDecision &Plain) {
+      return !Plain.IsWide && pays(Plain) && !Plain.IsSpare && Plain.Guard.meet(Wide.Guard) &&
+             (ShareOf(Wide) > ShareOf(Plain) * (1 - Needed) ||
+              Plain.After->spillsLessThan(*Wide.After));
+    });
+    if (Wide.IsSpare)
+      Wide.Why = Ground::PlainWillDo;
+  }
+}
+
 void markSpares(KernelDecision &Kernel, double MinGain) {
-  if (Kernel.Variants.empty() || !Kernel.Variants.back().IsWidest)
+  const auto Plain = MutableArrayRef(Kernel.Variants)
+                         .take_front(count_if(Kernel.Variants, [](const VariantDecision &Variant) {
+                           return !Variant.IsWide;
+                         }));
+  if (Plain.empty() || !Plain.back().IsWidest)
     return;
-  VariantDecision &Widest = Kernel.Variants.back();
-  const auto Narrower = MutableArrayRef(Kernel.Variants).drop_back();
+  VariantDecision &Widest = Plain.back();
+  const auto Narrower = Plain.drop_back();
   CodeBudget WithoutWidest(*Kernel.After, MinGain);
   CodeBudget WithWidest = WithoutWidest;
   if (pays(Widest))

@@ -4,6 +4,7 @@
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Isolated.h"
+#include "gridfold/Transform/Widen.h"
 #include "gridfold/Variants/Digest.h"
 #include "gridfold/Variants/Variant.h"
 
@@ -134,6 +135,8 @@ private:
     }
     if (Variants.empty())
       Kernel.WhyNoVariants = Ground::BreaksBounds;
+    if (!Guards.empty())
+      addWide(F, Kernel, ArrayRef(Guards).take_front(AskedFor), IsCooperative);
     const size_t First = Open.size();
     for (VariantDecision &Variant : Variants) {
       if (Variant.Status == VariantDecision::Placeholder)
@@ -145,13 +148,28 @@ private:
         continue;
       Subject Own{
           {&Kernel, &Variant}, &F, {ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)}};
-      Variant.IsWidest = LastIsWidest && &Variant == &Variants.back();
+      Variant.IsWidest = LastIsWidest && Variant.Slot == Guards.size();
       for (const Subject &Narrower :
            ArrayRef(Open).drop_front(Variant.IsWidest ? First : Open.size())) {
         Own.Narrower.push_back(Narrower.Variant);
         Own.Examples.push_back(Narrower.Examples.front());
       }
       Open.push_back(std::move(Own));
+    }
+  }
+
+  void addWide(const Function &F, KernelDecision &Kernel, ArrayRef<Launch> Guards,
+               bool IsCooperative) const {
+    Kernel.WhyNotWide = !With.AllowsWide  ? Ground::WideSwitchedOff
+                        : With.IsPortable ? Ground::WidePortable
+                        : IsCooperative   ? Ground::WideCooperative
+                                          : whyNotWide(F);
+    if (!Kernel.WhyNotWide.empty())
+      return;
+    for (const auto &[Beside, Guard] : planWide(Guards, Kernel.WhyNotWide)) {
+      Kernel.Variants.push_back({WideSlots + Beside + 1, {}, Guard, {}, {}, {}});
+      Kernel.Variants.back().IsWide = true;
+      Kernel.Variants.back().MayBeStub = With.LinkFollows;
     }
   }
 
@@ -260,12 +278,18 @@ private:
 
   void listGuards() {
     std::map<std::pair<StringRef, uint64_t>, HostValues> Longest;
-    for (const ModuleDecisions &Other : Input.Others)
-      for (const KernelDecision &Kernel : Other.Kernels)
-        for (const VariantDecision &Variant : Kernel.Variants)
+    std::map<std::pair<StringRef, uint64_t>, uint64_t> Factors;
+    for (const ModuleDecisions &Other : Input.Others) {
+      for (const KernelDecision &Kernel : Other.Kernels) {
+        for (const VariantDecision &Variant : Kernel.Variants) {
           if (HostValues &Known = Longest[{Kernel.Name, Variant.Slot}];
               Variant.Passed.startsWith(Known))
             Known = {Variant.Passed.After, Variant.Passed.List};
+          if (Variant.Wide.Factor != 0)
+            Factors[{Kernel.Name, Variant.Slot}] = Variant.Wide.Factor;
+        }
+      }
+    }
     erase_if(Open, [](const Subject &S) { return !S.Variant->Why.empty(); });
     for (Subject &S : Open) {
       VariantDecision &Variant = *S.Variant;
@@ -274,6 +298,11 @@ private:
                      : guardsToTry(Variant.Guard, S.Stock.Uses, S.ToBeat, With.IsPortable);
       S.Offered =
           Variant.hasFixedGuard() ? Variant.Passed : Longest[{S.Kernel->Name, Variant.Slot}];
+      if (Variant.IsWide && !Variant.hasFixedGuard())
+        Variant.Wide.Factor = Factors[{S.Kernel->Name, Variant.Slot}];
+      if (Variant.IsWide)
+        S.Guards.front().Factor =
+            Variant.Wide.Factor != 0 ? Variant.Wide.Factor : largestFactor(Variant.Guard);
       // Nothing is known yet of the other file's code, nor of what constants would do to it.
       if (With.LinkFollows && S.Stock.CallsOutside) {
         Variant.Status = VariantDecision::Deferred;
@@ -293,7 +322,7 @@ private:
       const std::string Suffix = S.Variant->suffix(S.Original->getName(), Input.UnitTag);
       Growths.push_back({S.Original, Suffix, Next.Guard,
                          Next.AsksHost || S.Variant->hasFixedGuard() ? S.Offered : HostValues(),
-                         Next.AsksHost, sizeLimitFor(S.ToBeat)});
+                         Next.Factor, Next.AsksHost, sizeLimitFor(S.ToBeat)});
       if (S.Best)
         S.Best->setName(S.Best->getName() + ".best");
       for (const ExampleLaunch &Example : S.Examples)
@@ -328,6 +357,7 @@ private:
   /// Timed variants go last, so that no other takes the place of one that lost.
   void finish(KernelDecision &Kernel) const {
     markSpares(Kernel, With.MinGain);
+    markWideSpares(Kernel, With.MinGain);
     for (VariantDecision &Variant : Kernel.Variants) {
       if (Variant.NeedsLink)
         Variant.Status = VariantDecision::Deferred;

@@ -14,7 +14,7 @@ static bool reaches(const LaunchSite &Site, const Launch &Guard, ArrayRef<Route>
   return any_of(Site.Launches, [&](const Launch &L) {
     const std::optional<Launch> Passing = L.meet(Guard);
     return Passing && none_of(Earlier, [&](const Route &R) {
-             return !R.HasGaps && Passing->meet(R.Guard) == Passing;
+             return !R.HasGaps && R.Wide.Factor == 0 && Passing->meet(R.Guard) == Passing;
            });
   });
 }
@@ -28,6 +28,9 @@ void VariantDecision::makePlaceholder() {
   Guard = {};
   Passed = {};
   After.reset();
+  Wide = {};
+  // A plain copy would be wrong for a wide launch.
+  MayBeStub |= IsWide;
 }
 
 std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
@@ -45,6 +48,10 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
                 .first->second;
         const std::optional<Launch> Both = T.Agreed.Guard.meet(Variant.Guard);
         if (Variant.Status == VariantDecision::Declined || !Both)
+          continue;
+        if (T.Agreed.Wide.Factor == 0)
+          T.Agreed.Wide = Variant.Wide;
+        if (Variant.Wide.Factor != 0 && Variant.Wide != T.Agreed.Wide)
           continue;
         HostValues &Passed = T.Agreed.Passed;
         if (!Variant.Passed.List.empty() && Variant.Passed.startsWith(Passed))
@@ -70,7 +77,7 @@ std::vector<Route> agreeOnRoutes(ArrayRef<ModuleDecisions> Architectures) {
       continue;
     auto Position = Routes.end();
     for (auto It = Routes.end(); It != Routes.begin() && It[-1].Kernel == T.Agreed.Kernel; --It)
-      if (It[-1].Guard.contains(T.Agreed.Guard))
+      if (T.Agreed.Wide.Factor != 0 || It[-1].Guard.contains(T.Agreed.Guard))
         Position = It - 1;
     Routes.insert(Position, T.Agreed);
   }
@@ -149,6 +156,8 @@ template <> struct JsonFields<VariantDecision> {
     Visit("spare", V.IsSpare);
     Visit("merger", V.IsMerger);
     Visit("may_be_stub", V.MayBeStub);
+    Visit("is_wide", V.IsWide);
+    Visit("wide", V.Wide);
   }
 };
 GRIDFOLD_DEFINE_JSON(VariantDecision)
@@ -168,6 +177,7 @@ template <> struct JsonFields<KernelDecision> {
     Visit("replaced", V.IsReplaced);
     Visit("fusions", V.Fusions);
     Visit("tried", V.Tried);
+    Visit("why_not_wide", V.WhyNotWide);
   }
 };
 GRIDFOLD_DEFINE_JSON(KernelDecision)

@@ -14,6 +14,7 @@
 
 #include "FirstCopies.h"
 #include "InlineHelpers.h"
+#include "NewLaunch.h"
 #include "ProcessTests.h"
 #include "SharedCode.h"
 #include "gridfold/Launch/KernelNames.h"
@@ -29,47 +30,6 @@ using namespace llvm;
 
 namespace gridfold {
 namespace {
-
-/// A stand-in has this on its stack, in words of 8 bytes: the address of the array of arguments.
-/// Where the host passes values, the guard replaces it. A longer array follows, and then the
-/// values.
-uint64_t wordsFor(const HostValues &Passed) {
-  return 1 + (Passed.List.empty() ? 0 : Passed.After + 2 * Passed.List.size());
-}
-
-/// It leaves the guard if a value cannot be computed. The runtime copies the arguments before the
-/// launch returns, and an original ignores those after its own.
-void passValues(const HostValues &Passed, const HostLaunch &Actual, Value *Room, TestBuilder &B) {
-  auto Word = [&](Value *Array, uint64_t Index) {
-    return B.CreateConstGEP1_64(B.getInt64Ty(), Array, Index);
-  };
-  auto Address = [&](uint64_t Index) {
-    return B.CreateLoad(B.getPtrTy(), Word(Actual.Arguments, Index));
-  };
-  auto Leaf = [&](const HostValue &V) -> Value * {
-    if (V.Is != HostValue::Argument)
-      return (V.Is == HostValue::Block ? Actual.Block : Actual.Grid)[V.Number];
-    Value *Field = B.CreatePtrAdd(Address(V.Number), B.getInt64(V.Offset));
-    return B.CreateFreeze(B.CreateAlignedLoad(B.getIntNTy(V.Bits), Field, Align(1)));
-  };
-  auto Require = [&](Value *Condition) { B.require(Condition); };
-  if (Passed.List.empty() && Passed.Conditions.empty())
-    return;
-  B.require(B.CreateIsNotNull(Actual.Arguments));
-  HostValueBuilder Values{B, Leaf, Require};
-  for (const HostValue &Condition : Passed.Conditions)
-    Values.build(Condition);
-  if (Passed.List.empty())
-    return;
-  Value *Longer = Word(Room, 1);
-  for (const auto &[Index, V] : enumerate(Passed.List)) {
-    Value *Place = Word(Longer, Passed.After + Passed.List.size() + Index);
-    B.CreateStore(Values.build(V), Place);
-    B.CreateStore(Place, Word(Longer, Passed.After + Index));
-  }
-  B.CreateMemCpy(Longer, Align(8), Actual.Arguments, Align(8), 8 * Passed.After);
-  B.CreateStore(Longer, Room);
-}
 
 /// A pick takes hipLaunchKernel's operands and a LaunchKind, and returns the handle to launch. It
 /// gets its record in place of the handle, and the stand-in's words in place of the arguments.
@@ -97,6 +57,7 @@ struct Common {
   Function *RunsNow;
   Function *TakesBlock;
   Function *IsResident;
+  Function *FillsDevice;
   const FirstCopies &Copies;
   uint64_t UnitTag;
   /// How many answers TakesBlock keeps.
@@ -105,9 +66,17 @@ struct Common {
 
 /// The tests that call the runtime, and so come last.
 void askRuntime(const Route &R, GlobalVariable &Original, GlobalVariable &Variant,
-                const Common &Unit, TestBuilder &B) {
+                const HostLaunch &Made, const Common &Unit, TestBuilder &B) {
   SmallVector<Value *> Operands(make_pointer_range(B.function()->args()));
   Value *How = Operands.pop_back_val();
+  if (R.Wide.Factor != 0) {
+    Value *Threads = B.getInt64(R.Wide.Threads);
+    for (Value *Size : Made.Grid)
+      Threads = B.CreateMul(Threads, B.wide(Size));
+    B.require(B.CreateCall(Unit.FillsDevice, {Operands[Stream], Threads}));
+    Operands[BlockXY] = packSizes(B, Made.Block);
+    Operands[BlockZ] = Made.Block[2];
+  }
   if (Unit.RunsNow) {
     B.require(B.CreateNot(isKind(B, How, LaunchKind::Node)));
     B.require(B.CreateCall(Unit.RunsNow, Operands[Stream]));
@@ -121,7 +90,7 @@ void askRuntime(const Route &R, GlobalVariable &Original, GlobalVariable &Varian
                                        Constant::getNullValue(Answers), "gridfold.largest_block"));
     B.require(B.CreateCall(Unit.TakesBlock, Asked));
   }
-  if (!Unit.IsResident)
+  if (!Unit.IsResident || R.Wide.Factor != 0)
     return;
   BasicBlock *Otherwise = std::exchange(B.Otherwise, B.returning(&Variant));
   B.require(isKind(B, How, LaunchKind::Cooperative));
@@ -156,12 +125,17 @@ Pick buildPick(GlobalVariable &Original, const Registration &Registered, ArrayRe
     registerLike(Registered, *Variant, (Registered.DeviceName + Suffix).str());
     Result.Variants.emplace_back(Variant, R.Guard.MayUseDynamicLds);
     B.Otherwise = B.newBlock();
-    if (!R.KeepsBlocks)
+    if (R.Wide.Factor != 0)
+      B.require(isKind(B, How, LaunchKind::Ordinary));
+    else if (!R.KeepsBlocks)
       B.require(B.CreateNot(isKind(B, How, LaunchKind::Cooperative)));
     for (auto Kind : GuardKinds)
       Kind().test(R.Guard, Actual, B);
-    passValues(R.Passed, Actual, Given, B);
-    askRuntime(R, Original, *Variant, Unit, B);
+    const HostLaunch Made = R.Wide.Factor == 0 ? Actual : widenLaunch(R.Wide, Actual, Given, B);
+    passValues(R.Passed, Made, Given, B);
+    askRuntime(R, Original, *Variant, Made, Unit, B);
+    if (R.Wide.Factor != 0)
+      setSizes(Made, Given, B);
     B.CreateRet(Variant);
     B.SetInsertPoint(B.Otherwise);
   }
@@ -203,16 +177,17 @@ CallInst &newStandIn(Function &Runtime) {
 }
 
 /// Without \p Find, it takes a pick's record in place of the handle.
-Function *buildGuardedLaunch(Function &Runtime, Function *Find, uint64_t Words) {
+Function *buildGuardedLaunch(Function &Runtime, Function *Find, RoomNeeded Needed) {
   CallInst &Call = newStandIn(Runtime);
   IRBuilder<> B(&Call);
-  Value *Room = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), Words));
+  Value *Room = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), Needed.Words));
   LaunchCall Launch(Call, /*IsExecuted=*/true);
   auto Operands = Launch.Operands;
   Operands.push_back(Launch.Kind);
   if (usesPerThreadStream(Call))
     Operands[Stream] = perThreadStream(B, Operands[Stream]);
   B.CreateStore(std::exchange(Operands[Arguments], Room), Room);
+  const auto Sizes = Needed.ForSizes ? offerSizes(Operands, Room, B) : SmallVector<Value *>();
   if (Find) {
     Operands[Handle] = B.CreateCall(Find, Operands[Handle]);
     Instruction *Exit = SplitBlockAndInsertIfThen(B.CreateIsNull(Operands[Handle]),
@@ -226,11 +201,14 @@ Function *buildGuardedLaunch(Function &Runtime, Function *Find, uint64_t Words) 
   Value *Picked = B.CreateCall(pickType(B.getContext()),
                                B.CreateLoad(B.getPtrTy(), Operands[Handle]), Operands);
   Launch.redirect(Picked, B.CreateLoad(B.getPtrTy(), Room));
+  if (Needed.ForSizes)
+    Launch.resize(B.CreateLoad(B.getInt64Ty(), Sizes[0]), B.CreateLoad(B.getInt64Ty(), Sizes[1]),
+                  B.CreateLoad(B.getInt32Ty(), Sizes[2]));
   return Call.getFunction();
 }
 
 void guardLaunches(ArrayRef<CallBase *> Launches, const Picks &All, const Picks &Escaping,
-                   uint64_t Words, InlineHelpers &Helpers) {
+                   RoomNeeded Needed, InlineHelpers &Helpers) {
   DenseMap<std::pair<Function *, Function *>, Function *> StandIns;
   Function *Find = nullptr;
   for (CallBase *Call : Launches) {
@@ -245,7 +223,7 @@ void guardLaunches(ArrayRef<CallBase *> Launches, const Picks &All, const Picks 
     const std::pair Key(Call->getCalledFunction(), IsNamed ? nullptr : Find);
     Function *&StandIn = StandIns[Key];
     if (!StandIn)
-      StandIn = buildGuardedLaunch(*Key.first, Key.second, Words);
+      StandIn = buildGuardedLaunch(*Key.first, Key.second, Needed);
     Call->setCalledFunction(StandIn);
     Helpers.keepOwnCopy(*Call->getFunction());
     ++NumGuarded;
@@ -317,11 +295,9 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
   const std::vector<Route> Routes =
       Launches.empty() ? std::vector<Route>() : agreeOnRoutes(Architectures);
   StringMap<SmallVector<Route, 1>> ByKernel;
-  uint64_t Words = 0;
-  for (const Route &R : Routes) {
+  for (const Route &R : Routes)
     ByKernel[R.Kernel].push_back(R);
-    Words = std::max(Words, wordsFor(R.Passed));
-  }
+  const RoomNeeded Needed = roomFor(Routes);
 
   // This looks at the module as the program wrote it.
   const SmallPtrSet<const User *, 16> IsLaunch(Launches.begin(), Launches.end());
@@ -341,14 +317,13 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
     return !Copies.empty();
 
   InlineHelpers Helpers(M);
-  // Eight MI300X in their finest partitions are this many.
-  constexpr unsigned MaxDevices = 64;
   const unsigned Devices = Architectures.size() == 1 ? 1 : MaxDevices;
   const Common Unit{
       buildIsSwitchedOn(M),
       Settings.GraphsAreFixed ? nullptr : buildRunsNow(M),
       any_of(Routes, std::mem_fn(&Route::MayBeStub)) ? buildTakesBlock(M, Devices) : nullptr,
       any_of(make_pointee_range(Launches), mayBeCooperative) ? buildIsResident(M) : nullptr,
+      Needed.ForSizes ? buildFillsDevice(M) : nullptr,
       Copies,
       Settings.UnitTag,
       Devices};
@@ -363,7 +338,7 @@ bool addGuards(Module &M, ArrayRef<ModuleDecisions> Architectures, const GuardSe
     if (Escapes.contains(Each.first))
       Escaping.insert(Each);
   }
-  guardLaunches(Launches, All, Escaping, Words, Helpers);
+  guardLaunches(Launches, All, Escaping, Needed, Helpers);
   forwardSettings(M, All, Escaping, Copies, Helpers);
   rollRegistrations(M);
   return true;

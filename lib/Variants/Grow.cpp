@@ -9,6 +9,7 @@
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Signs.h"
 #include "gridfold/Transform/Veil.h"
+#include "gridfold/Transform/Widen.h"
 #include "gridfold/Variants/Fusion.h"
 #include "gridfold/Variants/Variant.h"
 
@@ -51,6 +52,8 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
     const SmallVector<Function *> Tree = pinnedCopies(G.Original, G.Suffix);
     assumeGuard(*Tree.front(), G.Guard);
     offerHostValues(*Tree.front(), G.Passed, G.MayAskForMore);
+    if (G.Factor != 0)
+      askForWidening(*Tree.front(), G.Factor);
     if (G.SizeLimit)
       Tree.front()->addFnAttr(SizeLimitAttr, std::to_string(*G.SizeLimit));
     append_range(Copies, Tree);

@@ -74,7 +74,7 @@ void LoopCensus::count(MachineFunction &MF) {
     const BlockId Own = idOf(Block.getBasicBlock());
     const BlockId Id = Own != 0 ? Own : Ids.lookup(Node->getIDom());
     Ids[Node] = Id;
-    Count &Sum = Result.emplace_back(Count{Origin.lookup(Loops.getLoopFor(&Block)), Id, 0, 0});
+    Count &Sum = Result.emplace_back(Count{Origin.lookup(Loops.getLoopFor(&Block)), Id, 0, 0, 0});
     if (const BasicBlock *Source = Block.getBasicBlock();
         Source && Own == 0 && isSlowDivision(*Source))
       Sum.Block = Cold;
@@ -85,6 +85,10 @@ void LoopCensus::count(MachineFunction &MF) {
       ++Sum.Instructions;
       Sum.ScratchAccesses += any_of(I.memoperands(), [](const MachineMemOperand *Access) {
         return Access->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
+      });
+      Sum.GlobalAccesses += any_of(I.memoperands(), [](const MachineMemOperand *Access) {
+        return is_contained({AMDGPUAS::GLOBAL_ADDRESS, AMDGPUAS::FLAT_ADDRESS},
+                            Access->getAddrSpace());
       });
     }
   }

@@ -29,6 +29,7 @@ public:
     BlockId Block;
     unsigned Instructions;
     unsigned ScratchAccesses;
+    unsigned GlobalAccesses;
   };
   /// One for each machine block.
   using Counts = std::vector<Count>;

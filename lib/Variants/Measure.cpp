@@ -5,6 +5,7 @@
 #include "gridfold/Compat/BackEnd.h"
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Support/Error.h"
+#include "gridfold/Transform/Widen.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -63,6 +64,8 @@ struct Frequencies {
   SmallVector<std::pair<std::string, double>> OfFunction;
   /// The blocks that it certainly does not reach.
   DenseSet<LoopCensus::BlockId> Skipped;
+  /// Those on the other path of a wide kernel.
+  DenseSet<LoopCensus::BlockId> OffPath;
 };
 
 /// Callers before callees, except around a cycle.
@@ -115,6 +118,11 @@ Frequencies estimateFrequencies(Function &Kernel, ExampleLaunch Launch, LoopCens
     const auto Trips = estimateTripCounts(*F, Loops, M, Launch, Unreached);
     for (const BasicBlock *Block : Unreached)
       Result.Skipped.insert(Census.idOf(Block));
+    const auto Slow = slowBlocksOf(*F);
+    for (const BasicBlock &Block : *F)
+      if (Launch.IsRagged ? !Slow.contains(&Block) && Result.Skipped.contains(Census.idOf(&Block))
+                          : Slow.contains(&Block))
+        Result.OffPath.insert(Census.idOf(&Block));
     Launch.Facts.clear();
     Launch.Largest.reset();
     Launch.PassesNull = false;
@@ -145,16 +153,35 @@ Expected<std::vector<KernelFigures>> emitAndRead(Module &M, TargetMachine &Machi
   return readOwnCodeObject({Object, "trial"});
 }
 
-uint64_t weigh(const Frequencies &Runs, const LoopCensus &Census, unsigned ForScratch) {
+enum : uint8_t { UsualRun, ShortRun, NullRun, IdleRun, FirstLarge };
+
+std::vector<Frequencies> estimateRuns(Function &Kernel, const ExampleLaunch &Usual, bool IsRagged,
+                                      LoopCensus &Census) {
+  std::vector<ExampleLaunch> Launches(FirstLarge, Usual.shortened());
+  Launches[UsualRun] = Usual;
+  Launches[NullRun].PassesNull = true;
+  Launches[IdleRun].IsForLast = true;
+  append_range(Launches, Usual.enlarged(Kernel));
+  std::vector<Frequencies> Runs;
+  for (ExampleLaunch &Launch : Launches) {
+    Launch.IsRagged = IsRagged;
+    // Without loops, a large run adds nothing to the usual one.
+    const bool IsUsual = Runs.size() >= FirstLarge && Runs.front().OfLoop.empty();
+    Runs.push_back(IsUsual ? Runs.front() : estimateFrequencies(Kernel, Launch, Census));
+    // What the first work-item of this one example skips, others may well run.
+    Runs.front().Skipped = Runs.front().OffPath;
+  }
+  return Runs;
+}
+
+double sumOver(const Frequencies &Runs, const LoopCensus &Census,
+               function_ref<unsigned(const LoopCensus::Count &)> Weight) {
   double Total = 0;
   for (const auto &[Name, Entered] : Runs.OfFunction)
     for (const LoopCensus::Count &C : Census.countsOf(Name))
       if (C.Block != LoopCensus::Cold && !Runs.Skipped.contains(C.Block))
-        Total += (C.Instructions + (ForScratch - 1) * C.ScratchAccesses) *
-                 compat::lookupOr(Runs.OfLoop, C.Loop, Entered);
-  // JSON keeps integers exact up to here.
-  constexpr double Largest = 0x1p53;
-  return static_cast<uint64_t>(std::clamp(Total, 1.0, Largest));
+        Total += Weight(C) * compat::lookupOr(Runs.OfLoop, C.Loop, Entered);
+  return Total;
 }
 
 uint64_t countOnce(const Frequencies &Runs, const LoopCensus &Census) {
@@ -186,24 +213,23 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Watch.emplace(M, compat::fusesFreely(Machine));
   std::vector<std::vector<unsigned>> Sums;
   LoopCensus Census;
-  // For each request: its launch, the shortened one, that with null pointers, and the enlarged
-  // ones.
-  std::vector<std::vector<Frequencies>> AllRuns;
+  struct Estimates {
+    Widening Wide;
+    std::vector<Frequencies> Fast;
+    std::vector<Frequencies> Slow = {};
+  };
+  std::vector<Estimates> AllRuns;
   for (const MeasureRequest &Request : Requests) {
     Function *Kernel = M.getFunction(Request.Kernel);
     if (!Kernel || Kernel->isDeclaration())
       return makeError("kernel '" + Request.Kernel + "' was optimised away");
 
     Sums.push_back(Watch ? Watch->sumsOf(*Kernel) : std::vector<unsigned>());
-    std::vector<Frequencies> &Runs = AllRuns.emplace_back();
-    Runs.push_back(estimateFrequencies(*Kernel, Request.Launch, Census));
-    // What the first work-item of this one example skips, others may well run.
-    Runs.front().Skipped.clear();
-    for (const bool PassesNull : {false, true})
-      Runs.push_back(estimateFrequencies(*Kernel, Request.Launch.shortened(PassesNull), Census));
-    for (const ExampleLaunch &Large : Request.Launch.enlarged(*Kernel))
-      Runs.push_back(Runs.front().OfLoop.empty() ? Runs.front()
-                                                 : estimateFrequencies(*Kernel, Large, Census));
+    const Widening Wide = wideningOf(*Kernel);
+    const ExampleLaunch Launch = Wide.Factor == 0 ? Request.Launch : Request.Launch.widened(Wide);
+    AllRuns.push_back({Wide, estimateRuns(*Kernel, Launch, /*IsRagged=*/false, Census)});
+    if (!AllRuns.back().Fast.front().OffPath.empty())
+      AllRuns.back().Slow = estimateRuns(*Kernel, Launch, /*IsRagged=*/true, Census);
   }
 
   auto Kernels = emitAndRead(M, Machine, Census, Watch ? &*Watch : nullptr, Object);
@@ -214,24 +240,42 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     ByName[K.Name] = &K;
   std::vector<Measurement> Result;
   for (const auto &[Request, Runs, Labels] : zip_equal(Requests, AllRuns, Sums)) {
-    const Frequencies &Run = Runs.front();
+    const Frequencies &Run = Runs.Fast.front();
     const KernelFigures *K = ByName.lookup(Request.Kernel);
     if (!K)
       return makeError("the back end did not emit kernel '" + Request.Kernel + "'");
-    KernelFigures Figures = atBlockSize(*K, volume(Request.Launch.Shape));
-    Figures.WeightedInstructions = weigh(Run, Census, 1);
-    Figures.Cost = weigh(Run, Census, ScratchCost);
-    Figures.ShortCost = weigh(Runs[1], Census, ScratchCost);
-    Figures.NullCost = weigh(Runs[2], Census, ScratchCost);
-    for (const Frequencies &Large : drop_begin(Runs, 3))
-      Figures.LargeCosts.push_back(weigh(Large, Census, ScratchCost));
+    const bool IsWide = Runs.Wide.Factor != 0;
+    const auto Waves = static_cast<double>(IsWide ? Runs.Wide.wavesReplaced(K->WaveSize) : 1);
+    const auto Weigh = [&](const Frequencies &Own, unsigned ForScratch = ScratchCost) {
+      const double Total = sumOver(Own, Census, [&](const LoopCensus::Count &C) {
+        return C.Instructions + (ForScratch - 1) * C.ScratchAccesses;
+      });
+      // JSON keeps integers exact up to here.
+      constexpr double Largest = 0x1p53;
+      return static_cast<uint64_t>(
+          std::clamp(IsWide ? std::ceil(Total / Waves) : Total, 1.0, Largest));
+    };
+    const auto Higher = [&](size_t Index) {
+      return std::max(Weigh(Runs.Fast[Index]), Runs.Slow.empty() ? 0 : Weigh(Runs.Slow[Index]));
+    };
+    KernelFigures Figures =
+        atBlockSize(*K, IsWide ? Runs.Wide.Threads : volume(Request.Launch.Shape));
+    Figures.WeightedInstructions = Weigh(Run, 1);
+    Figures.Cost = Weigh(Run);
+    Figures.ShortCost = Higher(ShortRun);
+    Figures.NullCost = Higher(NullRun);
+    Figures.IdleCost = Weigh(Runs.Fast[IdleRun]);
+    for (const size_t Large : seq<size_t>(FirstLarge, Runs.Fast.size()))
+      Figures.LargeCosts.push_back(Higher(Large));
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())
       Figures.Instructions = countOnce(Run, Census);
     RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
     for (const std::string &Name : make_first_range(Run.OfFunction))
       raiseTo(Census.registersOf(Name), Most);
-    Result.push_back({std::move(Figures), Most, Watch ? Watch->seen(Labels) : ""});
+    Result.push_back({std::move(Figures), Most, Watch ? Watch->seen(Labels) : "",
+                      sumOver(Run, Census, std::mem_fn(&LoopCensus::Count::GlobalAccesses)) / Waves,
+                      Runs.Slow.empty() ? 0 : Weigh(Runs.Slow.front())});
   }
   return Result;
 }

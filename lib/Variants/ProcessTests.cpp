@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/HIPHost/HipRuntime.h"
+#include "gridfold/Launch/Widening.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -153,6 +154,44 @@ Function *buildTakesBlock(Module &M, unsigned Devices) {
   B.SetInsertPoint(B.Otherwise);
   storeCached(B, B.getInt16(StubBlockSize), Cache);
   B.CreateBr(No);
+  return B.function();
+}
+
+// The query touches no stream, and the runtime allows it during a capture.
+Function *buildFillsDevice(Module &M) {
+  // hipDeviceAttributeMultiprocessorCount, from HIP 5 on.
+  constexpr unsigned UnitsAttribute = 63;
+  IRBuilder<> Types(M.getContext());
+  TestBuilder B(M, Types.getInt1Ty(), {Types.getPtrTy(), Types.getInt64Ty()},
+                "gridfold.fills_device");
+  Value *Threads = B.function()->getArg(1);
+  Value *Units = B.CreateAlloca(B.getInt32Ty());
+  const auto Answer = [&](Value *Count) {
+    B.CreateRet(
+        B.CreateICmpUGE(Threads, B.CreateMul(B.wide(Count), B.getInt64(Widening::ThreadsPerUnit))));
+  };
+  BasicBlock *No = B.Otherwise = B.returning(B.getFalse());
+  B.require(B.CreateICmpUGE(Threads, B.getInt64(Widening::ThreadsPerUnit)));
+  Value *Device = deviceOf(B, B.function()->getArg(0));
+  B.require(B.CreateICmpULT(Device, B.getInt32(MaxDevices)));
+  Type *Counts = ArrayType::get(B.getInt32Ty(), MaxDevices);
+  Value *Cache =
+      B.CreateGEP(B.getInt32Ty(),
+                  new GlobalVariable(M, Counts, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                                     Constant::getNullValue(Counts), "gridfold.units"),
+                  Device);
+  Value *Known = loadCached(B, B.getInt32Ty(), Cache);
+  BasicBlock *Unknown = B.Otherwise = B.newBlock();
+  B.require(B.CreateIsNotNull(Known));
+  Answer(Known);
+
+  B.SetInsertPoint(Unknown);
+  B.Otherwise = No;
+  B.require(hasNoError(B));
+  ask(B, "hipDeviceGetAttribute", {Units, B.getInt32(UnitsAttribute), Device}, B.getTrue());
+  Value *Count = B.CreateLoad(B.getInt32Ty(), Units);
+  storeCached(B, Count, Cache);
+  Answer(Count);
   return B.function();
 }
 

@@ -7,6 +7,9 @@
 
 namespace gridfold {
 
+/// Eight MI300X in their finest partitions are this many.
+inline constexpr unsigned MaxDevices = 64;
+
 /// Calls a function of the C library or of the runtime, and declares it if need be.
 llvm::CallInst *callExternal(TestBuilder &B, llvm::StringRef Name, llvm::Type *Result,
                              llvm::ArrayRef<llvm::Value *> Operands = {});
@@ -23,6 +26,9 @@ llvm::Value *perThreadStream(llvm::IRBuilderBase &B, llvm::Value *Stream);
 /// The array starts as zeros, and keeps the answer for each of \p Devices. If that is 1, all
 /// devices must have the same code.
 llvm::Function *buildTakesBlock(llvm::Module &M, unsigned Devices);
+
+/// `bool(stream, i64)`: true if that many threads are enough for a wide variant on its GPU.
+llvm::Function *buildFillsDevice(llvm::Module &M);
 
 /// `bool(hipLaunchKernel's operands)`: true if the runtime has room for all of the blocks at once.
 llvm::Function *buildIsResident(llvm::Module &M);

@@ -15,18 +15,21 @@
 #include "gridfold/Transform/BackEndFaults.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Veil.h"
+#include "gridfold/Transform/Widen.h"
 #include "gridfold/Variants/RangeUses.h"
 #include "gridfold/Variants/Variant.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -66,12 +69,24 @@ bool isFragile(const Function &F) {
          });
 }
 
+/// Not so a kernel that has an endless loop with an `assert` in it, or that ends its own wave.
+bool alwaysTraps(const Function &Kernel) {
+  const auto Traps = [](const BasicBlock &Block) {
+    const auto *Call = dyn_cast_or_null<CallBase>(Block.back().getPrevNode());
+    return isa<UnreachableInst>(Block.back()) && Call &&
+           Call->getIntrinsicID() != Intrinsic::amdgcn_endpgm;
+  };
+  const auto Stores = [](const Instruction &I) {
+    return isa<StoreInst>(I) && isa<Argument>(getUnderlyingObject(I.getOperand(1)));
+  };
+  return any_of(Kernel, Traps) && none_of(instructions(Kernel), Stores) &&
+         all_of(Kernel,
+                [&](const BasicBlock &Block) { return !succ_empty(&Block) || Traps(Block); });
+}
+
 TrialResult inspect(const Function &Kernel, Measurement Measured) {
   TrialResult Result{std::move(Measured), wasAbandoned(Kernel)};
-  const auto EndsIn = [&](unsigned Opcode) {
-    return any_of(Kernel, [&](const BasicBlock &B) { return B.back().getOpcode() == Opcode; });
-  };
-  Result.AlwaysTraps = EndsIn(Instruction::Unreachable) && !EndsIn(Instruction::Ret);
+  Result.AlwaysTraps = alwaysTraps(Kernel);
   // It recurses, or runs code that is not looked at.
   Result.MayWait = Result.Figures.HasDynamicStack;
   for (const Function *F : functionsBelow(Kernel)) {
@@ -83,6 +98,8 @@ TrialResult inspect(const Function &Kernel, Measurement Measured) {
   }
   Result.Uses = findRangeUses(Kernel);
   Result.Passed = hostValuesOf(Kernel);
+  Result.Wide = wideningOf(Kernel);
+  Result.WhyNotWide = whyNotWidened(Kernel);
   return Result;
 }
 

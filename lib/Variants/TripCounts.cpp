@@ -4,10 +4,13 @@
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/GuardKind.h"
 #include "gridfold/Transform/MoveToHost.h"
+#include "gridfold/Transform/Veil.h"
+#include "gridfold/Transform/Widen.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/TargetFolder.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -32,12 +35,18 @@ struct Exit {
   bool When;
 };
 
-SmallVector<Exit> exitsOf(const Loop &L) {
+using Blocks = SmallPtrSet<const BasicBlock *, 8>;
+
+/// It leaves out those from a fast path to the \p Slow one.
+SmallVector<Exit> exitsOf(const Loop &L, const Blocks &Slow) {
   SmallVector<BasicBlock *> Exiting;
   L.getExitingBlocks(Exiting);
   SmallVector<Exit> Exits;
   for (BasicBlock *Block : Exiting)
-    if (Value *Condition = compat::branchCondition(*Block->getTerminator()))
+    if (Value *Condition = compat::branchCondition(*Block->getTerminator());
+        Condition && (Slow.contains(Block) || none_of(successors(Block), [&](BasicBlock *To) {
+                        return Slow.contains(To);
+                      })))
       Exits.push_back({Condition, !L.contains(Block->getTerminator()->getSuccessor(0))});
   for (size_t Next = 0; Next < std::min<size_t>(Exits.size(), MaxDepth); ++Next) {
     const auto [Condition, When] = Exits[Next];
@@ -46,6 +55,10 @@ SmallVector<Exit> exitsOf(const Loop &L) {
     if (When ? match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))
              : match(Condition, m_LogicalAnd(m_Value(A), m_Value(B))))
       Exits.append({{A, When}, {B, When}});
+    if (const auto *Test = dyn_cast<ICmpInst>(Condition);
+        Test && Test->isEquality() && match(Test->getOperand(1), m_Zero()) &&
+        match(Test->getOperand(0), m_Intrinsic<Intrinsic::amdgcn_ballot>(m_Value(A))))
+      Exits.push_back({A, When != Test->isTrueWhenEqual()});
   }
   return Exits;
 }
@@ -63,8 +76,8 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
-      : F(F), Loops(Loops), UnknownTrips(Launch.UnknownTrips), PassesNull(Launch.PassesNull),
-        Fields(Launch.Facts), Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
+      : F(F), Loops(Loops), Launch(Launch), Slow(slowBlocksOf(F)),
+        Abi(boundsOf(Launch), M.layout(), M.processor(F)) {
     Abi.learnLoads(F, PointerFlow(M, F));
     for (Argument &A : F.args())
       if (A.getType()->isIntegerTy())
@@ -130,11 +143,16 @@ private:
     Value *Condition = compat::branchCondition(*Branch);
     const Loop *L = Loops.getLoopFor(&Block);
     // The middle iteration stays in its loop, but a later one leaves.
-    if (Condition && !(L && L->isLoopExiting(&Block))) {
-      if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition))) {
-        LiveEdges.insert({&Block, Branch->getSuccessor(Taken->isZero() ? 1 : 0)});
-        return;
-      }
+    auto *Taken = Condition && !(L && L->isLoopExiting(&Block))
+                      ? dyn_cast_or_null<ConstantInt>(valueOf(Condition))
+                      : nullptr;
+    const auto Enters = [&](unsigned Side) { return Slow.contains(Branch->getSuccessor(Side)); };
+    if (Condition && !Slow.contains(&Block) && Enters(0) != Enters(1) &&
+        (Launch.IsRagged || !Taken))
+      Taken = ConstantInt::getBool(F.getContext(), Enters(0) == Launch.IsRagged);
+    if (Taken) {
+      LiveEdges.insert({&Block, Branch->getSuccessor(Taken->isZero() ? 1 : 0)});
+      return;
     }
     for (BasicBlock *To : successors(&Block))
       LiveEdges.insert({&Block, To});
@@ -144,11 +162,12 @@ private:
     if (!I.getType()->isIntegerTy())
       return nullptr;
     if (auto *Test = dyn_cast<ICmpInst>(&I);
-        PassesNull && Test && Test->isEquality() && isa<ConstantPointerNull>(Test->getOperand(1)) &&
+        Launch.PassesNull && Test && Test->isEquality() &&
+        isa<ConstantPointerNull>(Test->getOperand(1)) &&
         isa<Argument>(Test->getOperand(0)->stripPointerCasts()))
       return ConstantInt::getBool(I.getContext(), Test->isTrueWhenEqual());
-    if (LaunchValues::idOf(&I))
-      return Constant::getNullValue(I.getType());
+    if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
+      return ConstantInt::get(I.getType(), Launch.IsForLast ? Abi.rangeOf(*Id).Max : 0);
     if (const AbiAddress *Address = Abi.addressOf(&I)) {
       // Of a size and a remainder, a full group reads the first.
       const unsigned Bits = I.getType()->getIntegerBitWidth();
@@ -158,10 +177,16 @@ private:
           I.getContext(),
           Abi.rangeOf({Address->Block, *min_element(Address->Offsets), Bits / 8}).getUnsignedMin());
     }
-    if (match(&I, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()) || isa<FreezeInst>(I))
+    if (match(&I, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()) || isa<FreezeInst>(I) ||
+        isOpaque(I))
       return Operand(I.getOperand(0));
+    // The first work-item stands for all.
+    if (match(&I, m_Intrinsic<Intrinsic::amdgcn_ballot>()) && !Slow.empty()) {
+      Constant *Own = Operand(I.getOperand(0));
+      return Own ? ConstantInt::get(I.getType(), Own->isNullValue() ? 0 : 1) : nullptr;
+    }
     if (const std::optional<ArgumentFact> Read = fieldReadBy(I))
-      if (const std::optional<APInt> Bits = bitsRead(*Read, Fields))
+      if (const std::optional<APInt> Bits = bitsRead(*Read, Launch.Facts))
         return ConstantInt::get(I.getContext(), Bits->trunc(I.getType()->getIntegerBitWidth()));
     if (isa<PHINode, LoadInst>(I))
       return nullptr;
@@ -209,12 +234,12 @@ private:
       if (Before && After && *After < *Before)
         Fewest = std::min(Fewest.value_or(HUGE_VAL), std::ceil(*After / (*Before - *After)));
     }
-    return Fewest ? SimulatedTrips + *Fewest : UnknownTrips;
+    return Fewest ? SimulatedTrips + *Fewest : Launch.UnknownTrips;
   }
 
   double simulate(const Loop &L) {
     BasicBlock *Header = L.getHeader();
-    const SmallVector<Exit> Exits = exitsOf(L);
+    const SmallVector<Exit> Exits = exitsOf(L, Slow);
     SmallVector<BasicBlock *> Latches;
     L.getLoopLatches(Latches);
     std::vector<Values> Iterations(1);
@@ -230,8 +255,10 @@ private:
         Next[&Phi] = valueIn(L, Iterations.back(), Phi.getIncomingValueForBlock(Latches.front()));
       Iterations.push_back(std::move(Next));
     }
+    // Only the first round of a slow path has the first work-item.
+    const bool IsRounds = Slow.contains(Header) && L.isOutermost();
     for (PHINode &Phi : Header->phis())
-      Known[&Phi] = Iterations[Iterations.size() / 2].lookup(&Phi);
+      Known[&Phi] = Iterations[IsRounds ? 0 : Iterations.size() / 2].lookup(&Phi);
     if (any_of(Exits, Ends))
       return static_cast<double>(Iterations.size());
     return extrapolate(L, Iterations[SimulatedTrips - 2], Iterations.back(), Exits);
@@ -239,9 +266,8 @@ private:
 
   Function &F;
   const LoopInfo &Loops;
-  double UnknownTrips;
-  bool PassesNull;
-  ArrayRef<ArgumentFact> Fields;
+  const ExampleLaunch &Launch;
+  Blocks Slow;
   LaunchValues Abi;
   Values Known;
   DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> LiveEdges;
@@ -269,8 +295,17 @@ uint64_t ExampleLaunch::valueOf(unsigned Parameter) const {
   return Usual;
 }
 
-ExampleLaunch ExampleLaunch::shortened(bool WithNull) const {
-  return {Shape, Groups, Facts, 5, 2, {}, WithNull};
+ExampleLaunch ExampleLaunch::shortened() const { return {Shape, Groups, Facts, 5, 2}; }
+
+ExampleLaunch ExampleLaunch::widened(const Widening &Wide) const {
+  ExampleLaunch Own = *this;
+  for (ArgumentFact &Fact : Own.Facts)
+    if (Fact.Covered != Coverage::None)
+      Fact.Min = Fact.Max = valueOf(Fact.Index);
+  Own.Facts.push_back({Wide.Parameters, sizeof(uint32_t), Groups[0], Groups[0]});
+  Own.Shape = {saturate32(Wide.Threads), 1, 1};
+  Own.Groups[0] = divideCeil(Groups[0], Wide.Blocks);
+  return Own;
 }
 
 std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const {
@@ -287,6 +322,15 @@ std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const
       All.push_back(std::move(One));
   }
   return All;
+}
+
+Blocks slowBlocksOf(Function &F) {
+  SmallVector<BasicBlock *> Slow;
+  // If no fast path is left, all of it counts.
+  for (BasicBlock &Block : drop_begin(F))
+    if (any_of(Block, startsSlowPath))
+      DominatorTree(F).getDescendants(&Block, Slow);
+  return {Slow.begin(), Slow.end()};
 }
 
 DenseMap<const Loop *, double> estimateTripCounts(Function &F, const LoopInfo &Loops,

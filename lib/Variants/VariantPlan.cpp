@@ -1,5 +1,7 @@
 #include "gridfold/Variants/VariantPlan.h"
 
+#include "gridfold/Launch/Widening.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -184,6 +186,39 @@ bool addWidest(std::vector<Launch> &Guards, ArrayRef<LaunchSite> Sites) {
   if (Widest != Guards.back())
     Guards.push_back(std::move(Widest));
   return true;
+}
+
+uint64_t largestFactor(const Launch &Guard) {
+  constexpr uint64_t FewUnits = 4;
+  const uint64_t Threads = uint64_t{volume(maxima(Guard.Grid))} * volume(maxima(Guard.Block));
+  return bit_floor(std::min(Threads / (FewUnits * Widening::ThreadsPerUnit), Widening::MaxFactor));
+}
+
+std::vector<WidePlan> planWide(ArrayRef<Launch> Guards, Refusal &WhyNone) {
+  constexpr size_t MaxWide = 2;
+  std::vector<WidePlan> Plans;
+  WhyNone = Ground::WideBlock;
+  for (auto [Index, Given] : enumerate(Guards)) {
+    Launch Guard = Given;
+    if (!isExact(Guard.Block) || !Widening::of(minima(Guard.Block), 2))
+      continue;
+    // The runtime must still refuse what it would refuse to the original.
+    Guard.MayUseDynamicLds = false;
+    for (unsigned D = 0; D < NumDims; ++D)
+      Guard.Grid[D] = Guard.Grid[D].meet({1, usualGroups(Guard, D)});
+    WhyNone = Ground::WideSmallGrid;
+    if (largestFactor(Guard) < 2 || !Guard.bounds().tightened())
+      continue;
+    const auto Same =
+        find_if(Plans, [&](const WidePlan &P) { return P.Guard.Block == Guard.Block; });
+    if (Same != Plans.end())
+      *Same = {Index, Same->Guard.join(Guard)};
+    else if (Plans.size() < MaxWide)
+      Plans.push_back({Index, Guard});
+  }
+  if (!Plans.empty())
+    WhyNone = {};
+  return Plans;
 }
 
 static Launch withUsualRanges(Launch Guard, const RangeUses &Uses) {

@@ -83,6 +83,8 @@ void addBuildOptions(CLI::App &Command, LauncherOptions &Options) {
                    : "'" + Text + "' is not a number from 0 to 100";
       })
       ->capture_default_str();
+  Command.add_flag("--no-wide", Options.NoWide,
+                   "Make no variant that is launched with fewer threads");
   Command.add_flag("--fixed-graphs", Options.GraphsAreFixed,
                    "Promise that no kernel node of a graph is read, edited or updated, so that "
                    "launches into graphs may take variants");

@@ -8,6 +8,7 @@
 #include "gridfold/Launch/LaunchBounds.h"
 
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace gridfold;
@@ -39,6 +40,15 @@ std::string processorName() {
   return State->Judge->Settings.Processor;
 }
 
+/// Few, so that programs which size their work by them stay quick, and small launches go wide.
+uint32_t computeUnits() {
+  uint16_t Units = 0;
+  return to_integer(sys::Process::GetEnv("GRIDFOLD_COMPUTE_UNITS").value_or(""), Units) &&
+                 Units != 0
+             ? Units
+             : 4;
+}
+
 size_t deviceBytes() { return std::min(size_t{8} << 30, DeviceMemory::get().capacity()); }
 
 std::vector<Property> properties() {
@@ -46,22 +56,22 @@ std::vector<Property> properties() {
   const uint32_t Lds = std::max(Gpu.MaxGroupLds, 64U << 10);
   const uint32_t Threads = Gpu.MaxWavesPerEu * Gpu.EusPerCu * Gpu.WaveSize;
   const uint32_t MaxGridYZ = Gpu.Major == 12 ? 65536 : INT32_MAX;
-  std::vector<Property> All{{23, {328, 360}, Gpu.Major},    // ComputeCapabilityMajor
-                            {87, {276, 308}, Gpu.WaveSize}, // WarpSize
-                            {83, {320, 352}, INT32_MAX},    // TotalConstantMemory
-                            {74, {264, 296}, Lds},          // MaxSharedMemoryPerBlock
-                            {10002, {376, 1416}, Lds},      // MaxSharedMemoryPerMultiprocessor
-                            {71, {272, 304}, 64 << 10},     // MaxRegistersPerBlock
-                            {19, {340, 616}, 8 << 20},      // L2CacheSize
-                            {56, {280, 320}, MaxFlatSize},  // MaxThreadsPerBlock
-                            {57, {344, 624}, Threads},      // MaxThreadsPerMultiProcessor
-                            {63, {336, 388}, ComputeUnits}, // MultiprocessorCount
-                            {5, {308, 348}, 1'000'000},     // ClockRate
-                            {60, {312, 608}, 1'000'000},    // MemoryClockRate
-                            {59, {316, 612}, 1024},         // MemoryBusWidth
-                            {3, {388, 400}, 1},             // CanMapHostMemory
-                            {24, {772, 652}, 1},            // ManagedMemory
-                            {8, {360, 576}, 1}};            // ConcurrentKernels
+  std::vector<Property> All{{23, {328, 360}, Gpu.Major},      // ComputeCapabilityMajor
+                            {87, {276, 308}, Gpu.WaveSize},   // WarpSize
+                            {83, {320, 352}, INT32_MAX},      // TotalConstantMemory
+                            {74, {264, 296}, Lds},            // MaxSharedMemoryPerBlock
+                            {10002, {376, 1416}, Lds},        // MaxSharedMemoryPerMultiprocessor
+                            {71, {272, 304}, 64 << 10},       // MaxRegistersPerBlock
+                            {19, {340, 616}, 8 << 20},        // L2CacheSize
+                            {56, {280, 320}, MaxFlatSize},    // MaxThreadsPerBlock
+                            {57, {344, 624}, Threads},        // MaxThreadsPerMultiProcessor
+                            {63, {336, 388}, computeUnits()}, // MultiprocessorCount
+                            {5, {308, 348}, 1'000'000},       // ClockRate
+                            {60, {312, 608}, 1'000'000},      // MemoryClockRate
+                            {59, {316, 612}, 1024},           // MemoryBusWidth
+                            {3, {388, 400}, 1},               // CanMapHostMemory
+                            {24, {772, 652}, 1},              // ManagedMemory
+                            {8, {360, 576}, 1}};              // ConcurrentKernels
   // MaxBlockDimX and MaxGridDimX, each followed by y and z.
   for (unsigned D = 0; D < NumDims; ++D)
     append_values(All, Property{26 + static_cast<int>(D), {284 + D * 4, 324 + D * 4}, MaxFlatSize},
@@ -211,7 +221,8 @@ hipError_t hipOccupancyMaxPotentialBlockSize(int *Blocks, int *BlockSize, const 
   return withFigures(Handle, [&](const KernelFigures &K) {
     const int Size = std::min<int>(Limit > 0 ? Limit : INT_MAX, static_cast<int>(K.MaxBlockSize));
     return answer(BlockSize, Size) == hipSuccess
-               ? answer(Blocks, ComputeUnits * residentBlocks(K, Size, DynamicLds))
+               ? answer(Blocks,
+                        static_cast<int>(computeUnits()) * residentBlocks(K, Size, DynamicLds))
                : hipErrorInvalidValue;
   });
 }

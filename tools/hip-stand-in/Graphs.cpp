@@ -2,6 +2,7 @@
 /// Graphs. Their nodes run one at a time, so a kernel's node is judged like any other launch.
 
 #include "Runtime.h"
+#include "gridfold/Launch/Widening.h"
 
 using namespace llvm;
 using namespace gridfold;
@@ -92,9 +93,11 @@ std::shared_ptr<KeptLaunch> KeptLaunch::of(const hipKernelNodeParams &Given) {
   for (const auto &[Index, Size] : enumerate(Sizes.value_or(std::vector<size_t>())))
     if (Given.Arguments)
       Kept->Bytes.emplace_back(static_cast<const char *>(Given.Arguments[Index]), Size);
+  const size_t Before = isWideName(Kernel->Name) ? Widening::AskedWords : 0;
+  Kept->Addresses.assign(Given.Arguments - Before, Given.Arguments);
   for (std::string &Each : Kept->Bytes)
     Kept->Addresses.push_back(Each.data());
-  Kept->Parameters.Arguments = Kept->Addresses.data();
+  Kept->Parameters.Arguments = Kept->Addresses.data() + Before;
   return Kept;
 }
 

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 // NOLINTBEGIN(readability-identifier-naming): these are HIP's names.
 #define GRIDFOLD_HIP_STATUSES(Each)                                                                \
@@ -46,6 +47,13 @@ struct hipKernelNodeParams {
 // NOLINTEND(readability-identifier-naming)
 
 namespace gridfold {
+
+/// The launch that the program asked for, if its guard passed \p Launch on to a wide variant. See
+/// Widening::AskedWords.
+inline hipLaunchConfig_t askedFor(hipLaunchConfig_t Launch, void *const *Arguments) {
+  std::memcpy(&Launch, reinterpret_cast<const dim3 *>(Arguments) - 2, 2 * sizeof(dim3));
+  return Launch;
+}
 
 /// A position or a size: bytes in a row, rows, and slices.
 using Extent = std::array<size_t, 3>;

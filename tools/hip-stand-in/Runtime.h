@@ -20,9 +20,6 @@
 
 namespace gridfold {
 
-/// Few, so that programs which size their work by them stay quick.
-inline constexpr int ComputeUnits = 4;
-
 struct Runtime {
   /// Locked for as long as the result lives, which in `runtime()->...` is the whole statement.
   struct Lock {

@@ -1,6 +1,7 @@
 #include "Runtime.h"
 #include "gridfold/Emulator/MachineProgram.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 
@@ -106,9 +107,10 @@ void Verifier::noteKernel(DeviceUnit &Unit, StringRef Name) {
     Unit.readFigures(&Settings);
   if (Unit.figuresOf(Name).isStub())
     return;
-  if (IsSampled.try_emplace(Name, false).second)
+  // A launch takes a wide variant or the plain one, by its size. Either will do for the sample.
+  if (!isWideName(Name) && IsSampled.try_emplace(Name, false).second)
     ++LeftToSample;
-  if (isVariantName(Name))
+  if (isVariantName(Name) && !isWideName(Name))
     noteSampled(Name.split(VariantMarker).first, Settings.MaxLaunches);
   SampleEnd = Clock::time_point::max();
   std::error_code EC;
@@ -147,8 +149,9 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
                                                 const hipLaunchConfig_t &Launch,
                                                 void *const *Arguments, uint64_t Number) {
   const std::string Ours = refusalOf(Launch, Picked.Unit->figuresOf(Picked.Name)).Why;
+  const hipLaunchConfig_t Asked = isWideName(Picked.Name) ? askedFor(Launch, Arguments) : Launch;
   const std::string Theirs =
-      Stock ? refusalOf(Launch, Stock->Unit->figuresOf(Stock->Name, /*OfStock=*/true)).Why
+      Stock ? refusalOf(Asked, Stock->Unit->figuresOf(Stock->Name, /*OfStock=*/true)).Why
             : "its kernel is no longer registered";
   if (!Ours.empty() && !Theirs.empty())
     return LaunchComparison{Sameness::Refused, Theirs};
@@ -165,15 +168,21 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
     if (!Each->Folded)
       return LaunchComparison{Sameness::Undecided, Each->WhyNotLoaded};
   }
-  Dispatch Run{.Block = Launch.Block,
-               .DynamicLds = Launch.SharedBytes,
-               .Arguments = Arguments,
-               .MaxGroups = Settings.MaxGroups,
-               .TimeoutSeconds = Settings.TimeoutSeconds,
-               .IsOneBuild = Settings.IsBuilt};
-  for (unsigned D = 0; D < NumDims; ++D)
-    Run.Grid[D] = Launch.Grid[D] * Launch.Block[D];
-  return compareRuns({*Unit.Stock, Stock->Name}, {*Picked.Unit->Folded, Picked.Name}, Run,
+  const auto DispatchOf = [&](const hipLaunchConfig_t &Sizes) {
+    Dispatch Run{.Block = Sizes.Block,
+                 .DynamicLds = Sizes.SharedBytes,
+                 .Arguments = Arguments,
+                 .MaxGroups = Settings.MaxGroups,
+                 // The guard's rule for the length of a row leaves only this power of two.
+                 .Bundle = bit_ceil(divideCeil(Sizes.Grid[0], Launch.Grid[0])),
+                 .TimeoutSeconds = Settings.TimeoutSeconds,
+                 .IsOneBuild = Settings.IsBuilt};
+    for (unsigned D = 0; D < NumDims; ++D)
+      Run.Grid[D] = Sizes.Grid[D] * Sizes.Block[D];
+    return Run;
+  };
+  return compareRuns({*Unit.Stock, Stock->Name, DispatchOf(Asked)},
+                     {*Picked.Unit->Folded, Picked.Name, DispatchOf(Launch)},
                      Settings.Machine ? Unit.Tracer.get()
                                       : static_cast<Program *>(Unit.Stock.get()));
 }
@@ -193,6 +202,10 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
     Earlier += IsPicked(K) ? K.Launches : 0;
   const std::optional<LaunchComparison> Result =
       judge(Stock, Chosen, Launch, Arguments, Earlier + 1);
+  if (uint64_t Slot = 0; isWideName(Picked) && to_integer(Picked.rsplit('.').second, Slot)) {
+    noteSampled(formatv("{0}.{1}", Picked.rsplit('.').first, Slot - WideSlots).str(), Earlier + 1);
+    noteSampled(Original, Earlier + 1);
+  }
   noteSampled(Picked, Earlier + 1);
   if (IsNew)
     Verdicts.Kernels.emplace_back().Name = Original;
@@ -225,9 +238,10 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
   if (IsWorse) {
     Kernel.Verdict = Result->Verdict;
     Kernel.Why = Result->Why;
+    const hipLaunchConfig_t Asked = isWideName(Picked) ? askedFor(Launch, Arguments) : Launch;
     Kernel.Launch = formatv("launch {0}, grid {1:$[ x ]}, block {2:$[ x ]}", Kernel.Launches,
-                            make_range(Launch.Grid.begin(), Launch.Grid.end()),
-                            make_range(Launch.Block.begin(), Launch.Block.end()));
+                            make_range(Asked.Grid.begin(), Asked.Grid.end()),
+                            make_range(Asked.Block.begin(), Asked.Block.end()));
   }
   const bool IsDue = Clock::now() - LastSaved > 200ms;
   if (Earlier == 0 || IsDue || IsWorse || IsUrgent)

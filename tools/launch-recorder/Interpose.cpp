@@ -112,30 +112,41 @@ void addKernel(const void *Handle, const std::string &Name, std::string Path) {
 
 Mode mode() { return process().Shared ? process().Shared->Wanted : Mode::Record; }
 
-/// An original reads only its own arguments, so it can stand in for any launch of its variant.
-const void *kernelToRun(const void *Handle) {
+struct Launch {
+  const void *Handle;
+  hipLaunchConfig_t Sizes;
+};
+
+/// As the program made it. An original reads only its own arguments, so it can take a variant's.
+Launch beforeGuard(const Launch &Given, void *const *Arguments) {
   Process &P = process();
   const std::lock_guard Held(P.Lock);
-  const auto Found = P.Kernels.find(Handle);
-  return mode() == Mode::TimeOriginals && Found != P.Kernels.end() ? Found->second.Original
-                                                                   : Handle;
+  const auto Found = P.Kernels.find(Given.Handle);
+  if (Found == P.Kernels.end())
+    return Given;
+  const std::string &Name = Found->second.Name;
+  const bool IsWide = Found->second.Original != Given.Handle &&
+                      std::strtoull(&Name[Name.rfind('.') + 1], nullptr, 10) > LastPlainSlot;
+  return {Found->second.Original,
+          IsWide ? gridfold::askedFor(Given.Sizes, Arguments) : Given.Sizes};
 }
 
-/// Has \p Launch, which calls \p Next, start a handle. It is counted if the runtime takes it.
+/// Has \p Start, which calls \p Next, make a launch. It is counted if the runtime takes it.
 template <typename Function>
-hipError_t observe(Function *Next, const void *Handle, const hipLaunchConfig_t &L, void **Arguments,
-                   auto Launch) {
+hipError_t observe(Function *Next, const Launch &Given, void **Arguments, auto Start) {
   if (!Next)
     return hipErrorNotInitialized;
+  const void *Handle = Given.Handle;
   if (Kernel *K = mode() == Mode::Record ? nullptr : slotOf(Handle)) {
-    const void *ToRun = kernelToRun(Handle);
-    return timeLaunch(*K, Handle == GraphName ? nullptr : ToRun, L.Stream,
-                      reinterpret_cast<const void *>(Next), [&] { return Launch(ToRun); });
+    const Launch ToRun = mode() == Mode::TimeOriginals ? beforeGuard(Given, Arguments) : Given;
+    return timeLaunch(*K, Handle == GraphName ? nullptr : ToRun.Handle, Given.Sizes.Stream,
+                      reinterpret_cast<const void *>(Next), [&] { return Start(ToRun); });
   }
-  const hipError_t Status = Launch(Handle);
+  const hipError_t Status = Start(Given);
   const int Errno = errno;
   if (Kernel *K = Status == hipSuccess && mode() == Mode::Record ? slotOf(Handle) : nullptr;
       K && (Arguments || K->NumScalars == 0)) {
+    const hipLaunchConfig_t L = beforeGuard(Given, Arguments).Sizes;
     Values Sizes;
     std::ranges::copy(L.Grid, std::ranges::copy(L.Block, Sizes.begin()).out);
     count(*K, Sizes, Arguments, L.SharedBytes != 0);
@@ -172,9 +183,10 @@ void __hipRegisterFunction(void **Modules, const void *Handle, char *DeviceFunct
   hipError_t Name(const void *Handle, dim3 Grid, dim3 Block, void **Arguments, Size SharedBytes,   \
                   hipStream_t Stream) {                                                            \
     GRIDFOLD_FIND(Name);                                                                           \
-    return observe(Next, Handle, {Grid, Block, SharedBytes, Meaning(Stream)}, Arguments,           \
-                   [&](const void *ToRun) {                                                        \
-                     return Next(ToRun, Grid, Block, Arguments, SharedBytes, Stream);              \
+    return observe(Next, {Handle, {Grid, Block, SharedBytes, Meaning(Stream)}}, Arguments,         \
+                   [&](const Launch &L) {                                                          \
+                     return Next(L.Handle, L.Sizes.Grid, L.Sizes.Block, Arguments, SharedBytes,    \
+                                 Stream);                                                          \
                    });                                                                             \
   }
 GRIDFOLD_LAUNCH(hipLaunchKernel, size_t, asItIs)
@@ -186,26 +198,33 @@ hipError_t hipExtLaunchKernel(const void *Handle, dim3 Grid, dim3 Block, void **
                               size_t SharedBytes, hipStream_t Stream, void *Start, void *Stop,
                               int Flags) {
   GRIDFOLD_FIND(hipExtLaunchKernel);
-  return observe(
-      Next, Handle, {Grid, Block, SharedBytes, Stream}, Arguments, [&](const void *ToRun) {
-        return Next(ToRun, Grid, Block, Arguments, SharedBytes, Stream, Start, Stop, Flags);
-      });
+  return observe(Next, {Handle, {Grid, Block, SharedBytes, Stream}}, Arguments,
+                 [&](const Launch &L) {
+                   return Next(L.Handle, L.Sizes.Grid, L.Sizes.Block, Arguments, SharedBytes,
+                               Stream, Start, Stop, Flags);
+                 });
 }
 
-hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Launch, const void *Handle,
+hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Given, const void *Handle,
                               void **Arguments) {
   GRIDFOLD_FIND(hipLaunchKernelExC);
-  return observe(Next, Handle, Launch ? *Launch : hipLaunchConfig_t{}, Arguments,
-                 [&](const void *ToRun) { return Next(Launch, ToRun, Arguments); });
+  return observe(Next, {Handle, Given ? *Given : hipLaunchConfig_t{}}, Arguments,
+                 [&](const Launch &L) {
+                   // A wide launch has no attributes, which follow the stream.
+                   const std::pair<hipLaunchConfig_t, std::array<void *, 2>> Resized{L.Sizes, {}};
+                   const bool IsSame =
+                       !Given || (Given->Grid == L.Sizes.Grid && Given->Block == L.Sizes.Block);
+                   return Next(IsSame ? Given : &Resized.first, L.Handle, Arguments);
+                 });
 }
 
 hipError_t hipGraphAddKernelNode(void *Node, void *Graph, void *Dependencies, size_t Count,
                                  const hipKernelNodeParams *Given) {
   GRIDFOLD_FIND(hipGraphAddKernelNode);
   hipKernelNodeParams Copy = Given ? *Given : hipKernelNodeParams{};
-  const hipLaunchConfig_t Launch{Copy.Grid, Copy.Block, Copy.SharedBytes, &NoStream};
-  return observe(Next, Copy.Handle, Launch, Copy.Arguments, [&](const void *ToRun) {
-    Copy.Handle = ToRun;
+  const hipLaunchConfig_t Sizes{Copy.Grid, Copy.Block, Copy.SharedBytes, &NoStream};
+  return observe(Next, {Copy.Handle, Sizes}, Copy.Arguments, [&](const Launch &L) {
+    Copy.Handle = L.Handle;
     return Next(Node, Graph, Dependencies, Count, Given ? &Copy : nullptr);
   });
 }
@@ -215,8 +234,8 @@ hipError_t hipGraphAddKernelNode(void *Node, void *Graph, void *Dependencies, si
     GRIDFOLD_FIND(Name);                                                                           \
     [[maybe_unused]] static const bool IsAdded =                                                   \
         mode() != Mode::Record && (addKernel(GraphName, GraphName, ""), true);                     \
-    return observe(Next, GraphName, {{}, {}, 0, Meaning(Stream)}, nullptr,                         \
-                   [&](const void *) { return Next(Graph, Stream); });                             \
+    return observe(Next, {GraphName, {{}, {}, 0, Meaning(Stream)}}, nullptr,                       \
+                   [&](const Launch &) { return Next(Graph, Stream); });                           \
   }
 GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch, asItIs)
 GRIDFOLD_GRAPH_LAUNCH(hipGraphLaunch_spt, gridfold::perThread)

@@ -32,6 +32,8 @@ enum class Mode : uint8_t {
 
 /// What the name of a variant has after that of its original.
 inline constexpr const char *VariantInfix = ".gridfold.";
+/// A variant with a higher number is wide.
+inline constexpr uint64_t LastPlainSlot = 100;
 /// The name under which whole graphs are timed.
 inline constexpr const char *GraphName = "hipGraphLaunch";
 

@@ -50,7 +50,7 @@ LaunchComparison compare(Program &Stock, Program &Other, StringRef Kernel, Dispa
   const std::array<void *, 4> Arguments{static_cast<void *>(&Output), &Number,
                                         static_cast<void *>(&Input), &Size};
   Launch.Arguments = Arguments.data();
-  return compareRuns({Stock, Kernel}, {Other, Kernel}, Launch, &Stock);
+  return compareRuns({Stock, Kernel, Launch}, {Other, Kernel, Launch}, &Stock);
 }
 
 // A case is one launch of one kernel. GRIDFOLD_RANDOM_CASES asks for more of them.

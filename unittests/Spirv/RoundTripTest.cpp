@@ -128,9 +128,9 @@ TEST_F(RoundTrip, GivesTheOpenCLExampleItsResults) {
   GlobalAddresses Globals;
   const auto A = cantFail(Program::load({std::move(Stock), std::move(Direct)}, Globals));
   const auto B = cantFail(Program::load({std::move(Back), std::move(Tripped)}, Globals));
-  const LaunchComparison Result = compareRuns(
-      {*A, "transpose"}, {*B, "transpose"},
-      {.Grid = {48, 32, 1}, .Block = {16, 16, 1}, .Arguments = Arguments.data()}, A.get());
+  const Dispatch Launch{.Grid = {48, 32, 1}, .Block = {16, 16, 1}, .Arguments = Arguments.data()};
+  const LaunchComparison Result =
+      compareRuns({*A, "transpose", Launch}, {*B, "transpose", Launch}, A.get());
   EXPECT_EQ(Result.Verdict, Sameness::Same) << Result.Why;
   EXPECT_EQ(To[33 * Height + 19], 19 * Width + 33);
 }

@@ -69,6 +69,8 @@ struct KernelFigures {
   uint64_t ShortCost = 0;
   /// The same as that with null for each pointer that the kernel tests.
   uint64_t NullCost = 0;
+  /// The same as ShortCost for the last work-item, which often has nothing to do.
+  uint64_t IdleCost = 0;
   /// The same for each of ExampleLaunch::enlarged.
   std::vector<uint64_t> LargeCosts = {};
 

@@ -52,6 +52,8 @@ struct Processor {
   /// AGPRs and VGPRs share one register file, which `amdgpu-agpr-alloc` divides.
   bool SharesAgprFile = false;
   bool HasClusters = false;
+  /// It can start a wave with its first arguments in registers.
+  bool PreloadsArguments = false;
   /// False if no processor was named: the code may end up on any.
   bool IsKnown = false;
   uint32_t Major = 0;

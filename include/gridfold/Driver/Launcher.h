@@ -30,6 +30,7 @@ struct LauncherOptions {
   double MinGain = DefaultMinGain;
   /// See GuardSettings.
   bool GraphsAreFixed = false;
+  bool NoWide = false;
 };
 
 /// Returns the compiler's exit status.

@@ -9,6 +9,9 @@ namespace gridfold {
 struct KernelOf {
   Engine &Code;
   llvm::StringRef Name;
+  Dispatch Launch;
+
+  RunResult run() const { return Code.run(Name, Launch); }
 };
 
 struct LaunchComparison {
@@ -21,6 +24,6 @@ struct LaunchComparison {
 
 /// \p StockIr shows whether the program itself allows for a difference. It may be null.
 /// DeviceMemory is left as \p Picked left it, if that ran.
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Dispatch Launch, Program *StockIr);
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr);
 
 } // namespace gridfold

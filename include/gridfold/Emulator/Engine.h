@@ -20,6 +20,8 @@ struct Dispatch {
   void *const *Arguments = nullptr;
   /// Run only this many groups, evenly spread from the first to the last; 0 for all.
   uint64_t MaxGroups = 0;
+  /// For that purpose this many groups in x count as one, as they do for a wide variant.
+  uint32_t Bundle = 1;
   double TimeoutSeconds = 60;
   /// Run one group at a time, and not several on threads.
   bool InOrder = false;

@@ -21,6 +21,8 @@ enum LaunchOperand : uint8_t {
 };
 
 std::array<llvm::Value *, 3> unpackSizes(llvm::IRBuilderBase &B, llvm::Value *XY, llvm::Value *Z);
+/// The word for x and y.
+llvm::Value *packSizes(llvm::IRBuilderBase &B, const std::array<llvm::Value *, 3> &Sizes);
 
 inline constexpr llvm::StringLiteral PlainLaunch = "hipLaunchKernel";
 
@@ -54,6 +56,8 @@ public:
 
   /// Makes the call pass these in place of its own. The program's structures are not written.
   void redirect(llvm::Value *NewHandle, llvm::Value *NewArguments);
+  /// The same for its sizes, unless it adds a node.
+  void resize(llvm::Value *NewGridXY, llvm::Value *NewBlockXY, llvm::Value *NewBlockZ);
 
   /// By LaunchOperand.
   llvm::SmallVector<llvm::Value *, 9> Operands;

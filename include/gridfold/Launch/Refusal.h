@@ -56,6 +56,27 @@ enum class Ground : uint8_t {
   LdsBesideDynamic,
   CalleeRegisters,
   CannotStart,
+  IdleCost,
+  // About a wide variant.
+  WideSwitchedOff,
+  WidePortable,
+  WideLanes,
+  WideAtomic,
+  WideVolatile,
+  WideAssembly,
+  WideShared,
+  WideCall,
+  WideLocalArray,
+  WideSizes,
+  WideBranch,
+  WideScatter,
+  WideBlock,
+  WideSmallGrid,
+  WideCooperative,
+  NothingWider,
+  Accesses,
+  SlowCost,
+  PlainWillDo,
 };
 
 struct Refusal {

@@ -15,6 +15,10 @@ void offerHostValues(llvm::Function &Kernel, HostValues Values, bool MayAskForMo
 /// narrowing, it belongs after LLVM's last simplification.
 bool moveToHost(llvm::Function &Kernel, const DeviceModule &M);
 
+bool hasRoomForValues(const llvm::Function &Kernel);
+/// Replaces \p Old by a function that has a further parameter for each of \p Added.
+llvm::Function &withParameters(llvm::Function &Old, llvm::ArrayRef<HostValue> Added);
+
 /// The host will pass no more than \p Kernel has asked for so far, whatever optimises it later.
 void endOffer(llvm::Function &Kernel);
 /// What \p Kernel was offered, and what it has asked for since.

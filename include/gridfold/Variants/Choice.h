@@ -21,6 +21,7 @@ struct ChoiceSettings {
   /// Host code can choose between an original and its variants.
   bool HasGuards = false;
   CalleeBudget Budget = {};
+  bool AllowsWide = true;
 };
 
 /// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
@@ -82,6 +83,8 @@ struct Candidate {
 bool choose(Candidate &C, llvm::ArrayRef<TrialResult> Measured, const ChoiceSettings &With);
 void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With);
 
+/// A wide variant must also beat the plain ones whose launches it would take.
+void markWideSpares(KernelDecision &Kernel, double MinGain);
 /// Variants for several block sizes often owe their gain to what their guards have in common. Then
 /// the widest does the same for a fraction of the code.
 void markSpares(KernelDecision &Kernel, double MinGain);

@@ -7,6 +7,7 @@
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Launch/Launch.h"
 #include "gridfold/Launch/Refusal.h"
+#include "gridfold/Launch/Widening.h"
 
 namespace gridfold {
 
@@ -43,6 +44,9 @@ struct VariantDecision {
   bool IsMerger = false;
   /// The program may have only a stub for it on this architecture, so a guard must ask the runtime.
   bool MayBeStub = false;
+  /// These come after a kernel's other variants. Wide is set if this architecture has the code.
+  bool IsWide = false;
+  Widening Wide = {};
 
   // These matter only while the choice is made.
   /// It holds the launches of the kernel's other variants.
@@ -61,8 +65,8 @@ struct VariantDecision {
   void makePlaceholder();
   /// Why launches do not take it.
   Refusal whyUnused() const;
-  /// Whether that is worth telling.
-  bool isMissed() const { return !IsMerger || Why.Why == Ground::MeasuredSlower; }
+  /// Whether that is worth telling beside the variants that launches ask for.
+  bool isMissed() const { return !(IsMerger || IsWide) || Why.Why == Ground::MeasuredSlower; }
 };
 
 struct KernelDecision {
@@ -87,6 +91,8 @@ struct KernelDecision {
   bool IsReplaced = false;
   /// See Fusion.h.
   std::string Fusions = {};
+  /// Why no wide variant was tried, although others were.
+  Refusal WhyNotWide = {};
   /// The machine instructions of all the copies that its trials generated.
   uint64_t Tried = 0;
   /// Other files may have a copy of it. This matters only while the choice is made.
@@ -123,6 +129,7 @@ struct Route {
   bool KeepsBlocks = true;
   /// Some architecture is known to have only a stub, so its launches go on to the later routes.
   bool HasGaps = false;
+  Widening Wide = {};
 };
 
 /// The variants that every architecture holds, at least one needs, and some launch reaches.

@@ -44,6 +44,8 @@ struct Growth {
   Launch Guard = {};
   /// See offerHostValues.
   HostValues Passed = {};
+  /// See askForWidening; 0 for a plain variant.
+  uint64_t Factor = 0;
   bool MayAskForMore = false;
   /// Constants can make LLVM unroll a nest of loops into code that then takes minutes to optimise.
   /// A kernel that grows past this many instructions of IR is abandoned.

@@ -29,6 +29,11 @@ struct Measurement {
   /// The most that any function which it may call uses.
   RegisterCounts CalleeRegisters = {};
   Fusions Fused = {};
+  /// To global memory, weighted as the cost is.
+  double Accesses = 0;
+  /// The cost if a wide kernel takes its slow path. Its other costs are the higher of the two
+  /// paths', except for the usual run. All are for the work of one of the original's waves.
+  uint64_t SlowCost = 0;
 };
 
 /// One for each request, in order. It ruins \p M. Fusions are seen only with \p WatchesFusions.

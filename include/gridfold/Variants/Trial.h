@@ -23,6 +23,8 @@ struct TrialResult : Measurement {
   bool IsFragile = false;
   RangeUses Uses = {};
   HostValues Passed = {};
+  Widening Wide = {};
+  Refusal WhyNotWide = {};
 };
 
 /// The back end works on copies in a context of their own, so it leaves the module as it was.

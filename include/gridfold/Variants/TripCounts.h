@@ -5,6 +5,7 @@
 
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Launch/Launch.h"
+#include "gridfold/Launch/Widening.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 
@@ -25,14 +26,23 @@ struct ExampleLaunch {
   std::optional<unsigned> Largest = {};
   /// A pointer parameter that is compared with null is null. Otherwise both ways are taken.
   bool PassesNull = false;
+  /// The last work-item of the grid is followed, and not the first.
+  bool IsForLast = false;
+  /// A wide kernel takes its slow path, whatever that work-item's tests say.
+  bool IsRagged = false;
 
   /// The same with small sizes, for which the code around the loops matters most.
-  ExampleLaunch shortened(bool WithNull) const;
+  ExampleLaunch shortened() const;
   /// The same with all sizes large, and then with each of \p Kernel's first integers far larger
   /// than the rest. Each loop's own pass then outweighs all else in some of them.
   std::vector<ExampleLaunch> enlarged(const llvm::Function &Kernel) const;
+  /// As the guard passes it on to a wide variant.
+  ExampleLaunch widened(const Widening &Wide) const;
   uint64_t valueOf(unsigned Parameter) const;
 };
+
+/// The blocks that only the slow path of a wide kernel runs.
+llvm::SmallPtrSet<const llvm::BasicBlock *, 8> slowBlocksOf(llvm::Function &F);
 
 /// An estimate for each loop of \p F, for the first work-item of \p Launch. A loop that depends on
 /// memory gets one fixed count, and one that the example does not reach gets 1. \p Unreached gets

@@ -4,6 +4,7 @@
 
 #include "gridfold/AMDGPU/KernelFigures.h"
 #include "gridfold/Launch/Launch.h"
+#include "gridfold/Launch/Refusal.h"
 
 namespace gridfold {
 
@@ -17,6 +18,16 @@ std::vector<Launch> planVariants(llvm::ArrayRef<LaunchSite> Sites);
 /// Makes sure that the last of several guards holds all the launches of the others, and returns
 /// whether it does. Counted launches show what is worth having, so their guards stay apart.
 bool addWidest(std::vector<Launch> &Guards, llvm::ArrayRef<LaunchSite> Sites);
+
+/// A wide variant for the launches of the \p Guards that have one block, for the first few blocks.
+struct WidePlan {
+  /// The last of those guards.
+  size_t Beside;
+  Launch Guard;
+};
+std::vector<WidePlan> planWide(llvm::ArrayRef<Launch> Guards, Refusal &WhyNone);
+/// The most neighbours with which some launch of \p Guard would still fill a small GPU.
+uint64_t largestFactor(const Launch &Guard);
 
 /// What a kernel does with its launch.
 struct RangeUses {
@@ -37,6 +48,8 @@ struct GuardToTry {
   bool BoundsBlock = false;
   /// It is tried if the one before it spills, and not because that failed.
   bool IsForSpills = false;
+  /// For a wide variant, the most neighbours in a thread.
+  uint64_t Factor = 0;
 };
 
 /// \p Guard with each bound on the block that might end \p Original's spills, and last as it is.

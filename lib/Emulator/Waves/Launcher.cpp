@@ -124,7 +124,8 @@ public:
     }
     runGuarded(Launch.TimeoutSeconds, Result, [&] {
       for (uint64_t Step = Taken++; Step < Sample.size() && !HasFailed; Step = Taken++)
-        runBlock(Sample.at(Step), Waves.get());
+        if (const std::optional<GroupSample::Group> Next = Sample.at(Step))
+          runBlock(*Next, Waves.get());
     });
     if (Result.End != RunResult::Finished)
       HasFailed = true;

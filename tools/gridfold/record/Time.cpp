@@ -1,5 +1,6 @@
 #include "Time.h"
 
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Support/Error.h"
 
 #include <unistd.h>
@@ -12,6 +13,7 @@ namespace {
 using recording::Mode;
 
 static_assert(std::string_view(VariantMarker) == recording::VariantInfix);
+static_assert(WideSlots == recording::LastPlainSlot);
 
 Error runOnce(const RecordOptions &Options, Mode Wanted, Timings &All) {
   auto Table = Recording::create(Wanted);

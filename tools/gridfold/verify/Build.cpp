@@ -91,6 +91,8 @@ Error runCc(const LauncherOptions &Options, const CommandLine &Command, Workspac
   append_values(Run.Command, "--min-gain", std::to_string(Options.MinGain));
   for (const std::string &Pattern : Options.Skip)
     append_values(Run.Command, "--skip", Pattern);
+  if (Options.NoWide)
+    Run.Command.emplace_back("--no-wide");
   if (Options.GraphsAreFixed)
     Run.Command.emplace_back("--fixed-graphs");
   append_range(Run.Command, Command);

@@ -2,6 +2,7 @@
 
 #include "gridfold/AMDGPU/CodeObject.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,7 @@ StringRef nameOf(Sameness Verdict) {
 }
 
 std::string variantTitle(StringRef Symbol) {
-  return ("variant " + Symbol.rsplit('.').second).str();
+  return ((isWideName(Symbol) ? "wide variant " : "variant ") + Symbol.rsplit('.').second).str();
 }
 
 /// What the kernel that the host picked assumes.
@@ -36,6 +37,7 @@ std::string titleOf(StringRef Symbol, const BuildSummary &Build) {
   const std::string Guard = Build.Guards.lookup(withoutUnitTag(Symbol));
   return !isVariantName(Symbol) ? "the original"
          : Guard.empty()        ? variantTitle(Symbol)
+         : isWideName(Symbol)   ? "the wide variant for " + Guard
                                 : "the variant for " + Guard;
 }
 

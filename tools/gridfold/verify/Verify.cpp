@@ -135,7 +135,7 @@ Error checkProgram(const VerifyOptions &Options) {
     return makeError("usage: gridfold verify [OPTIONS] COMPILER ARGS... [-- PROGRAM ARGS...], or "
                      "gridfold verify [OPTIONS] -- PROGRAM ARGS...");
   if (!Build.Facts.empty() || !Build.Only.empty() || !Build.Skip.empty() || Build.GraphsAreFixed ||
-      Build.MinGain != DefaultMinGain)
+      Build.NoWide || Build.MinGain != DefaultMinGain)
     return makeError("the options of `gridfold cc` mean nothing for a program that is built");
   const std::string &Name = Options.ProgramArguments.front();
   if (const ErrorOr<std::string> Path = sys::findProgramByName(Name);
@@ -148,7 +148,8 @@ Error checkProgram(const VerifyOptions &Options) {
 std::string whyTooLittle(const RunCoverage &Ran, bool NeedsAllVariants) {
   if (Ran.Kernels != 0 && Ran.KernelsLaunched == 0)
     return "the program launched no kernel";
-  if (Ran.Variants != 0 && Ran.NotRun.size() == Ran.Variants)
+  // Whether a launch is large enough for a wide variant depends on the GPU.
+  if (Ran.NotRun.size() == Ran.Variants && !all_of(Ran.NotRun, isWideName))
     return "no variant ran";
   return NeedsAllVariants && !Ran.NotRun.empty() ? "not every variant ran" : "";
 }
