@@ -142,8 +142,12 @@ Error readNote(Node Root, const ELF64LEObjectFile &Object, std::vector<KernelFig
     if (Descriptor.size() < sizeof(amdhsa::kernel_descriptor_t))
       return makeError("kernel '" + K.Name + "' has no descriptor");
     readServices(Kernel, Descriptor, K);
+    // Firmware that preloads arguments skips the code that would load them.
+    const bool Preloads = gridfold::Processor::of(K).PreloadsArguments &&
+                          Descriptor[amdhsa::KERNARG_PRELOAD_OFFSET] != 0;
     if (CountsInstructions)
-      K.Instructions = Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first);
+      K.Instructions =
+          Code->second.countInstructions(StringRef(Symbol).rsplit(".kd").first, Preloads ? 256 : 0);
     Into.push_back(atBlockSize(K, K.BlockSize));
   }
   return Error::success();

@@ -84,7 +84,7 @@ StringRef MachineCode::bytesOf(StringRef Symbol) const {
 }
 
 // A call takes the program counter and adds a literal to it.
-void MachineCode::decode(Place Start, Body &Function) const {
+void MachineCode::decode(Place Start, Body &Function, uint64_t From) const {
   if (!Disassembler) {
     Function.Instructions = Function.Bytes.size() / WordSize;
     return;
@@ -94,7 +94,7 @@ void MachineCode::decode(Place Start, Body &Function) const {
   const ArrayRef<uint8_t> Bytes = arrayRefFromStringRef(Padded);
   uint64_t Count = 0;
   std::optional<uint64_t> Counter;
-  for (uint64_t Offset = 0, Size = 0; Offset < Function.Bytes.size(); Offset += Size, ++Count) {
+  for (uint64_t Offset = From, Size = 0; Offset < Function.Bytes.size(); Offset += Size, ++Count) {
     const uint64_t Address = Start.second + Offset;
     MCInst Inst;
     if (Disassembler->getInstruction(Inst, Size, Bytes.drop_front(Offset), Address, nulls()) ==
@@ -119,7 +119,7 @@ void MachineCode::decode(Place Start, Body &Function) const {
   Function.Instructions = Count;
 }
 
-uint64_t MachineCode::countInstructions(StringRef Function) {
+uint64_t MachineCode::countInstructions(StringRef Function, uint64_t Skipped) {
   uint64_t Total = 0;
   SmallSetVector<Place, 8> Reached;
   Reached.insert(Symbols.lookup(Function));
@@ -128,7 +128,7 @@ uint64_t MachineCode::countInstructions(StringRef Function) {
     if (It == Bodies.end() || !It->second.IsFunction)
       continue;
     if (!It->second.Instructions)
-      decode(It->first, It->second);
+      decode(It->first, It->second, Next == 0 ? Skipped : 0);
     Total += It->second.Instructions.value_or(0);
     Reached.insert(It->second.Callees.begin(), It->second.Callees.end());
   }

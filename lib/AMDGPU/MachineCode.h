@@ -22,8 +22,9 @@ public:
 
   /// The bytes of a function or of a kernel descriptor; empty if there is no such symbol.
   llvm::StringRef bytesOf(llvm::StringRef Symbol) const;
-  /// In \p Function and in all whose address it computes, at any depth, each counted once.
-  uint64_t countInstructions(llvm::StringRef Function);
+  /// In \p Function and in all whose address it computes, at any depth, each counted once. Its
+  /// first \p Skipped bytes never run.
+  uint64_t countInstructions(llvm::StringRef Function, uint64_t Skipped);
 
 private:
   /// A section's index, and an address in it.
@@ -35,7 +36,7 @@ private:
     llvm::SmallVector<Place> Callees;
   };
   llvm::Error loadRelocations(const llvm::object::SectionRef &Table);
-  void decode(Place Start, Body &Function) const;
+  void decode(Place Start, Body &Function, uint64_t From) const;
 
   std::unique_ptr<llvm::TargetMachine> Machine;
   std::unique_ptr<llvm::MCContext> Context;

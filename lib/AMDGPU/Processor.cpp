@@ -42,6 +42,8 @@ Processor Processor::get(StringRef Name, StringRef Features) {
   P.SharesAgprFile = Has("gfx90a-insts");
   // LLVM 21 knows gfx1250, but not that it has them.
   P.HasClusters = Has("clusters") || Has("gfx1250-insts");
+  // Of the gfx90a cards, MI210 lacks the firmware.
+  P.PreloadsArguments = Has("kernarg-preload") && Has("gfx940-insts") && compat::PreloadsSafely;
   P.WaveSize = Has("wavefrontsize64") && !Has("wavefrontsize32") ? 64 : 32;
 
   P.LdsBytes = 64 * KiB;

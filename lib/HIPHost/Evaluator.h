@@ -4,6 +4,7 @@
 /// never taken for 16 x 8.
 #pragma once
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -45,6 +46,8 @@ public:
   bool mayReach(llvm::Instruction &At, const Case &C);
   /// Adds the values that branches on the way to \p At have found equal to a constant.
   Case withTestedValues(llvm::Instruction &At, Case C);
+  /// If tests for equality let only a few values of an integer get to \p Use: a case for each.
+  std::vector<Case> withAllowedValues(ValueAt Use, const Case &C);
   /// True if the case takes a mutable global to hold only what this module puts there.
   static bool guesses(const Case &C);
 
@@ -90,7 +93,15 @@ private:
   bool mayEnter(llvm::BasicBlock *Block, const Case &C);
   bool mayRepeat(const llvm::Loop &L, unsigned Times, Case C);
 
+  /// The constants with which a value is compared, and the blocks that any other value can reach.
+  struct Sieve {
+    Sieve(llvm::Value &V, llvm::Function &F);
+    llvm::SmallSetVector<llvm::ConstantInt *, 4> Named;
+    llvm::SmallSetVector<const llvm::BasicBlock *, 8> Open;
+  };
+
   std::map<llvm::Function *, FunctionFacts> Facts;
+  std::map<llvm::Value *, Sieve> Sieves;
   unsigned Depth = 0;
   unsigned StepsLeft = 0;
 };

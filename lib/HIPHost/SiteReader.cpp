@@ -116,6 +116,7 @@ LaunchSite SiteReader::read(const Case &Way, CallBase *InStub) {
   for (const ValueAt &Address : Addresses) {
     Scalars.push_back(scalarAt(Address, 0, 0, Way));
     split(Scalars.back().V, /*NeedsAllKnown=*/true, MaxCases);
+    splitByTests(Scalars.back());
   }
   for (unsigned D = 0; D < NumDims; ++D)
     split(Marker.getArgOperand(MarkerGrid + D), /*NeedsAllKnown=*/true, MaxCases);
@@ -157,6 +158,20 @@ void SiteReader::split(Value *V, bool NeedsAllKnown, size_t Limit) {
     }
   }
   if (Known != 0 && Done.size() <= Limit && (!NeedsAllKnown || Known == Done.size()))
+    Cases = std::move(Done);
+}
+
+void SiteReader::splitByTests(ValueAt Scalar) {
+  std::vector<Case> Done;
+  for (const Case &C : Scalar.V ? Cases : std::vector<Case>()) {
+    const std::vector<Case> Allowed = Values.withAllowedValues(Scalar, C);
+    if (Allowed.empty() || Values.evaluate(Scalar.V, C).Known)
+      Done.push_back(C);
+    else
+      copy_if(Allowed, std::back_inserter(Done),
+              [&](const Case &Each) { return Values.mayReach(Call, Each); });
+  }
+  if (!Done.empty() && Done.size() <= MaxCases)
     Cases = std::move(Done);
 }
 

@@ -14,9 +14,7 @@ bool isWideName(StringRef Symbol) {
          Slot > WideSlots;
 }
 
-// The host has one launch for all GPUs, and what suits the widest wave suits a narrower one.
 std::optional<Widening> Widening::of(const Dim3<uint32_t> &Block, uint64_t Factor) {
-  constexpr uint64_t WaveSize = 64;
   const uint64_t Asked = volume(Block);
   if (Block[0] % Factor != 0 || (Asked % WaveSize != 0 && Asked != WaveSize / 2))
     return std::nullopt;
@@ -24,8 +22,8 @@ std::optional<Widening> Widening::of(const Dim3<uint32_t> &Block, uint64_t Facto
   return Widening{Factor, Threads * Factor / Asked, Threads};
 }
 
-uint64_t Widening::wavesReplaced(uint64_t WaveSize) const {
-  return Blocks * divideCeil(Threads * Factor / Blocks, WaveSize) * WaveSize / Threads;
+uint64_t Widening::wavesReplaced(uint64_t Lanes) const {
+  return Blocks * divideCeil(Threads * Factor / Blocks, Lanes) * Lanes / Threads;
 }
 
 template <> struct JsonFields<Widening> {

@@ -7,6 +7,7 @@
 
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/InferAlignment.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Vectorize/LoadStoreVectorizer.h"
@@ -35,8 +36,8 @@ bool widenCopies(Module &M, ModuleAnalysisManager &Analyses) {
     OfFunctions.clear(*F, Name);
     widen(*F, DeviceModule(M));
     // Accesses are joined now, while neighbours' still stand together, and overlaps are read once.
-    run<SimplifyCFGPass, InstCombinePass, EarlyCSEPass, LoadStoreVectorizerPass>(
-        *M.getFunction(Name), OfFunctions);
+    run<SimplifyCFGPass, InstCombinePass, EarlyCSEPass, InferAlignmentPass,
+        LoadStoreVectorizerPass>(*M.getFunction(Name), OfFunctions);
   }
   return !Asked.empty();
 }

@@ -7,16 +7,9 @@ using namespace llvm;
 namespace gridfold {
 namespace {
 
-Refusal firstOf(std::initializer_list<Refusal> Refusals) {
-  const Refusal *First = find_if(Refusals, [](const Refusal &R) { return !R.empty(); });
-  return First == Refusals.end() ? Refusal() : *First;
-}
-
 size_t servicesOf(const KernelFigures &K) {
   return count_if(K.Services, [](StringRef Name) { return !Name.starts_with("dispatch_"); });
 }
-
-bool pays(const VariantDecision &Variant) { return Variant.Status == VariantDecision::Pays; }
 
 bool mayGainWithFewerFacts(const Refusal &Why) {
   // If all the facts together leave the cost about as it was, there is little in them to gain.
@@ -78,65 +71,9 @@ std::pair<Refusal, bool> whyDecline(const Candidate &C, ArrayRef<TrialResult> Me
   return {Why, MayRetry};
 }
 
-/// A wide variant is a few times as long as its original, and must pay for each of those.
-double gainNeededByWide(const KernelFigures &Original, const KernelFigures &Wide, double MinGain) {
-  return MinGain * static_cast<double>(Wide.Instructions) /
-         static_cast<double>(std::max<uint64_t>(Original.Instructions, 1));
-}
-
-/// Merging threads is worth its risk only where the accesses get wider or fewer.
-Refusal whyDeclineWide(const Candidate &C, const TrialResult &Own, const ChoiceSettings &With) {
-  if (Own.Wide.Factor == 0 || Own.WasAbandoned)
-    return Own.WhyNotWide.empty() ? Ground::TooLarge : Own.WhyNotWide;
-  const auto InWideWave = [&](const TrialResult &Of) {
-    return std::llround(Of.Accesses *
-                        static_cast<double>(Own.Wide.wavesReplaced(Own.Figures.WaveSize)));
-  };
-  const KernelFigures &Stock = C.Stock.Figures;
-  return firstOf(
-      {C.Variant->Wide.Factor != 0 && Own.Wide.Factor != C.Variant->Wide.Factor
-           ? Ground::NothingWider
-           : Refusal(),
-       whyUnsafe(C.ToBeat, Own, C.Guards.front().Guard, /*MayWait=*/false, With.Budget),
-       4 * Own.Accesses > 3 * C.Stock.Accesses
-           ? Refusal(Ground::Accesses, InWideWave(C.Stock), InWideWave(Own))
-           : Refusal(),
-       whyWorse(Stock, Own.Figures),
-       whyNoGain(C.ToBeat, Own.Figures, gainNeededByWide(C.ToBeat, Own.Figures, With.MinGain)),
-       Own.SlowCost > Stock.cost() ? Refusal(Ground::SlowCost, Stock.cost(), Own.SlowCost)
-                                   : Refusal()});
-}
-
-bool chooseWide(Candidate &C, const TrialResult &Own, const ChoiceSettings &With) {
-  VariantDecision &Variant = *C.Variant;
-  const Refusal Why = getenv("FORCE") && Own.Wide.Factor ? Refusal() : whyDeclineWide(C, Own, With);
-  GuardToTry &Tried = C.Guards.front();
-  // Fewer neighbours need fewer registers, unless the host has settled their number.
-  if (is_contained({Ground::VgprSpills, Ground::Spills, Ground::Scratch, Ground::Occupancy},
-                   Why.Why) &&
-      Own.Wide.Factor > 2 && Variant.Wide.Factor == 0) {
-    Tried.Factor = Own.Wide.Factor / 2;
-    return false;
-  }
-  Variant.Guard = Tried.Guard;
-  Variant.After = Own.Figures;
-  C.Guards.clear();
-  if (!Why.empty()) {
-    giveUp(Variant, Why, With);
-    return false;
-  }
-  Variant.Status = VariantDecision::Pays;
-  Variant.Passed = Own.Passed;
-  Variant.Wide = Own.Wide;
-  Variant.NeedsLink = With.LinkFollows;
-  return true;
-}
-
 } // namespace
 
 Refusal whyWorse(const KernelFigures &Before, const KernelFigures &After) {
-  if (getenv("FORCE") && isWideName(After.Name))
-    return {};
   if (After.VgprSpills > Before.VgprSpills)
     return {Ground::VgprSpills, Before.VgprSpills, After.VgprSpills};
   if (After.spills() > Before.spills())
@@ -226,8 +163,6 @@ bool choose(Candidate &C, ArrayRef<TrialResult> Measured, const ChoiceSettings &
   VariantDecision &Variant = *C.Variant;
   const TrialResult &Own = Measured.front();
   C.Kernel->Tried += Own.Figures.Instructions;
-  if (Variant.IsWide)
-    return chooseWide(C, Own, With);
   const auto [Why, MayRetry] = whyDecline(C, Measured, With);
   const bool IsBest =
       Why.empty() && (!pays(Variant) || whyNoGain(*Variant.After, Own.Figures).empty());
@@ -262,24 +197,6 @@ void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With) {
   Variant.Wide = {};
   if (With.NeedsPlaceholders)
     Variant.makePlaceholder();
-}
-
-void markWideSpares(KernelDecision &Kernel, double MinGain) {
-  const auto ShareOf = [](const VariantDecision &Variant) {
-    return static_cast<double>(Variant.After->cost()) / static_cast<double>(Variant.Before->cost());
-  };
-  for (VariantDecision &Wide : Kernel.Variants) {
-    if (!Wide.IsWide || !pays(Wide))
-      continue;
-    const double Needed = gainNeededByWide(*Wide.Before, *Wide.After, MinGain) / 100;
-    Wide.IsSpare = any_of(Kernel.Variants, [&](const VariantDecision &Plain) {
-      return !Plain.IsWide && pays(Plain) && !Plain.IsSpare && Plain.Guard.meet(Wide.Guard) &&
-             (ShareOf(Wide) > ShareOf(Plain) * (1 - Needed) ||
-              Plain.After->spillsLessThan(*Wide.After));
-    });
-    if (Wide.IsSpare)
-      Wide.Why = Ground::PlainWillDo;
-  }
 }
 
 void markSpares(KernelDecision &Kernel, double MinGain) {

@@ -148,6 +148,7 @@ private:
         continue;
       Subject Own{
           {&Kernel, &Variant}, &F, {ExampleLaunch::within(*Bounds, Variant.Guard.Arguments)}};
+      Own.Examples.front().IsForWide = Variant.IsWide;
       Variant.IsWidest = LastIsWidest && Variant.Slot == Guards.size();
       for (const Subject &Narrower :
            ArrayRef(Open).drop_front(Variant.IsWidest ? First : Open.size())) {
@@ -340,7 +341,8 @@ private:
       ArrayRef<TrialResult> &Rest = Results[S.ToBeat.HasDynamicStack];
       const std::string Name = S.Original->getName().str() + Grown.Suffix;
       Function *Loser = M.getFunction(Name);
-      if (choose(S, Rest.take_front(S.Examples.size()), With))
+      if (S.Variant->IsWide ? chooseWide(S, Rest.front(), With)
+                            : choose(S, Rest.take_front(S.Examples.size()), With))
         std::swap(Loser, S.Best);
       LLVM_DEBUG(dbgs() << Name << " for " << Grown.Guard.describe() << ": "
                         << (S.Best ? "pays" : S.Variant->Why.text()) << '\n');

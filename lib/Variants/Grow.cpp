@@ -37,6 +37,23 @@ SmallVector<Function *> pinnedCopies(ArrayRef<Function *> Kernels, StringRef Suf
   return Tree;
 }
 
+/// The wave then starts with them in scalar registers, and need not wait for a load.
+///
+/// Soundness: the arguments keep their places, and the kernel loads them itself where the firmware
+/// has not.
+void preloadArguments(Function &Kernel) {
+  // Of 16 such registers, two hold the address of the arguments.
+  constexpr uint64_t MaxBytes = 14 * sizeof(uint32_t);
+  const ArgumentLayout Layout(Kernel);
+  for (auto [Parameter, Place] : zip(Kernel.args(), Layout.Explicit)) {
+    Type *T = Parameter.getType();
+    if (Parameter.hasByRefAttr() || !(T->isIntOrPtrTy() || T->isFloatingPointTy()) ||
+        Place.first + Place.second > MaxBytes)
+      break;
+    Parameter.addAttr(Attribute::InReg);
+  }
+}
+
 } // namespace
 
 void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
@@ -67,6 +84,10 @@ void grow(Module &M, ArrayRef<Growth> All, const RestOfCompile &Rest) {
 
   changeApart(M, Copies, [&](Module &Own) {
     Rest.Optimize(Own);
+    const DeviceModule Device(Own);
+    for (Function *F : kernelsOf(Own))
+      if (Device.processor(*F).PreloadsArguments && !F->getName().ends_with(replacementSuffix()))
+        preloadArguments(*F);
     for (Function &F : Own) {
       keepUnfused(F, compat::fusesFreely(*Rest.Machine));
       endOffer(F);

@@ -71,6 +71,9 @@ void LoopCensus::count(MachineFunction &MF) {
   DenseMap<const MachineDomTreeNode *, BlockId> Ids;
   for (const MachineDomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     const MachineBasicBlock &Block = *Node->getBlock();
+    // Firmware that preloads the arguments starts after the block that loads them.
+    if (!Node->getIDom() && !Block.getBasicBlock() && isKernel(MF.getFunction()))
+      continue;
     const BlockId Own = idOf(Block.getBasicBlock());
     const BlockId Id = Own != 0 ? Own : Ids.lookup(Node->getIDom());
     Ids[Node] = Id;

@@ -255,27 +255,32 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
       return static_cast<uint64_t>(
           std::clamp(IsWide ? std::ceil(Total / Waves) : Total, 1.0, Largest));
     };
-    const auto Higher = [&](size_t Index) {
-      return std::max(Weigh(Runs.Fast[Index]), Runs.Slow.empty() ? 0 : Weigh(Runs.Slow[Index]));
-    };
     KernelFigures Figures =
         atBlockSize(*K, IsWide ? Runs.Wide.Threads : volume(Request.Launch.Shape));
-    Figures.WeightedInstructions = Weigh(Run, 1);
-    Figures.Cost = Weigh(Run);
-    Figures.ShortCost = Higher(ShortRun);
-    Figures.NullCost = Higher(NullRun);
-    Figures.IdleCost = Weigh(Runs.Fast[IdleRun]);
-    for (const size_t Large : seq<size_t>(FirstLarge, Runs.Fast.size()))
-      Figures.LargeCosts.push_back(Higher(Large));
     // A clang that is linked statically cannot count the instructions in the object.
     if (!compat::hasDisassembler())
       Figures.Instructions = countOnce(Run, Census);
     RegisterCounts Most = K->HasDynamicStack ? Census.MostRegisters : RegisterCounts();
     for (const std::string &Name : make_first_range(Run.OfFunction))
       raiseTo(Census.registersOf(Name), Most);
-    Result.push_back({std::move(Figures), Most, Watch ? Watch->seen(Labels) : "",
+    // A wide wave with nothing to do leaves through the slow path, if there can be such a wave.
+    const bool MayIdle =
+        !Runs.Slow.empty() && Weigh(Runs.Slow[IdleRun]) < Weigh(Runs.Slow[ShortRun]);
+    const uint64_t IdleOfWide = MayIdle ? Weigh(Runs.Slow[IdleRun]) : 0;
+    const auto Weighed = [&](ArrayRef<Frequencies> All) {
+      KernelFigures Own = Figures;
+      Own.WeightedInstructions = Weigh(All[UsualRun], 1);
+      Own.Cost = Weigh(All[UsualRun]);
+      Own.ShortCost = Weigh(All[ShortRun]);
+      Own.NullCost = Weigh(All[NullRun]);
+      Own.IdleCost = IsWide ? IdleOfWide : Weigh(All[IdleRun]);
+      for (const Frequencies &Large : All.drop_front(FirstLarge))
+        Own.LargeCosts.push_back(Weigh(Large));
+      return Own;
+    };
+    Result.push_back({Weighed(Runs.Fast), Most, Watch ? Watch->seen(Labels) : "",
                       sumOver(Run, Census, std::mem_fn(&LoopCensus::Count::GlobalAccesses)) / Waves,
-                      Runs.Slow.empty() ? 0 : Weigh(Runs.Slow.front())});
+                      Runs.Slow.empty() ? std::nullopt : std::optional(Weighed(Runs.Slow))});
   }
   return Result;
 }

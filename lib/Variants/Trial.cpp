@@ -99,6 +99,7 @@ TrialResult inspect(const Function &Kernel, Measurement Measured) {
   Result.Uses = findRangeUses(Kernel);
   Result.Passed = hostValuesOf(Kernel);
   Result.Wide = wideningOf(Kernel);
+  Result.RareEdges = rareEdgesOf(Kernel);
   Result.WhyNotWide = whyNotWidened(Kernel);
   return Result;
 }

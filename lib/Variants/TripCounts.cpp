@@ -142,17 +142,23 @@ private:
     Instruction *Branch = Block.getTerminator();
     Value *Condition = compat::branchCondition(*Branch);
     const Loop *L = Loops.getLoopFor(&Block);
-    // The middle iteration stays in its loop, but a later one leaves.
-    auto *Taken = Condition && !(L && L->isLoopExiting(&Block))
-                      ? dyn_cast_or_null<ConstantInt>(valueOf(Condition))
-                      : nullptr;
+    const auto Take = [&](bool First) {
+      LiveEdges.insert({&Block, Branch->getSuccessor(First ? 0 : 1)});
+    };
     const auto Enters = [&](unsigned Side) { return Slow.contains(Branch->getSuccessor(Side)); };
-    if (Condition && !Slow.contains(&Block) && Enters(0) != Enters(1) &&
-        (Launch.IsRagged || !Taken))
-      Taken = ConstantInt::getBool(F.getContext(), Enters(0) == Launch.IsRagged);
-    if (Taken) {
-      LiveEdges.insert({&Block, Branch->getSuccessor(Taken->isZero() ? 1 : 0)});
-      return;
+    const auto Ends = [&](unsigned Side) {
+      const Instruction &Next = Branch->getSuccessor(Side)->front();
+      return isa<ReturnInst>(Next) ||
+             (Enters(Side) && match(&Next, m_Intrinsic<Intrinsic::amdgcn_wave_barrier>()));
+    };
+    if (Condition && !Slow.contains(&Block) && Enters(0) != Enters(1))
+      return Take(Enters(0) == Launch.IsRagged);
+    // The middle iteration stays in its loop, but a later one leaves.
+    if (Condition && !(L && L->isLoopExiting(&Block))) {
+      if (Launch.IsForWide && Ends(0) != Ends(1))
+        return Take(Ends(0) == Launch.IsForLast);
+      if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition)))
+        return Take(!Taken->isZero());
     }
     for (BasicBlock *To : successors(&Block))
       LiveEdges.insert({&Block, To});
@@ -183,7 +189,7 @@ private:
     // The first work-item stands for all.
     if (match(&I, m_Intrinsic<Intrinsic::amdgcn_ballot>()) && !Slow.empty()) {
       Constant *Own = Operand(I.getOperand(0));
-      return Own ? ConstantInt::get(I.getType(), Own->isNullValue() ? 0 : 1) : nullptr;
+      return Own ? ConstantInt::getSigned(I.getType(), Own->isNullValue() ? 0 : -1) : nullptr;
     }
     if (const std::optional<ArgumentFact> Read = fieldReadBy(I))
       if (const std::optional<APInt> Bits = bitsRead(*Read, Launch.Facts))
@@ -259,6 +265,8 @@ private:
     const bool IsRounds = Slow.contains(Header) && L.isOutermost();
     for (PHINode &Phi : Header->phis())
       Known[&Phi] = Iterations[IsRounds ? 0 : Iterations.size() / 2].lookup(&Phi);
+    if (IsRounds)
+      return static_cast<double>(wideningOf(F).Factor);
     if (any_of(Exits, Ends))
       return static_cast<double>(Iterations.size());
     return extrapolate(L, Iterations[SimulatedTrips - 2], Iterations.back(), Exits);
@@ -295,7 +303,7 @@ uint64_t ExampleLaunch::valueOf(unsigned Parameter) const {
   return Usual;
 }
 
-ExampleLaunch ExampleLaunch::shortened() const { return {Shape, Groups, Facts, 5, 2}; }
+ExampleLaunch ExampleLaunch::shortened() const { return {Shape, Groups, Facts, IsForWide, 5, 2}; }
 
 ExampleLaunch ExampleLaunch::widened(const Widening &Wide) const {
   ExampleLaunch Own = *this;
@@ -311,7 +319,7 @@ ExampleLaunch ExampleLaunch::widened(const Widening &Wide) const {
 std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const {
   constexpr size_t MaxLaunches = 6;
   // The product of three such sizes still fits in an int.
-  std::vector<ExampleLaunch> All{{Shape, Groups, Facts, 1200, 1200}};
+  std::vector<ExampleLaunch> All{{Shape, Groups, Facts, IsForWide, 1200, 1200}};
   const HostValues Passed = hostValuesOf(Kernel);
   for (const Argument &A : Kernel.args()) {
     ExampleLaunch One = *this;
@@ -325,12 +333,18 @@ std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const
 }
 
 Blocks slowBlocksOf(Function &F) {
-  SmallVector<BasicBlock *> Slow;
-  // If no fast path is left, all of it counts.
-  for (BasicBlock &Block : drop_begin(F))
+  SmallVector<BasicBlock *> Below;
+  for (BasicBlock &Block : F)
     if (any_of(Block, startsSlowPath))
-      DominatorTree(F).getDescendants(&Block, Slow);
-  return {Slow.begin(), Slow.end()};
+      DominatorTree(F).getDescendants(&Block, Below);
+  Blocks Slow(Below.begin(), Below.end());
+  if (Slow.empty())
+    return Slow;
+  for (const BasicBlock *Block : post_order(&F))
+    if (Slow.contains(Block->getSingleSuccessor()))
+      Slow.insert(Block);
+  // If no fast path is left, all of it counts.
+  return Slow.contains(&F.front()) ? Blocks() : Slow;
 }
 
 DenseMap<const Loop *, double> estimateTripCounts(Function &F, const LoopInfo &Loops,

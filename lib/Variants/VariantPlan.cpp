@@ -50,6 +50,17 @@ auto blockAndConstants(const Launch &L) {
                    to_vector(make_filter_range(L.Arguments, std::mem_fn(&ArgumentFact::isExact))));
 }
 
+/// As the launches of a kernel do that might have been a template on that argument.
+bool differInOneValue(ArrayRef<Group> Groups) {
+  Launch All = Groups.empty() ? Launch() : Groups.front().Hull;
+  for (const Group &G : Groups)
+    All = All.join(G.Hull);
+  const size_t Shared = blockAndConstants(All).second.size();
+  return all_of(Groups, [&](const Group &G) {
+    return G.Hull.Block == All.Block && blockAndConstants(G.Hull).second.size() == Shared + 1;
+  });
+}
+
 std::string violationOf(const Launch &L, const LaunchBounds &Declared) {
   const uint32_t Fewest = volume(
       {std::max(L.Block[0].Min, 1U), std::max(L.Block[1].Min, 1U), std::max(L.Block[2].Min, 1U)});
@@ -78,8 +89,8 @@ static std::vector<Launch> planUncounted(ArrayRef<Launch> Launches, size_t Room)
              return uint64_t{L.Grid[D].Min} * L.Block[D].Min <= MaxU32;
            });
   }));
-  std::vector<Group> Groups = groupBy(Valid, blockAndConstants, MaxVariantsByArguments + 1);
-  if (Groups.size() > MaxVariantsByArguments)
+  std::vector<Group> Groups = groupBy(Valid, blockAndConstants, MaxVariants + 1);
+  if (Groups.size() > std::max(differInOneValue(Groups) ? Room : 0, MaxVariantsByArguments))
     Groups = groupBy(Valid, [](const Launch &L) { return L.Block; });
 
   // The most common shapes keep their own variants, and the rest share one.
@@ -200,10 +211,13 @@ std::vector<WidePlan> planWide(ArrayRef<Launch> Guards, Refusal &WhyNone) {
   WhyNone = Ground::WideBlock;
   for (auto [Index, Given] : enumerate(Guards)) {
     Launch Guard = Given;
+    // Most blocks of one dimension have this size.
+    constexpr uint32_t UsualBlock = 256;
+    if (Guard.Block[0].contains(UsualBlock) && Guard.Block[1].Max == 1 && Guard.Block[2].Max == 1)
+      Guard.Block[0] = Interval::exactly(UsualBlock);
     if (!isExact(Guard.Block) || !Widening::of(minima(Guard.Block), 2))
       continue;
     // The runtime must still refuse what it would refuse to the original.
-    Guard.MayUseDynamicLds = false;
     for (unsigned D = 0; D < NumDims; ++D)
       Guard.Grid[D] = Guard.Grid[D].meet({1, usualGroups(Guard, D)});
     WhyNone = Ground::WideSmallGrid;

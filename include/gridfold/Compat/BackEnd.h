@@ -21,6 +21,10 @@ inline constexpr std::pair Release{LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR};
 inline constexpr bool NarrowsUnsignedBySign = Release < std::pair(20, 1);
 inline constexpr bool InlinesRepeatedHalves = Release < std::pair(21, 1);
 
+/// A kernel that preloads arguments starts with 256 bytes of code that loads them, for firmware
+/// that does not. Before, that code trapped.
+inline constexpr bool PreloadsSafely = Release >= std::pair(20, 1);
+
 /// Whether it reads this `amdgpu-no-*` or `amdgpu-agpr-alloc` attribute.
 bool backEndReads(llvm::StringRef Attribute);
 

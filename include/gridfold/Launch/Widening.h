@@ -17,6 +17,8 @@ bool isWideName(llvm::StringRef Symbol);
 
 struct Widening {
   static constexpr uint64_t MaxFactor = 16;
+  /// The host has one launch for all GPUs, and what suits the widest wave suits a narrower one.
+  static constexpr uint64_t WaveSize = 64;
   /// A launch must have this many threads for each compute unit, which holds half as many at once.
   static constexpr uint64_t ThreadsPerUnit = 4096;
   /// A row of the grid may end in a partial wide block if it has this many whole ones.
@@ -37,7 +39,7 @@ struct Widening {
   uint64_t Parameters = 0;
 
   /// The waves of the original whose work one wave does.
-  uint64_t wavesReplaced(uint64_t WaveSize) const;
+  uint64_t wavesReplaced(uint64_t Lanes) const;
   bool operator==(const Widening &) const = default;
 };
 

@@ -24,6 +24,13 @@ struct ChoiceSettings {
   bool AllowsWide = true;
 };
 
+inline bool pays(const VariantDecision &Variant) { return Variant.Status == VariantDecision::Pays; }
+
+inline Refusal firstOf(std::initializer_list<Refusal> Refusals) {
+  const Refusal *First = llvm::find_if(Refusals, [](const Refusal &R) { return !R.empty(); });
+  return First == Refusals.end() ? Refusal() : *First;
+}
+
 /// Why \p After is worse than \p Before, such as "spills 0 -> 4"; empty if it is not. It must
 /// spill no more and cost no more, and it may lose occupancy only in proportion to its cost. Where
 /// costs are not known, fewer spills excuse that loss. Both occupancies must be for one block size.
@@ -83,10 +90,13 @@ struct Candidate {
 bool choose(Candidate &C, llvm::ArrayRef<TrialResult> Measured, const ChoiceSettings &With);
 void giveUp(VariantDecision &Variant, Refusal Why, const ChoiceSettings &With);
 
-/// A wide variant must also beat the plain ones whose launches it would take.
-void markWideSpares(KernelDecision &Kernel, double MinGain);
 /// Variants for several block sizes often owe their gain to what their guards have in common. Then
 /// the widest does the same for a fraction of the code.
 void markSpares(KernelDecision &Kernel, double MinGain);
+
+/// As `choose`. After a refusal that fewer neighbours might mend, the guard stays, with fewer.
+bool chooseWide(Candidate &C, const TrialResult &Own, const ChoiceSettings &With);
+/// A wide variant must also beat the plain ones whose launches it would take.
+void markWideSpares(KernelDecision &Kernel, double MinGain);
 
 } // namespace gridfold

@@ -31,9 +31,9 @@ struct Measurement {
   Fusions Fused = {};
   /// To global memory, weighted as the cost is.
   double Accesses = 0;
-  /// The cost if a wide kernel takes its slow path. Its other costs are the higher of the two
-  /// paths', except for the usual run. All are for the work of one of the original's waves.
-  uint64_t SlowCost = 0;
+  /// A wide kernel's Figures are those of its fast path, and these are those of its slow one. All
+  /// costs are for the work of one of the original's waves.
+  std::optional<KernelFigures> Slow = {};
 };
 
 /// One for each request, in order. It ruins \p M. Fusions are seen only with \p WatchesFusions.

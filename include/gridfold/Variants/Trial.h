@@ -25,6 +25,7 @@ struct TrialResult : Measurement {
   HostValues Passed = {};
   Widening Wide = {};
   Refusal WhyNotWide = {};
+  std::optional<std::vector<HostValue>> RareEdges = {};
 };
 
 /// The back end works on copies in a context of their own, so it leaves the module as it was.

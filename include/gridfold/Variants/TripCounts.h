@@ -19,6 +19,9 @@ struct ExampleLaunch {
   Dim3<uint32_t> Groups;
   /// What is known of the parameters. Each integer is as near to its size as that allows.
   std::vector<ArgumentFact> Facts = {};
+  /// It compares a wide variant with its original. The first work-item then passes every check that
+  /// would send it home, as one inside the data does, and the last passes none.
+  bool IsForWide = false;
   /// The size of every integer parameter, and the passes of a loop whose end depends on memory.
   uint64_t Size = 96;
   double UnknownTrips = 16;
@@ -28,7 +31,7 @@ struct ExampleLaunch {
   bool PassesNull = false;
   /// The last work-item of the grid is followed, and not the first.
   bool IsForLast = false;
-  /// A wide kernel takes its slow path, whatever that work-item's tests say.
+  /// A wide kernel takes its slow path, and not its fast one.
   bool IsRagged = false;
 
   /// The same with small sizes, for which the code around the loops matters most.

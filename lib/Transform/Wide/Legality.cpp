@@ -14,6 +14,14 @@ using namespace llvm;
 
 namespace gridfold {
 
+/// Or one of the fences around it.
+static bool isBarrier(const Instruction &I) {
+  if (const auto *Fence = dyn_cast<FenceInst>(&I))
+    return !reachesOtherBlocks(I.getContext(), Fence->getSyncScopeID());
+  return isa<IntrinsicInst>(I) &&
+         cast<IntrinsicInst>(I).getIntrinsicID() == Intrinsic::amdgcn_s_barrier;
+}
+
 static Ground obstacleIn(const CallBase &Call) {
   if (Call.isInlineAsm())
     return Ground::WideAssembly;
@@ -31,14 +39,8 @@ static Ground obstacleIn(const CallBase &Call) {
 }
 
 static Ground obstacleIn(const Instruction &I) {
-  if (any_of(I.operand_values(),
-             [](const Value *V) {
-               return V->getType()->isPointerTy() &&
-                      V->stripPointerCasts()->getType()->getPointerAddressSpace() ==
-                          AMDGPUAS::LOCAL_ADDRESS;
-             }) ||
-      isa<FenceInst>(I))
-    return Ground::WideShared;
+  if (isBarrier(I))
+    return Ground::None;
   if (I.isAtomic())
     return Ground::WideAtomic;
   if (I.isVolatile())
@@ -48,6 +50,17 @@ static Ground obstacleIn(const Instruction &I) {
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return obstacleIn(*Call);
   return isa<IndirectBrInst>(I) ? Ground::WideBranch : Ground::None;
+}
+
+bool worksAsBlock(const Function &Kernel) {
+  const auto IsLds = [](const Value *V) {
+    return V->getType()->isPointerTy() &&
+           V->stripInBoundsOffsets()->getType()->getPointerAddressSpace() ==
+               AMDGPUAS::LOCAL_ADDRESS;
+  };
+  return any_of(instructions(Kernel), [&](const Instruction &I) {
+    return isBarrier(I) || any_of(I.operand_values(), IsLds);
+  });
 }
 
 Refusal whyNotWide(const Function &Kernel) {

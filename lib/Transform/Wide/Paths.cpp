@@ -1,7 +1,7 @@
 /// \file
 /// Soundness: outside the regions, all lanes and all their neighbours run each instruction before
-/// any runs the next, as in each of the original's waves. A region either stores nothing, or has
-/// one store and no load, so the order of its copies cannot be seen.
+/// any runs the next, as in each of the original's waves. In a region, no neighbour stores to
+/// what another touches, so the order of its copies cannot be seen.
 ///
 /// A test at the start comes before any store, so the slow path can begin again. One in a loop
 /// does so with the loop's counters moved on. Nothing was stored before that loop, and nothing but
@@ -11,12 +11,15 @@
 
 #include "gridfold/Compat/LLVM.h"
 #include "gridfold/Launch/GuardKind.h"
+#include "gridfold/Transform/Widen.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -39,10 +42,50 @@ SmallSetVector<Instruction *, 32> addressingIn(Function &F) {
   return Found;
 }
 
+/// Whether one neighbour's \p Store leaves alone what another's \p Other touches.
+static bool staysApart(StoreInst &Store, Instruction &Other, const Strides &Values) {
+  const std::array Addresses{Store.getPointerOperand(), getLoadStorePointerOperand(&Other)};
+  if (Addresses[0] == Addresses[1]) {
+    const auto Bytes = [&](Instruction &I) {
+      return I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getFixedValue();
+    };
+    return &Store == &Other ||
+           std::max(Bytes(Store), Bytes(Other)) <=
+               static_cast<uint64_t>(std::abs(Values.of(Addresses[0]).Stride.value_or(0)));
+  }
+  const std::array<const Value *, 2> Objects{getUnderlyingObject(Addresses[0]),
+                                             getUnderlyingObject(Addresses[1])};
+  const auto IsIn = [](unsigned Space) {
+    return [=](const Value *V) { return V->getType()->getPointerAddressSpace() == Space; };
+  };
+  return fieldReadBy(Other) ||
+         (any_of(Objects, IsIn(AMDGPUAS::LOCAL_ADDRESS)) &&
+          any_of(Objects, IsIn(AMDGPUAS::GLOBAL_ADDRESS))) ||
+         (Objects[0] != Objects[1] && all_of(Objects, isIdentifiedObject) &&
+          none_of(Objects, IsIn(AMDGPUAS::LOCAL_ADDRESS)));
+}
+
+/// Whether nothing in them shows the order in which neighbours run them.
+static bool hasNoOrder(ArrayRef<BasicBlock *> Blocks, const Strides &Values) {
+  SmallVector<Instruction *> Effects;
+  for (BasicBlock *Block : Blocks)
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst, FenceInst>(I) ||
+          (isa<CallInst>(I) && cast<CallInst>(I).isConvergent()))
+        Effects.push_back(&I);
+  constexpr size_t MaxEffects = 64;
+  return Effects.size() <= MaxEffects && all_of(Effects, IsaPred<LoadInst, StoreInst>) &&
+         all_of(Effects, [&](Instruction *I) {
+           return isa<LoadInst>(I) || all_of(Effects, [&](Instruction *Other) {
+                    return staysApart(*cast<StoreInst>(I), *Other, Values);
+                  });
+         });
+}
+
 // A phi starts as what reaches it first, and can only fall.
 Paths::Paths(Narrower &N, const Widening &Wide, BasicBlock &First)
-    : Values(N, Wide), First(First), Dominators(N.F), PostDominators(N.F), Loops(Dominators),
-      Addressing(addressingIn(N.F)) {
+    : Values(N, Wide), First(First), IsOneBlock(worksAsBlock(N.F)), Dominators(N.F),
+      PostDominators(N.F), Loops(Dominators), Addressing(addressingIn(N.F)) {
   append_range(Order, ReversePostOrderTraversal<Function *>(&N.F));
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
     WhyNot = {};
@@ -52,8 +95,13 @@ Paths::Paths(Narrower &N, const Widening &Wide, BasicBlock &First)
     Joins.clear();
     Values.Needs.clear();
     AfterGates = &N.F.front();
-    if (count_if(Order, [&](BasicBlock *Block) { return visit(*Block); }) == 0)
+    if (count_if(Order, [&](BasicBlock *Block) { return visit(*Block); }) != 0)
+      continue;
+    if (!WhyNot.empty() || all_of(make_second_range(Regions), [&](const Region &Own) {
+          return hasNoOrder(Own.Blocks.getArrayRef(), Values);
+        }))
       return;
+    break;
   }
   WhyNot = Ground::WideBranch;
 }
@@ -101,7 +149,7 @@ bool Paths::visit(BasicBlock &Block) {
     Values.Known[&I] = Own;
     // Of several lanes that store to one address, another might win.
     if (auto *Store = dyn_cast<StoreInst>(&I);
-        Store && !Values.of(Store->getPointerOperand()).Stride && WhyNot.empty())
+        Store && !Values.isLinear(Store->getPointerOperand()) && WhyNot.empty())
       WhyNot = Ground::WideScatter;
   }
   Instruction &Exit = Block.back();
@@ -130,6 +178,9 @@ std::optional<bool> Paths::passGate(BasicBlock &Block) {
 // Only a condition that most waves will pass is worth a test.
 bool Paths::addTest(Value *Condition, std::optional<bool> Must, bool IsGate) {
   auto *I = cast<Instruction>(Condition);
+  if (IsOneBlock) {
+    return Values.makeShared(I);
+  }
   Inputs From;
   if (!I->getType()->isIntegerTy(1) || !comparesIndices(I) || !isKnownEarly(I, From) ||
       !From.Changes || (From.Counted && !(From.Counted->contains(I) && canResume(*From.Counted))))
@@ -217,20 +268,15 @@ void Paths::addRegion(BasicBlock &Fork) {
   Reach(&Fork);
   for (size_t Next = 0; Next < Own.Blocks.size(); ++Next)
     Reach(Own.Blocks[Next]);
-  size_t Loads = 0;
-  size_t Stores = 0;
   bool IsSimple = Own.Join && !Loops.isLoopHeader(Own.Join) &&
                   Loops.getLoopFor(Own.Join) == Loops.getLoopFor(&Fork);
   for (BasicBlock *Block : Own.Blocks) {
-    Loads +=
-        count_if(*Block, [](const Instruction &I) { return isa<LoadInst>(I) && !fieldReadBy(I); });
-    Stores += count_if(*Block, IsaPred<StoreInst>);
     IsSimple &= Dominators.properlyDominates(&Fork, Block) &&
                 Loops.getLoopFor(Block) == Loops.getLoopFor(&Fork);
     InRegions.insert(Block);
   }
   Joins.insert(Own.Join);
-  if ((!IsSimple || Stores > (Loads == 0 ? 1 : 0)) && WhyNot.empty())
+  if (!IsSimple && WhyNot.empty())
     WhyNot = Ground::WideBranch;
 }
 

@@ -65,6 +65,8 @@ private:
   void addRegion(llvm::BasicBlock &Fork);
 
   llvm::BasicBlock &First;
+  /// See worksAsBlock.
+  bool IsOneBlock;
   /// Every thread gets here, with nothing stored, unless a gate sends it home.
   const llvm::BasicBlock *AfterGates = nullptr;
   llvm::DominatorTree Dominators;
@@ -73,6 +75,10 @@ private:
   llvm::SmallSetVector<llvm::Instruction *, 32> Addressing;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Joins;
 };
+
+/// With these, about half of the waves pass the tests at the least. Nothing if none are known.
+std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide,
+                                    const Dim3<uint32_t> &Block);
 
 /// The instructions from which the addresses of \p F's accesses are computed.
 llvm::SmallSetVector<llvm::Instruction *, 32> addressingIn(llvm::Function &F);

@@ -204,15 +204,18 @@ private:
     return All;
   }
 
+  Value *lanesWith(Value *Condition) {
+    return B.CreateIntrinsic(B.getIntNTy(WaveSize), Intrinsic::amdgcn_ballot, Condition);
+  }
   Value *isInAllLanes(Value *Condition) {
-    return B.CreateIsNull(
-        B.CreateIntrinsic(B.getIntNTy(WaveSize), Intrinsic::amdgcn_ballot, B.CreateNot(Condition)));
+    return B.CreateIsNull(lanesWith(B.CreateNot(Condition)));
   }
 
   /// For the kernel's start, or for a loop's \p Header. A test may rely on those before it, since
   /// the wave leaves if any fails.
   void emitTests(const BasicBlock *Header) {
     Value *Passes = nullptr;
+    size_t Gates = count_if(make_second_range(Ways.Tests), std::mem_fn(&Paths::Test::IsGate));
     for (auto &[Condition, Test] : Ways.Tests) {
       if ((Test.At ? Test.At->getHeader() : nullptr) != Header)
         continue;
@@ -228,9 +231,15 @@ private:
       Outcomes[Condition] = Outcome;
       for (ValueToValueMapTy &Map : Maps)
         Map[Condition] = Outcome;
+      // A wave with nothing to do should not pay for the others.
+      if (Test.IsGate && --Gates == 0)
+        leaveUnless(std::exchange(Passes, nullptr), Header);
     }
-    if (!Passes)
-      return;
+    if (Passes)
+      leaveUnless(Passes, Header);
+  }
+
+  void leaveUnless(Value *Passes, const BasicBlock *Header) {
     for (auto &[Phi, Own] : Counters) {
       Value *Start = Phi->getIncomingValueForBlock(Own.Of->getLoopPredecessor());
       Own.Advance->addIncoming(Phi->getParent() == Header
@@ -252,14 +261,17 @@ private:
     return Fast.lookup(&To);
   }
 
+  /// For a value of the counter, whose range no longer shows in its loop.
+  void assumeRange(Value *V, const Counter &Own) {
+    B.CreateAssumption(B.CreateICmpULE(V, B.getInt(Own.Range.getUnsignedMax())));
+  }
+
   void emitBlock(BasicBlock &Block) {
     B.SetInsertPoint(Fast.lookup(&Block));
     for (PHINode &Phi : Block.phis()) {
       derive(Phi);
-      // The loop's own condition no longer shows it.
       if (const auto *Own = Counters.find(&Phi); Own != Counters.end())
-        B.CreateAssumption(
-            B.CreateICmpULE(valueOf(&Phi, 0), B.getInt(Own->second.Range.getUnsignedMax())));
+        assumeRange(valueOf(&Phi, 0), Own->second);
     }
     emitTests(&Block);
     for (Instruction &I : make_range(Block.getFirstNonPHIIt(), std::prev(Block.end())))
@@ -325,10 +337,17 @@ private:
     BasicBlock *Round = newBlock("round");
     BasicBlock *Next = newBlock("next");
     BasicBlock *End = newBlock();
-    if (isa<Constant>(IsIdle))
+    Value *Last = B.getInt32(WaveSize * (Wide.Factor - 1));
+    if (isa<Constant>(IsIdle)) {
       B.CreateBr(Round);
-    else
-      B.CreateCondBr(isInAllLanes(IsIdle), End, Round);
+    } else {
+      // The rounds end with that of the last lane that has work.
+      Value *Busy = lanesWith(B.CreateNot(IsIdle));
+      Value *Above = B.CreateBinaryIntrinsic(Intrinsic::ctlz, Busy, B.getTrue());
+      Value *Lanes = B.CreateXor(B.CreateTrunc(Above, B.getInt32Ty()), WaveSize - 1);
+      Last = B.CreateAnd(B.CreateShl(Lanes, Log2_64(Wide.Factor)), Last);
+      B.CreateCondBr(B.CreateIsNull(Busy), End, Round);
+    }
     B.SetInsertPoint(Round);
     PHINode *Passed = B.CreatePHI(B.getInt32Ty(), 2);
     // Otherwise the back end keeps a counter for each address.
@@ -346,8 +365,9 @@ private:
     for (auto &[Phi, Own] : Counters) {
       BasicBlock *Before = Own.Of->getLoopPredecessor();
       B.SetInsertPoint(Before->getTerminator());
-      Phi->setIncomingValueForBlock(
-          Before, B.CreateAdd(Phi->getIncomingValueForBlock(Before), Own.Advance));
+      Value *Resumed = B.CreateAdd(Phi->getIncomingValueForBlock(Before), Own.Advance);
+      assumeRange(Resumed, Own);
+      Phi->setIncomingValueForBlock(Before, Resumed);
     }
 
     B.SetInsertPoint(Next);
@@ -361,7 +381,7 @@ private:
         {nullptr,
          MDNode::get(F.getContext(), MDString::get(F.getContext(), "llvm.loop.unroll.disable"))});
     Rolled->replaceOperandWith(0, Rolled);
-    B.CreateCondBr(B.CreateICmpULT(More, B.getInt32(WaveSize * Wide.Factor)), Round, End)
+    B.CreateCondBr(B.CreateICmpULT(Passed, Last), Round, End)
         ->setMetadata(LLVMContext::MD_loop, Rolled);
     ReturnInst::Create(F.getContext(), End);
   }

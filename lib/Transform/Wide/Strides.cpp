@@ -162,6 +162,44 @@ std::optional<int64_t> Strides::strideOfBits(Instruction &I) {
   return std::nullopt;
 }
 
+bool Strides::isLinear(Value *V, unsigned Depth) const {
+  if (of(V).Stride)
+    return true;
+  auto &I = cast<Instruction>(*V);
+  const bool Scales = match(V, m_Mul(m_Value(), m_Value())) &&
+                      any_of(I.operand_values(), [&](Value *Part) { return of(Part).isShared(); });
+  return Depth < 2 * MaxDepth &&
+         (Scales || factorOf(V) || isSum(V) ||
+          isa<GetElementPtrInst, AddrSpaceCastInst, ZExtInst, SExtInst>(V)) &&
+         V->getType()->getScalarSizeInBits() != 1 &&
+         all_of(I.operand_values(), [&](Value *Part) { return isLinear(Part, Depth + 1); });
+}
+
+// No multiple of their count lies above the first of the neighbours and at or below the last.
+bool Strides::makeShared(Value *Condition, unsigned Depth) {
+  if (of(Condition).isShared())
+    return true;
+  auto &I = cast<Instruction>(*Condition);
+  bool IsShared =
+      Depth < MaxDepth && match(&I, m_CombineOr(m_LogicalOp(), m_Not(m_Value()))) &&
+      all_of(I.operand_values(), [&](Value *Part) { return makeShared(Part, Depth + 1); });
+  if (const auto *Compare = dyn_cast<ICmpInst>(&I); Compare && Compare->isRelational()) {
+    const bool IsSwapped = of(I.getOperand(0)).isShared();
+    Value *Index = I.getOperand(IsSwapped ? 1 : 0);
+    Value *Bound = I.getOperand(IsSwapped ? 0 : 1);
+    const auto Holds = IsSwapped ? Compare->getSwappedPredicate() : Compare->getPredicate();
+    const APInt *C = nullptr;
+    IsShared = Index->getType()->isIntegerTy() && of(Index).Stride == 1 && of(Bound).isShared() &&
+               isMultiple(Index, Wide.Factor) &&
+               (ICmpInst::isLT(Holds) || ICmpInst::isGE(Holds)
+                    ? isMultiple(Bound, Wide.Factor)
+                    : match(Bound, m_APInt(C)) && (*C + 1).urem(Wide.Factor) == 0);
+  }
+  if (IsShared)
+    Known[&I] = {0};
+  return IsShared;
+}
+
 bool Strides::neverWraps(Value *V, bool IsSigned, Instruction &At) {
   const auto Step = static_cast<uint64_t>(of(V).Stride.value_or(0));
   Open.clear();

@@ -39,6 +39,11 @@ public:
   /// From those of its operands, if all neighbours run it together. \p I is no phi.
   Spread compute(llvm::Instruction &I);
 
+  /// Whether \p V steps evenly from one neighbour to the next, if only by a number that is not
+  /// known.
+  bool isLinear(llvm::Value *V, unsigned Depth = 0) const;
+  /// Whether all neighbours agree on \p Condition. It may add to Needs, and to what is Known.
+  bool makeShared(llvm::Value *Condition, unsigned Depth = 0);
   /// Whether the stride of \p V also holds for its bits as signed, or as unsigned, numbers.
   bool neverWraps(llvm::Value *V, bool IsSigned, llvm::Instruction &At);
   /// What would start each thread's accesses at \p Address on a multiple of \p Bytes. Nothing rests

@@ -12,6 +12,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -21,6 +22,7 @@ namespace {
 
 constexpr StringLiteral AskedAttr = "gridfold-widen";
 constexpr StringLiteral WideAttr = "gridfold-wide";
+constexpr StringLiteral EdgesAttr = "gridfold-wide-edges";
 constexpr StringLiteral RefusedAttr = "gridfold-not-wide";
 /// The widest access that a thread can make.
 constexpr uint64_t MaxBytes = 16;
@@ -72,6 +74,15 @@ void spellOutClamps(Function &F) {
   }
 }
 
+/// The back end gives LDS this alignment anyway, but only after accesses could have been joined.
+void alignLds(Function &F) {
+  for (GlobalVariable &G : F.getParent()->globals())
+    if (G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS && G.hasInitializer() &&
+        F.getDataLayout().getTypeAllocSize(G.getValueType()) >= MaxBytes &&
+        G.getName().ends_with(F.getName().substr(F.getName().find(VariantMarker))))
+      G.setAlignment(std::max(G.getAlign().valueOrOne(), Align(MaxBytes)));
+}
+
 /// The last wide block of a row may hold blocks that the program did not ask for.
 void skipBlocksPastGrid(Function &F, Argument &Count) {
   BasicBlock *First = &F.front();
@@ -111,7 +122,7 @@ Refusal choose(Function &F, const DeviceModule &M, const Dim3<uint32_t> &Block, 
   Analysis Own(F, M);
   for (uint64_t Factor = Most; Factor > 1 && !Why.empty(); Factor /= 2) {
     Wide = Widening::of(Block, Factor).value_or(Widening());
-    if (Wide.Factor == 0)
+    if (Wide.Factor == 0 || (Wide.Blocks != 1 && worksAsBlock(F)))
       continue;
     const Paths Ways(Own.N, Wide, F.front());
     const auto Close = closeAccesses(Ways);
@@ -149,6 +160,7 @@ Refusal tryWidening(Function &F, const DeviceModule &M, uint64_t Most) {
   if (M.processor(F).HasClusters || !isExact(Bounds.Shape) || !detachFromGrid(F, Count, Bounds, M))
     return Ground::WideSizes;
   spellOutClamps(F);
+  alignLds(F);
   applyEdits({}, F);
 
   Widening Wide;
@@ -167,6 +179,8 @@ Refusal tryWidening(Function &F, const DeviceModule &M, uint64_t Most) {
     for_each(Ways.Values.alignmentOf(Address, Wide.Factor << countr_zero(Bytes)), IsChecked);
   if (Own.Host)
     Own.Host->save(F);
+  if (const std::optional<Conditions> Edges = rareEdges(Ways, Wide, minima(Bounds.Shape)))
+    F.addFnAttr(EdgesAttr, formatv("{0}", json::Value(*Edges)).str());
   rewriteAsWide(Own.N, Ways, Wide, minima(Bounds.Shape), M.processor(F).WaveSize);
   promiseWideLaunch(F, Bounds, Wide, M);
   F.addFnAttr(WideAttr, formatv("{0}", toJSON(Wide)).str());
@@ -198,6 +212,10 @@ void widen(Function &Kernel, const DeviceModule &M) {
 Widening wideningOf(const Function &Kernel) { return jsonIn<Widening>(Kernel, WideAttr); }
 
 Refusal whyNotWidened(const Function &Kernel) { return jsonIn<Refusal>(Kernel, RefusedAttr); }
+
+std::optional<Conditions> rareEdgesOf(const Function &Kernel) {
+  return jsonIn<std::optional<Conditions>>(Kernel, EdgesAttr);
+}
 
 bool startsSlowPath(const Instruction &I) {
   return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(SlowPathAttr);

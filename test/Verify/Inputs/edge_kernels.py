@@ -86,8 +86,10 @@ class Kernel:
         threads = rng.choice([1, 1, 1 << rng.choice([7, 15, 22, 23, 24, 24, 24, 31])])
         self.blocks = max(threads // self.block[0], 1)
         for place in range(rng.randint(1, 2)):
-            kind, value = getattr(self, self.kind)()
-            self.lines.append(f"*({kind} *)(out + slot + {256 * place}) = {value};")
+            self.store(*getattr(self, self.kind)(), place)
+
+    def store(self, kind: str, value: str, place: int) -> None:
+        self.lines.append(f"*({kind} *)(out + slot + {256 * place}) = {value};")
 
     def one(self, *choices: str | Callable[[], str]) -> str:
         """Pick a text. Those that add parameters are functions, so that only one of them does."""
@@ -344,14 +346,14 @@ NOINLINE void launch_{self.name}() {{
 KINDS = 2 * ["division", "bits", "chain"] + ["masks", "vector", "hash", "conversion", "library"]
 
 
-def program(seed: int, kernels: list[Kernel]) -> str:
+def program(seed: int, kernels: list[Kernel], support: str = "", upload: str = "upload", out_bytes: int = 4096) -> str:
     """Return the program that launches `kernels` on the data of `seed`."""
     rng = random.Random(seed)
-    text = PRELUDE + "".join(sorted({line for kernel in kernels for line in kernel.functions}))
-    main = "  hipMalloc(&out, 4096);\n"
+    text = PRELUDE + support + "".join(sorted({line for kernel in kernels for line in kernel.functions}))
+    main = f"  hipMalloc(&out, {out_bytes});\n"
     for kind in [*INTEGERS, *FLOATS]:
         values = [literal(rng, kind, n >= HALF, nan=False) for n in range(2 * HALF)]
         text += f"{kind} *{kind}s;\nconst {kind} {kind}_data[] = {{{', '.join(values)}}};\n"
-        main += f"  {kind}s = upload({kind}_data);\n"
+        main += f"  {kind}s = {upload}({kind}_data);\n"
     main += "".join(f"  launch_{kernel.name}();\n" for kernel in kernels)
     return text + "".join(kernel.text for kernel in kernels) + f"int main() {{\n{main}}}\n"

@@ -19,7 +19,9 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
-from edge_kernels import KINDS, Kernel, program  # noqa: E402
+import edge_kernels  # noqa: E402
+import wide_kernels  # noqa: E402
+from edge_kernels import KINDS, Kernel  # noqa: E402
 
 from utils import toolchain  # noqa: E402
 
@@ -42,9 +44,11 @@ def command(seed: int, options: argparse.Namespace) -> list[str]:
     hip = toolchain.hip_flags(options.gpu or rng.choice(GPUS))
     if FLUSH in flags:
         hip = [flag.replace("daz_opt_off", "daz_opt_on") for flag in hip]
-    verify = "verify --machine --json --min-gain 0 --max-groups 2".split()
+    # A wide launch runs whole, but for every third seed.
+    groups = 2 if not options.wide else 7 if seed % 3 == 2 else 1 << 20
+    verify = f"verify --machine --json --min-gain 0 --max-groups {groups}".split()
     headers = ["-nogpuinc", f"-I{toolchain.ROOT / 'test' / 'Inputs'}"]
-    return [toolchain.GRIDFOLD, *verify, toolchain.CLANGXX, *hip, *headers, "-w", *flags]
+    return ["env", "GRIDFOLD_COMPUTE_UNITS=1", toolchain.GRIDFOLD, *verify, toolchain.CLANGXX, *hip, *headers, "-w", *flags]
 
 
 def is_other_nan(why: str) -> bool:
@@ -72,13 +76,14 @@ def judge(row: dict[str, Any]) -> tuple[str, str]:
 def check(seed: int, options: argparse.Namespace) -> list[tuple[str, str]]:
     """Check one program, and return the kind of kernel and the column of each thing to count."""
     words = command(seed, options)
+    program = wide_kernels.program if options.wide else edge_kernels.program
 
     def write(name: str, kernels: list[Kernel]) -> Path:
         path = options.keep / f"{name}.hip"
         path.write_text(f"// {shlex.join([*words, str(path)])}\n{program(seed, kernels)}")
         return path
 
-    every = (Kernel(seed, number) for number in count())
+    every = ((wide_kernels.WideKernel if options.wide else Kernel)(seed, number) for number in count())
     kernels = list(islice((k for k in every if options.kind in (None, k.kind)), options.kernels))
     whole = write(f"seed{seed}", kernels)
     run = subprocess.run([*words, whole], capture_output=True, text=True)
@@ -90,9 +95,11 @@ def check(seed: int, options: argparse.Namespace) -> list[tuple[str, str]]:
     counts = []
     for kernel in kernels:
         verdict, why = judge(rows[kernel.name])
-        counts += [(kernel.kind, "kernels"), (kernel.kind, verdict)]
-        if rows[kernel.name]["launches_to_variants"]:
-            counts.append((kernel.kind, "took a variant"))
+        kind = kernel.name.partition("_")[0]
+        counts += [(kind, "kernels"), (kind, verdict)]
+        wanted = r"\.1\d\d$" if options.wide else r"\.gridfold\."
+        if any(re.search(wanted, taken["name"]) for taken in rows[kernel.name]["taken"]):
+            counts.append((kind, "took a variant"))
         if verdict != "same":
             print(f"{write(f'seed{seed}_{kernel.name}', [kernel])}: {verdict}: {why}", flush=True)
     if all(column not in ("different", "undecided") for _, column in counts):
@@ -106,6 +113,7 @@ def main() -> None:
     parser.add_argument("count", type=int, help="the number of programs")
     parser.add_argument("--kernels", type=int, default=100, help="in each program")
     parser.add_argument("--kind", choices=sorted(set(KINDS)), help="only kernels of this kind")
+    parser.add_argument("--wide", action="store_true", help="make and count wide variants")
     parser.add_argument("--flags", default="", help="for the compiler, as in --flags='-O1 -g'")
     parser.add_argument("--gpu", help="by default, the seed picks one")
     parser.add_argument("--keep", type=Path, default=Path("edges"), help="the folder for failures")
@@ -129,7 +137,7 @@ def main() -> None:
         f"{broken} programs did not run": broken,
         f"{total['different']} kernels differ": total["different"],
         "too many NaNs differ": total["other NaN"] > 1 + 0.002 * total["kernels"],
-        "too few kernels took a variant": total["took a variant"] <= 0.5 * total["kernels"],
+        "too few kernels took a variant": total["took a variant"] <= (0.2 if options.wide else 0.5) * total["kernels"],
         "too many kernels are undecided": total["undecided"] > 0.02 * total["kernels"],
     }
     if any(faults.values()):
