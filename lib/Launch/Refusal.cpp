@@ -62,10 +62,9 @@ std::string Refusal::text() const {
   case Ground::WideSwitchedOff: return "--no-wide was given";
   case Ground::WidePortable: return "the GPU is not known";
   case Ground::WideLanes: return "it has a shuffle, a ballot or something else that shows which lane is which";
-  case Ground::WideAtomic: return "it has an atomic operation";
+  case Ground::WideAtomic: return "it has an atomic operation, or a fence for other blocks";
   case Ground::WideVolatile: return "it has a volatile access";
   case Ground::WideAssembly: return "it has inline assembly";
-  case Ground::WideShared: return "it uses LDS, a barrier or a fence";
   case Ground::WideCall: return "it calls a function that is not inlined, copies a large structure, or may trap";
   case Ground::WideLocalArray: return "it keeps a local variable in scratch";
   case Ground::WideSizes: return "it depends on more of its launch than the indices and the sizes";
@@ -77,6 +76,7 @@ std::string Refusal::text() const {
   case Ground::NothingWider: return "no access of neighbouring threads could be joined into one of up to 16 bytes";
   case Ground::Accesses: return "accesses to memory in one wide wave" + Change + " is too small a gain";
   case Ground::SlowCost: return "cost at a ragged edge" + Change;
+  case Ground::UnevenCost: return "cost of a wide wave" + Change + " if only a part of it takes a branch";
   case Ground::PlainWillDo: return "it does not pay beside the plain variant";
   }
   // clang-format on

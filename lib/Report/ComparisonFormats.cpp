@@ -3,6 +3,7 @@
 
 #include "gridfold/AMDGPU/Processor.h"
 #include "gridfold/Launch/KernelNames.h"
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Report/Comparison.h"
 #include "gridfold/Report/Table.h"
 
@@ -67,7 +68,8 @@ std::string labelOf(const KernelFigures &K, std::string Text) {
   if (isVariantName(K.Name))
     Text += K.RequiredShape.empty()
                 ? std::string(" [variant]")
-                : formatv(" [{0:$[x]}]", make_range(K.RequiredShape.begin(), K.RequiredShape.end()))
+                : formatv(" [{0}{1:$[x]}]", isWideName(K.Name) ? "wide " : "",
+                          make_range(K.RequiredShape.begin(), K.RequiredShape.end()))
                       .str();
   return Text;
 }

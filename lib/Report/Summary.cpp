@@ -2,6 +2,7 @@
 
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Launch/Refusal.h"
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -36,12 +37,15 @@ struct Summary::Totals {
   bool AwaitsLink = false;
   bool HasUnreadLaunches = false;
   Work Cost, Code, Compiled;
+  /// Whether a launch is large enough for a wide variant depends on the GPU, so they count apart.
+  Work CostIfWide;
+  bool HasWide = false;
   /// Those that save most come first.
   std::vector<std::pair<std::string, Work>> Gains;
   /// How many kernels have no variant for each reason.
   std::map<std::string, uint64_t> Reasons;
 
-  bool isWorthIt() const { return 1 - Cost.ratio() >= LeastGain; }
+  bool isWorthIt() const { return 1 - std::min(Cost.ratio(), CostIfWide.ratio()) >= LeastGain; }
   std::string nextStep() const;
 };
 
@@ -107,7 +111,10 @@ Summary::Totals Summary::totals() const {
       return Each->IsFromOutput || !IsLinked(Key);
     }));
     for (const Kernel *Each : Counted) {
-      const size_t Variants = Each->Versions.size() - 1;
+      const auto IsWide = [](const Kernel::Version &Own) { return isWideName(Own.Name); };
+      const size_t Variants = Each->Versions.size() - 1 - count_if(Each->Versions, IsWide);
+      Work Plain;
+      Work Wide;
       Whys[Name] = StringRef(Each->WhyNoVariants).split(':').first;
       for (const Kernel::Version &Own : Each->Versions) {
         const bool IsVariant = isVariantName(Own.Name);
@@ -121,10 +128,13 @@ Summary::Totals Summary::totals() const {
         const double Launches = All.IsRecorded  ? Own.Launches
                                 : Variants == 0 ? 1
                                                 : static_cast<double>(IsVariant) / Variants;
-        ByName[Name].add(
-            {static_cast<double>(Own.Before.cost()), static_cast<double>(Own.After.cost())},
-            Launches / Counted.size());
+        (IsWide(Own) ? Wide : Plain)
+            .add({static_cast<double>(Own.Before.cost()), static_cast<double>(Own.After.cost())},
+                 IsWide(Own) ? 1 : Launches / Counted.size());
       }
+      ByName[Name].add(Plain);
+      All.CostIfWide.add({Plain.Before, Plain.Before * std::min(Plain.ratio(), Wide.ratio())});
+      All.HasWide |= Wide.Before != 0;
     }
   }
   All.Compiled.add({All.Code.Before, All.Code.Before});
@@ -178,6 +188,10 @@ std::vector<std::string> Summary::lines() const {
       shortNames(map_to_vector(All.Gains, [](const auto &Gain) { return StringRef(Gain.first); }));
   for (const auto &[Name, Own] : All.Gains)
     Lines.push_back(formatv("  {0,3} less work in {1}", Own.change(), Short.lookup(Name)));
+  if (All.HasWide)
+    Lines.push_back(
+        formatv("Where launches are large enough for the wide variants: about {0} less.",
+                All.CostIfWide.change()));
   Lines.push_back(
       formatv("GPU code: {0} {1}.", All.Code.change(), All.Code.ratio() < 1 ? "less" : "more"));
   Lines.push_back(
@@ -195,12 +209,17 @@ json::Value Summary::toJSON() const {
   json::Array Top;
   for (const auto &[Name, Own] : All.Gains)
     Top.push_back(json::Object{{"name", Name}, {"work_ratio", Own.ratio()}});
-  return json::Object{
-      {"kernels", All.Names.size()},     {"kernels_with_variant", All.WithVariant.size()},
-      {"variants", All.Variants.size()}, {"work_ratio", All.Cost.ratio()},
-      {"code_ratio", All.Code.ratio()},  {"recorded", All.IsRecorded},
-      {"worth_it", All.isWorthIt()},     {"top", std::move(Top)},
-      {"next", All.nextStep()},          {"compiled_ratio", All.Compiled.ratio()}};
+  return json::Object{{"kernels", All.Names.size()},
+                      {"kernels_with_variant", All.WithVariant.size()},
+                      {"variants", All.Variants.size()},
+                      {"work_ratio", All.Cost.ratio()},
+                      {"code_ratio", All.Code.ratio()},
+                      {"recorded", All.IsRecorded},
+                      {"worth_it", All.isWorthIt()},
+                      {"top", std::move(Top)},
+                      {"next", All.nextStep()},
+                      {"compiled_ratio", All.Compiled.ratio()},
+                      {"wide_work_ratio", All.CostIfWide.ratio()}};
 }
 
 } // namespace gridfold

@@ -160,7 +160,7 @@ std::vector<Frequencies> estimateRuns(Function &Kernel, const ExampleLaunch &Usu
   std::vector<ExampleLaunch> Launches(FirstLarge, Usual.shortened());
   Launches[UsualRun] = Usual;
   Launches[NullRun].PassesNull = true;
-  Launches[IdleRun].IsForLast = true;
+  Launches[IdleRun].WorkItem = ExampleLaunch::Last;
   append_range(Launches, Usual.enlarged(Kernel));
   std::vector<Frequencies> Runs;
   for (ExampleLaunch &Launch : Launches) {
@@ -217,6 +217,7 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     Widening Wide;
     std::vector<Frequencies> Fast;
     std::vector<Frequencies> Slow = {};
+    std::optional<Frequencies> Laziest = {};
   };
   std::vector<Estimates> AllRuns;
   for (const MeasureRequest &Request : Requests) {
@@ -228,6 +229,11 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     const Widening Wide = wideningOf(*Kernel);
     const ExampleLaunch Launch = Wide.Factor == 0 ? Request.Launch : Request.Launch.widened(Wide);
     AllRuns.push_back({Wide, estimateRuns(*Kernel, Launch, /*IsRagged=*/false, Census)});
+    if (Launch.IsForWide && Wide.Factor == 0) {
+      ExampleLaunch Large = Launch.enlarged(*Kernel).front();
+      Large.WorkItem = ExampleLaunch::Laziest;
+      AllRuns.back().Laziest = estimateFrequencies(*Kernel, Large, Census);
+    }
     if (!AllRuns.back().Fast.front().OffPath.empty())
       AllRuns.back().Slow = estimateRuns(*Kernel, Launch, /*IsRagged=*/true, Census);
   }
@@ -280,7 +286,8 @@ Expected<std::vector<Measurement>> measureKernels(Module &M, TargetMachine &Mach
     };
     Result.push_back({Weighed(Runs.Fast), Most, Watch ? Watch->seen(Labels) : "",
                       sumOver(Run, Census, std::mem_fn(&LoopCensus::Count::GlobalAccesses)) / Waves,
-                      Runs.Slow.empty() ? std::nullopt : std::optional(Weighed(Runs.Slow))});
+                      Runs.Slow.empty() ? std::nullopt : std::optional(Weighed(Runs.Slow)),
+                      Runs.Laziest ? Weigh(*Runs.Laziest) : 0});
   }
   return Result;
 }

@@ -19,6 +19,7 @@
 #include "gridfold/Variants/RangeUses.h"
 #include "gridfold/Variants/Variant.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringSet.h"
@@ -69,7 +70,7 @@ bool isFragile(const Function &F) {
          });
 }
 
-/// Not so a kernel that has an endless loop with an `assert` in it, or that ends its own wave.
+/// Not so a kernel that works in an endless loop with an `assert` in it, or that ends its own wave.
 bool alwaysTraps(const Function &Kernel) {
   const auto Traps = [](const BasicBlock &Block) {
     const auto *Call = dyn_cast_or_null<CallBase>(Block.back().getPrevNode());
@@ -79,9 +80,13 @@ bool alwaysTraps(const Function &Kernel) {
   const auto Stores = [](const Instruction &I) {
     return isa<StoreInst>(I) && isa<Argument>(getUnderlyingObject(I.getOperand(1)));
   };
-  return any_of(Kernel, Traps) && none_of(instructions(Kernel), Stores) &&
-         all_of(Kernel,
-                [&](const BasicBlock &Block) { return !succ_empty(&Block) || Traps(Block); });
+  for (auto Part = scc_begin(&Kernel); !Part.isAtEnd(); ++Part)
+    if (Part.hasCycle() &&
+        any_of(*Part, [&](const BasicBlock *Block) { return any_of(*Block, Stores); }))
+      return false;
+  return any_of(Kernel, Traps) && all_of(Kernel, [&](const BasicBlock &Block) {
+           return !succ_empty(&Block) || Traps(Block);
+         });
 }
 
 TrialResult inspect(const Function &Kernel, Measurement Measured) {
@@ -98,6 +103,7 @@ TrialResult inspect(const Function &Kernel, Measurement Measured) {
   }
   Result.Uses = findRangeUses(Kernel);
   Result.Passed = hostValuesOf(Kernel);
+  Result.WorksAsBlock = worksAsBlock(Kernel);
   Result.Wide = wideningOf(Kernel);
   Result.RareEdges = rareEdgesOf(Kernel);
   Result.WhyNotWide = whyNotWidened(Kernel);

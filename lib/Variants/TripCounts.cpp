@@ -130,6 +130,12 @@ private:
     return isa<Constant>(V) ? cast<Constant>(V) : Known.lookup(V);
   }
 
+  uint32_t valueOf(IdRead Id) const {
+    if (Launch.WorkItem == ExampleLaunch::Laziest && Id.Level == IdRead::WorkGroup)
+      return Id.Dim == 0 ? 0 : 1;
+    return Launch.WorkItem == ExampleLaunch::First ? 0 : Abi.rangeOf(Id).Max;
+  }
+
   /// Where several edges may be taken, any of their values is as good an example as another.
   Constant *liveIncoming(PHINode &Phi) const {
     for (auto [From, V] : zip(Phi.blocks(), Phi.incoming_values()))
@@ -155,10 +161,13 @@ private:
       return Take(Enters(0) == Launch.IsRagged);
     // The middle iteration stays in its loop, but a later one leaves.
     if (Condition && !(L && L->isLoopExiting(&Block))) {
-      if (Launch.IsForWide && Ends(0) != Ends(1))
-        return Take(Ends(0) == Launch.IsForLast);
+      const bool IsLazy = Launch.WorkItem == ExampleLaunch::Laziest;
+      if (Launch.IsForWide && !IsLazy && Ends(0) != Ends(1))
+        return Take(Ends(0) == (Launch.WorkItem == ExampleLaunch::Last));
       if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition)))
         return Take(!Taken->isZero());
+      if (IsLazy)
+        return Take(!Branch->getSuccessor(1)->hasNPredecessorsOrMore(2));
     }
     for (BasicBlock *To : successors(&Block))
       LiveEdges.insert({&Block, To});
@@ -173,7 +182,7 @@ private:
         isa<Argument>(Test->getOperand(0)->stripPointerCasts()))
       return ConstantInt::getBool(I.getContext(), Test->isTrueWhenEqual());
     if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
-      return ConstantInt::get(I.getType(), Launch.IsForLast ? Abi.rangeOf(*Id).Max : 0);
+      return ConstantInt::get(I.getType(), valueOf(*Id));
     if (const AbiAddress *Address = Abi.addressOf(&I)) {
       // Of a size and a remainder, a full group reads the first.
       const unsigned Bits = I.getType()->getIntegerBitWidth();

@@ -29,6 +29,21 @@ Refusal whySlowLoses(const KernelFigures &Stock, const TrialResult &Own, bool Is
   return {};
 }
 
+/// A branch that only one of the original's waves takes costs a wide wave as much as if all did.
+Refusal whyBranchesLose(const TrialResult &Stock, const TrialResult &Own) {
+  const uint64_t Waves = Own.Wide.wavesReplaced(Own.Figures.WaveSize);
+  const auto Compare = [&](uint64_t Busy, uint64_t Lazy, uint64_t Wide) {
+    const uint64_t Was = Busy + (Waves - 1) * std::min(Busy, Lazy);
+    return Waves * Wide > Was ? Refusal(Ground::UnevenCost, Was, Waves * Wide) : Refusal();
+  };
+  // Without a slow path, that holds for the bounds checks too.
+  return firstOf(
+      {Compare(Stock.Figures.LargeCosts.front(), Stock.LeastCost, Own.Figures.LargeCosts.front()),
+       Own.WorksAsBlock
+           ? Compare(Stock.Figures.ShortCost, Stock.Figures.IdleCost, Own.Figures.ShortCost)
+           : Refusal()});
+}
+
 Refusal whyDecline(const Candidate &C, const TrialResult &Own, const ChoiceSettings &With) {
   if (Own.Wide.Factor == 0 || Own.WasAbandoned)
     return Own.WhyNotWide.empty() ? Ground::TooLarge : Own.WhyNotWide;
@@ -41,7 +56,7 @@ Refusal whyDecline(const Candidate &C, const TrialResult &Own, const ChoiceSetti
            ? Refusal(Ground::Accesses, std::llround(Waves * C.Stock.Accesses),
                      std::llround(Waves * Own.Accesses))
            : Refusal(),
-       whyWorse(C.Stock.Figures, Own.Figures),
+       whyWorse(C.Stock.Figures, Own.Figures), whyBranchesLose(C.Stock, Own),
        whyNoGain(C.ToBeat, Own.Figures, gainNeeded(C.ToBeat, Own.Figures, With.MinGain))});
 }
 

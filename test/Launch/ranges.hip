@@ -1,6 +1,6 @@
 // Variants with no constants. Each guard is tried on both sides of its edge, and the executor
 // checks every promise of the kernel that the guard picks.
-// RUN: gridfold cc -v --strict %mini -O3 %s -o %t %standin 2>&1 | FileCheck %s
+// RUN: gridfold cc -v --strict --no-wide %mini -O3 %s -o %t %standin 2>&1 | FileCheck %s
 // RUN: %t 256 | FileCheck %s --check-prefix=TAKEN
 // RUN: gridfold verify --max-groups 4 %mini -O3 %s -- 256 | FileCheck %s --check-prefix=SAME
 #include "mini_hip.h"

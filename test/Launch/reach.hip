@@ -5,7 +5,7 @@
 // RUN:   for k in json.load(sys.stdin)["kernels"]]' < %t.json | FileCheck %s --check-prefix=JSON
 //
 // No architecture holds a copy that no launch can take.
-// RUN: gridfold cc --strict %mini -O2 --offload-arch=gfx1030 --offload-arch=gfx942 -c %s -o %t.o
+// RUN: gridfold cc --strict --no-wide %mini -O2 --offload-arch=gfx1030 --offload-arch=gfx908 -c %s -o %t.o
 // RUN: llvm-objcopy -O binary -j .hip_fatbin %t.o %t.fatbin
 // RUN: grep -ao '[a-z]*.gridfold.1' %t.fatbin | sort -u | FileCheck %s --check-prefix=BUILT --implicit-check-not=gridfold
 // BUILT: first.gridfold.1

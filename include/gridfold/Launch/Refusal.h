@@ -64,7 +64,6 @@ enum class Ground : uint8_t {
   WideAtomic,
   WideVolatile,
   WideAssembly,
-  WideShared,
   WideCall,
   WideLocalArray,
   WideSizes,
@@ -76,6 +75,7 @@ enum class Ground : uint8_t {
   NothingWider,
   Accesses,
   SlowCost,
+  UnevenCost,
   PlainWillDo,
 };
 

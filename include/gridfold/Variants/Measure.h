@@ -34,6 +34,8 @@ struct Measurement {
   /// A wide kernel's Figures are those of its fast path, and these are those of its slow one. All
   /// costs are for the work of one of the original's waves.
   std::optional<KernelFigures> Slow = {};
+  /// For the original of a wide variant: its first large cost, for ExampleLaunch::Laziest.
+  uint64_t LeastCost = 0;
 };
 
 /// One for each request, in order. It ruins \p M. Fusions are seen only with \p WatchesFusions.

@@ -23,6 +23,7 @@ struct TrialResult : Measurement {
   bool IsFragile = false;
   RangeUses Uses = {};
   HostValues Passed = {};
+  bool WorksAsBlock = false;
   Widening Wide = {};
   Refusal WhyNotWide = {};
   std::optional<std::vector<HostValue>> RareEdges = {};

@@ -29,8 +29,14 @@ struct ExampleLaunch {
   std::optional<unsigned> Largest = {};
   /// A pointer parameter that is compared with null is null. Otherwise both ways are taken.
   bool PassesNull = false;
-  /// The last work-item of the grid is followed, and not the first.
-  bool IsForLast = false;
+  enum Followed : uint8_t {
+    First,
+    /// Of the whole grid.
+    Last,
+    /// The last of a block inside the data. It skips whatever it may.
+    Laziest,
+  };
+  Followed WorkItem = First;
   /// A wide kernel takes its slow path, and not its fast one.
   bool IsRagged = false;
 
@@ -47,7 +53,7 @@ struct ExampleLaunch {
 /// The blocks that only the slow path of a wide kernel runs.
 llvm::SmallPtrSet<const llvm::BasicBlock *, 8> slowBlocksOf(llvm::Function &F);
 
-/// An estimate for each loop of \p F, for the first work-item of \p Launch. A loop that depends on
+/// An estimate for each loop of \p F, for one work-item of \p Launch. A loop that depends on
 /// memory gets one fixed count, and one that the example does not reach gets 1. \p Unreached gets
 /// the blocks that it certainly does not reach.
 llvm::DenseMap<const llvm::Loop *, double>

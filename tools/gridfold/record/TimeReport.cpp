@@ -2,6 +2,7 @@
 /// The results of `gridfold time` as text, as JSON and as a page.
 #include "Time.h"
 
+#include "gridfold/Launch/Widening.h"
 #include "gridfold/Report/Table.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -119,7 +120,8 @@ Error publishTimings(const Timings &All, const OutputOptions &To) {
     for (const Row &R : Rows)
       Table.push_back({Names.lookup(sourceName(R.Symbol)) +
                            (isVariantName(R.Symbol)
-                                ? " [variant " + printable(R.Symbol.rsplit('.').second.str()) + "]"
+                                ? (isWideName(R.Symbol) ? " [wide variant " : " [variant ") +
+                                      printable(R.Symbol.rsplit('.').second.str()) + "]"
                                 : ""),
                        std::to_string(divideNearest(R.Times->Launches, All.Runs)),
                        formatv("{0:P0}", R.Share), describe(R.Times->Before),
