@@ -17,7 +17,7 @@
 // RUN:   not grep -E 'different|undecided|loses' shape && grep -c same shape | grep -x 14; done
 //
 // The IR gives the same, and so do waves of 32.
-// RUN: gridfold verify --max-groups 9 %mini -O3 -DNO_LOCKSTEP %s -- 4104 41 | grep -c 'took the wide' | grep -x 13
+// RUN: gridfold verify --max-groups 9 %mini -O3 -DNO_LOCKSTEP %s -- 4104 41 | grep -c 'not run: variant 1 of' | grep -x 13
 // RUN: gridfold cc --strict %mini --offload-arch=gfx1100 -O3 %s %standin -o both
 // RUN: run --gpu gfx1100 -- ./both 4104 41 | FileCheck %s --check-prefix=RIGHT
 #include "Inputs/buffers.h"
