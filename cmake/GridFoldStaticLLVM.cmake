@@ -2,7 +2,7 @@
 # The plugin never does.
 if(NOT TARGET LLVM)
   llvm_map_components_to_libnames(_gridfold_libraries ${LLVM_TARGETS_TO_BUILD}
-    AsmParser BitReader BitWriter IRReader Linker Object OrcJIT Passes)
+    AsmParser BitReader BitWriter DebugInfoDWARF IRReader Linker Object OrcJIT Passes)
   add_library(LLVM INTERFACE IMPORTED GLOBAL)
   target_link_libraries(LLVM INTERFACE ${_gridfold_libraries})
   # gridfold refers to it weakly, which takes nothing from an archive.

@@ -19,6 +19,9 @@ std::vector<Note> explainOmissions(const llvm::Function &F, const NeedsAnalysis 
 std::optional<Note> explainStack(const llvm::Function &Kernel,
                                  llvm::DenseSet<const llvm::Function *> &Fixed);
 
+using AtomicLoops = llvm::DenseMap<const llvm::Function *, std::vector<Note>>;
+AtomicLoops explainAtomics(const DeviceModule &M);
+
 /// The facts of \p F, and those of them that its callees lose.
 std::vector<Note> explainBounds(const llvm::Function &F, const CallGraph &Calls,
                                 const BoundsAnalysis &Bounds);

@@ -194,6 +194,7 @@ Variables variablesOf(const DeviceModule &M) {
 
 void addMemoryNotes(const DeviceModule &M, ModuleNotes &Notes) {
   const Variables ByFunction = variablesOf(M);
+  const AtomicLoops Atomics = explainAtomics(M);
   const CallGraph Calls(M);
   DenseSet<const Function *> Fixed;
   for (FunctionNotes &Each : Notes.Functions) {
@@ -202,9 +203,12 @@ void addMemoryNotes(const DeviceModule &M, ModuleNotes &Notes) {
       continue;
     if (std::optional<Note> Stack = explainStack(*Kernel, Fixed))
       Each.Notes.push_back(std::move(*Stack));
-    if (ByFunction.empty())
+    if (ByFunction.empty() && Atomics.empty())
       continue;
     const std::vector<bool> Reached = Calls.reachable(Calls.node(*Kernel), Direction::Forward);
+    for (NodeId N : Calls.functionNodes())
+      if (Reached[N])
+        append_range(Each.Notes, Atomics.lookup(Calls.function(N)));
     std::multimap<uint64_t, const Note *, std::greater<>> Largest;
     for (NodeId N : Calls.functionNodes())
       if (const auto Own = Reached[N] ? ByFunction.find(Calls.function(N)) : ByFunction.end();

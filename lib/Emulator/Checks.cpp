@@ -171,7 +171,8 @@ uint32_t deniedBy(AttributeSet Attributes) {
   return Denied.bits();
 }
 
-void addChecks(Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced) {
+void addChecks(Function &F, LoweredModule &Result) {
+  const bool IsTraced = Result.IsTraced;
   const SmallVector<Instruction *> Original(make_pointer_range(instructions(F)));
   if (IsTraced)
     traceOrigins(F);
@@ -202,12 +203,12 @@ void addChecks(Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced) {
         Entry.CreateOr(Entry.read(Register), deniedBy(F.getAttributes().getFnAttrs())),
         Entry.addressOf(&Register));
     Entry.callMachine(checkBounds, Entry.getVoidTy(),
-                      {Entry.addressOf(&Bounds.emplace_back(StatedBounds::of(F)))});
+                      {Entry.addressOf(&Result.CalleeBounds.emplace_back(StatedBounds::of(F)))});
   }
 
+  addWatches(F, Original, Result);
   for (Instruction *I : Original) {
     auto *Call = dyn_cast<CallInst>(I);
-    checkAccesses(*I, IsTraced);
     if (IsTraced && I->isIntDivRem() && I->getType()->isIntegerTy()) {
       MachineBuilder B(I);
       B.onlyIf(B.CreateIsNull(B.CreateFreeze(I->getOperand(1))));

@@ -1,5 +1,6 @@
 #include "gridfold/Emulator/CompareRuns.h"
 
+#include "FindFaults.h"
 #include "gridfold/Emulator/DeviceMemory.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -94,11 +95,11 @@ std::pair<Sameness, std::string> judgeDifference(KernelOf Stock, Program *StockI
 
 } // namespace
 
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr) {
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, bool IsThorough) {
   DeviceMemory &Memory = DeviceMemory::get();
   LaunchComparison Result;
   const bool IsOneKernel = &Stock.Code == &Picked.Code && Stock.Name == Picked.Name;
-  if (!IsOneKernel)
+  if (!IsOneKernel || IsThorough)
     Memory.watch();
   auto Conclude = [&](Sameness Verdict, std::string Why) {
     Memory.commit();
@@ -107,23 +108,35 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr) 
     return std::move(Result);
   };
 
+  // The IR shows more than machine code does, and knows the variables' names.
+  if (IsThorough && StockIr && StockIr != &Stock.Code &&
+      findInSample({*StockIr, Stock.Name, Stock.Launch}, Result.Findings))
+    Stock.Launch.Checks.OfBlocks = false;
   const std::clock_t Start = std::clock();
   Result.After = Result.Before = Stock.run();
+  addFindings(Result.Before, Result.Findings);
   if (const std::string Fault = faultOf(Result.Before); !Fault.empty())
     return Conclude(Sameness::Undecided, "even without gridfold: " + Fault);
-  if (IsOneKernel)
-    return Conclude(Sameness::Same, "");
   // Only a kernel that takes far longer than its original is taken to hang.
   Picked.Launch.TimeoutSeconds =
       1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
+  const bool Probes = IsThorough && !Result.Before.UnwrittenReads.empty();
+  if (IsOneKernel && !Probes)
+    return Conclude(Sameness::Same, "");
   Memory.keepAsReference();
+  if (Probes)
+    findUsedReads(Stock, Result.Before, Picked.Launch.TimeoutSeconds, Result.Findings);
+  Stock.Launch.Checks = {};
   Result.After = Picked.run();
   if (Result.After.End == RunResult::Unsupported)
     return Conclude(Sameness::Undecided, Result.After.Why);
   std::string Why = compareEnds(Result.Before, Result.After);
   const Differences Found = Memory.differences();
-  if (Why.empty() && Found.empty())
+  if (IsOneKernel || (Why.empty() && Found.empty()))
     return Conclude(Sameness::Same, "");
+  if (!Result.Findings.empty())
+    return Conclude(Sameness::Undecided, "the builds differ, but even without gridfold a thread " +
+                                             Result.Findings.front().Text);
   if (Result.After.End == RunResult::Violation)
     return Conclude(Sameness::Different, Why);
 

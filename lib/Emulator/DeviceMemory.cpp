@@ -9,6 +9,7 @@
 #include <cstring>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -20,6 +21,10 @@ namespace {
 
 constexpr size_t ChunkSize = size_t{256} << 10;
 constexpr size_t Alignment = 256;
+constexpr size_t Mebibyte = size_t{1} << 20;
+constexpr size_t FullCapacity = Mebibyte << 16;
+
+size_t roomFor(size_t Bytes) { return alignTo(std::max<size_t>(Bytes, 1), Alignment); }
 
 /// For a copy that is not read again soon, and so should not pass through the cache.
 void saveChunk(uint8_t *To, const uint8_t *From) {
@@ -40,7 +45,7 @@ size_t affordableCapacity() {
   rlimit Limit{};
   getrlimit(RLIMIT_AS, &Limit);
   const size_t Spare = Limit.rlim_cur - std::min<size_t>(Limit.rlim_cur, Gibibyte);
-  return alignDown(std::clamp(Spare / 4, Gibibyte / 64, 64 * Gibibyte), ChunkSize);
+  return alignDown(std::clamp(Spare / 4, Gibibyte / 64, FullCapacity), ChunkSize);
 }
 
 void addDifferences(const uint8_t *Now, const uint8_t *Then, size_t Size,
@@ -78,7 +83,8 @@ DeviceMemory &DeviceMemory::get() {
 }
 
 DeviceMemory::DeviceMemory()
-    : Capacity(affordableCapacity()), Live(reserve(Capacity, PROT_NONE)),
+    : Capacity(affordableCapacity()), Moat(Capacity == FullCapacity ? Capacity : 0),
+      Live(reserve(Moat + Capacity, PROT_NONE) + Moat),
       Before(reserve(Capacity, PROT_READ | PROT_WRITE)),
       Reference(reserve(Capacity, PROT_READ | PROT_WRITE)) {
   // Live is protected chunk by chunk, which would split its huge pages.
@@ -86,38 +92,45 @@ DeviceMemory::DeviceMemory()
     madvise(Copy, Capacity, MADV_HUGEPAGE);
 }
 
-void *DeviceMemory::allocate(size_t Bytes) {
-  if (Bytes > Capacity)
+void *DeviceMemory::allocate(size_t Asked, const void *Caller) {
+  if (Asked > Capacity)
     return nullptr;
-  Bytes = alignTo(std::max<size_t>(Bytes, 1), Alignment);
-  uint8_t *Address = nullptr;
-  if (auto Reused = Free.extract(Bytes)) {
-    Address = Reused.mapped();
+  const size_t Bytes = roomFor(Asked);
+  // Gaps and released memory take only addresses, but those run out too.
+  const bool HasPlenty = Used + Bytes < Capacity / 4;
+  constexpr size_t KeptBack = 64;
+  std::deque<uintptr_t> &Released = Free[Bytes];
+  uintptr_t Address = 0;
+  if (Released.size() > (HasPlenty ? KeptBack : 0)) {
+    Address = Released.front();
+    Released.pop_front();
   } else {
     // As on a GPU, a little past either end can be read without a fault.
     const size_t Start = std::max(Used, ChunkSize);
-    const size_t End = divideCeil(Start + Bytes, ChunkSize) + 1;
+    const size_t Gap = HasPlenty ? std::clamp(Bytes, Mebibyte / 16, 64 * Mebibyte) : 0;
+    const size_t End = divideCeil(Start + Bytes + Gap, ChunkSize) + 1;
     if (End * ChunkSize > Capacity || mprotect(Live, End * ChunkSize, PROT_READ | PROT_WRITE) != 0)
       return nullptr;
     assert(!IsWatching && "growing has just lifted the protection");
     Chunks.resize(End);
-    Address = Live + Start;
-    Used = Start + Bytes;
+    Address = bit_cast<uintptr_t>(Live + Start);
+    Used = Start + Bytes + Gap;
   }
-  Allocations[Address] = {Bytes, ++Allocated};
-  return Address;
+  Allocations.insert_or_assign(Address, Allocation{Address, Asked, ++Allocated, Caller});
+  return bit_cast<void *>(Address);
 }
 
 bool DeviceMemory::release(void *Address) {
-  const auto Found = Allocations.extract(static_cast<uint8_t *>(Address));
-  if (!Found)
+  const auto Found = Allocations.find(bit_cast<uintptr_t>(Address));
+  if (Found == Allocations.end() || std::exchange(Found->second.IsFreed, true))
     return false;
-  const size_t Bytes = Found.mapped().Bytes;
-  const size_t Offset = Found.key() - Live;
-  if (const size_t First = alignTo(Offset, ChunkSize); First + ChunkSize <= Offset + Bytes)
+  const size_t Bytes = roomFor(Found->second.Asked);
+  const size_t Offset = static_cast<uint8_t *>(Address) - Live;
+  const size_t Page = getpagesize();
+  if (const size_t First = alignTo(Offset, Page); First + Page <= Offset + Bytes)
     for (uint8_t *Copy : {Live, Before, Reference})
-      madvise(Copy + First, alignDown(Offset + Bytes - First, ChunkSize), MADV_DONTNEED);
-  Free.emplace(Bytes, Live + Offset);
+      madvise(Copy + First, alignDown(Offset + Bytes - First, Page), MADV_DONTNEED);
+  Free[Bytes].push_back(Found->first);
   return true;
 }
 
@@ -127,15 +140,25 @@ bool DeviceMemory::adopt(void *Address, size_t Bytes) {
          Adopted.try_emplace(Begin, Copies{std::vector<uint8_t>(Bytes), {}}).second;
 }
 
+const DeviceMemory::Allocation *DeviceMemory::nearest(uintptr_t Address) const {
+  if (Allocations.empty() || Address - bit_cast<uintptr_t>(Live - Moat) >= Moat + Capacity)
+    return nullptr;
+  const auto After = Allocations.upper_bound(Address);
+  if (After == Allocations.begin())
+    return &After->second;
+  const Allocation &Below = std::prev(After)->second;
+  const uintptr_t End = Below.Begin + Below.Asked;
+  return After == Allocations.end() || Address < End + (After->first - End) / 4 * 3
+             ? &Below
+             : &After->second;
+}
+
 std::pair<uint64_t, uint64_t> DeviceMemory::locate(const void *Address) const {
-  const auto *Byte = static_cast<const uint8_t *>(Address);
-  auto It = Allocations.upper_bound(Byte);
-  if (It == Allocations.begin())
+  const Allocation *Own = nearest(bit_cast<uintptr_t>(Address));
+  const uint64_t Offset = Own ? bit_cast<uintptr_t>(Address) - Own->Begin : 0;
+  if (!Own || Own->IsFreed || Offset >= roomFor(Own->Asked))
     return {0, 0};
-  --It;
-  if (Byte >= It->first + It->second.Bytes)
-    return {0, 0};
-  return {It->second.Number, Byte - It->first};
+  return {Own->Number, Offset};
 }
 
 void DeviceMemory::watch() {

@@ -1,5 +1,5 @@
 /// \file
-/// Gives a module's variables and functions their addresses, and notes accesses that leave them.
+/// Gives a module's variables and functions their addresses.
 ///
 /// A kernel may store any such address, and a later one may compare it. So what two builds have in
 /// common has one address in both.
@@ -9,8 +9,6 @@
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Support/Error.h"
 
-#include "llvm/Analysis/MemoryLocation.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
@@ -21,14 +19,14 @@ namespace gridfold {
 namespace {
 
 constexpr size_t MaxDynamicLds = size_t{320} << 10;
+/// So that an access just past one variable is not in the next.
+constexpr size_t LdsGap = 256;
 
 size_t sizeOf(const GlobalVariable &G) {
   return G.getValueType()->isSized() ? G.getDataLayout().getTypeAllocSize(G.getValueType()) : 0;
 }
 
 bool isLds(const GlobalVariable &G) { return G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS; }
-
-std::string describe(const GlobalVariable &G) { return "'" + displayName(G.getName()) + "'"; }
 
 /// Empty for a variable that only this build has. The optimiser makes constants of its own, so
 /// their names alone do not tell them apart.
@@ -42,62 +40,13 @@ std::string sharedName(const GlobalVariable &G) {
   return formatv("{0} {1}", G.getName(), xxh3_64bits(Contents));
 }
 
-void noteStrayAccess(const char *Object, uint64_t ObjectSize, int64_t Offset, uint64_t Size,
-                     uint64_t Writes) {
-  if (std::string &First = currentRun().Fault; First.empty())
-    First = formatv("it {0} {1} bytes at offset {2} of {3}, which has {4} bytes",
-                    Writes != 0 ? "writes" : "reads", Size, Offset, Object, ObjectSize);
-}
-
-void checkAccessFrom(uintptr_t Base, uintptr_t Address, uint64_t Size, uint64_t Writes) {
-  for (const auto &[Bytes, Name] : *IrEngine::get().Variables)
-    if (Bytes.contains(Base) && !(Bytes.contains(Address) && Bytes.contains(Address + Size - 1)))
-      noteStrayAccess(Name.c_str(), Bytes.Size, static_cast<int64_t>(Address - Bytes.Begin), Size,
-                      Writes);
-}
-
-void checkAccess(Instruction &I, const MemoryLocation &Access, bool Writes, bool IsTraced) {
-  auto *Pointer = const_cast<Value *>(Access.Ptr);
-  auto *Base = const_cast<Value *>(getUnderlyingObjectAggressive(Pointer));
-  const auto *Global = dyn_cast<GlobalVariable>(Base);
-  const auto *Local = dyn_cast<AllocaInst>(Base);
-  const bool IsLocal = Local || (Global && isLds(*Global));
-  if (!Access.Size.hasValue() || (IsLocal && !IsTraced) || (Global && Global->isDeclaration()) ||
-      (Local && !Local->isStaticAlloca()) || isa<IntrinsicInst>(Base) ||
-      (isa<Argument>(Base) && isKernel(*I.getFunction())))
-    return;
-  MachineBuilder B(&I);
-  auto Number = [&](Value *V) { return B.CreatePtrToInt(V, B.getInt64Ty()); };
-  const uint64_t Size = Access.Size.getValue();
-  if (!Global && !Local) {
-    const Region &All = IrEngine::get().AllVariables;
-    auto Read = [&](const auto &Field) {
-      return B.CreateLoad(B.getInt64Ty(), B.addressOf(&Field));
-    };
-    B.onlyIf(B.CreateICmpULT(B.CreateSub(Number(Base), Read(All.Begin)), Read(All.Size)));
-    B.callMachine(checkAccessFrom, B.getVoidTy(),
-                  {Base, Pointer, B.getInt64(Size), B.getInt64(Writes)});
-    return;
-  }
-  const uint64_t Room =
-      Global ? sizeOf(*Global)
-             : Local->getAllocationSize(I.getDataLayout()).value_or(TypeSize::getZero());
-  Value *Offset = B.CreateSub(Number(Pointer), Number(Base));
-  B.onlyIf(B.CreateICmpUGE(Offset, B.getInt64(Room < Size ? 0 : Room - Size + 1)));
-  B.callMachine(noteStrayAccess, B.getVoidTy(),
-                {B.text(Global ? describe(*Global) : "a local array"), B.getInt64(Room), Offset,
-                 B.getInt64(Size), B.getInt64(Writes)});
-}
-
 } // namespace
 
-void checkAccesses(Instruction &I, bool IsTraced) {
-  if (const auto *Copy = dyn_cast<MemTransferInst>(&I))
-    checkAccess(I, MemoryLocation::getForSource(Copy), /*Writes=*/false, IsTraced);
-  if (const auto *Fill = dyn_cast<MemIntrinsic>(&I))
-    checkAccess(I, MemoryLocation::getForDest(Fill), /*Writes=*/true, IsTraced);
-  else if (const std::optional<MemoryLocation> Access = MemoryLocation::getOrNone(&I))
-    checkAccess(I, *Access, !isa<LoadInst>(I), IsTraced);
+// A variable in a function has that function's signature in its name.
+std::string describeVariable(const GlobalVariable &G) {
+  const std::string Name = displayName(G.getName());
+  const size_t Scope = Name.rfind(")::");
+  return "'" + (Scope == std::string::npos ? Name : Name.substr(Scope + 3)) + "'";
 }
 
 void shareLocalVariables(Module &One, Module &Other) {
@@ -129,7 +78,7 @@ Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
 
   const Region Lds = IrEngine::get().Lds;
   // Dynamic LDS comes first, so that it is in the same place for every kernel.
-  Result.LdsBytes = MaxDynamicLds;
+  Result.LdsBytes = DynamicLdsAt + MaxDynamicLds;
   for (const auto &[G, Name] : Variables) {
     const size_t Size = sizeOf(*G);
     uintptr_t Address = 0;
@@ -137,9 +86,12 @@ Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
     G->setComdat(nullptr);
     if (isLds(*G)) {
       const Align Alignment = std::max(G->getAlign().valueOrOne(), Align(16));
-      const size_t Offset = G->isDeclaration() ? 0 : alignTo(Result.LdsBytes, Alignment);
+      const size_t Offset =
+          G->isDeclaration() ? DynamicLdsAt : alignTo(Result.LdsBytes + LdsGap, Alignment);
       Result.LdsBytes = std::max(Result.LdsBytes, Offset + Size);
       Address = Lds.Begin + Offset;
+      if (!G->isDeclaration())
+        Result.LdsVariables.emplace_back(Region{Address, Size}, describeVariable(*G));
     } else if (!Name.empty()) {
       void *&Shared = Globals[Name];
       IsNew = Shared == nullptr;
@@ -147,9 +99,9 @@ Error placeGlobals(Module &M, GlobalAddresses &Globals, LoweredModule &Result) {
       if (IsNew)
         Shared = DeviceMemory::get().allocate(Size + 1);
       if (!Shared)
-        return makeError("there is no room for " + describe(*G));
+        return makeError("there is no room for " + describeVariable(*G));
       Address = reinterpret_cast<uintptr_t>(Shared);
-      Result.Variables.emplace_back(Region{Address, Size}, describe(*G));
+      Result.Variables.emplace_back(Region{Address, Size}, describeVariable(*G));
     } else if (!G->isDeclaration()) {
       continue;
     }

@@ -54,6 +54,14 @@ IrEngine &IrEngine::get() {
   return *Only;
 }
 
+std::pair<Region, const char *> IrEngine::ldsAt(uintptr_t Address) const {
+  const auto After =
+      partition_point(*LdsVariables, [&](const auto &Each) { return Each.first.Begin <= Address; });
+  if (After == LdsVariables->begin())
+    return {{Lds.Begin + DynamicLdsAt, Launch->DynamicLds}, "the dynamic LDS"};
+  return {After[-1].first, After[-1].second.c_str()};
+}
+
 // The attributes are named and parsed again here, so that a mistake in the optimiser's reading of
 // them does not cancel out.
 StatedBounds StatedBounds::of(const llvm::Function &F) {

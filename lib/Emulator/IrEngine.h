@@ -2,7 +2,7 @@
 /// What generated code reads and calls in place of a GPU's registers and instructions.
 #pragma once
 
-#include "Run.h"
+#include "BlockWatch.h"
 #include "gridfold/AMDGPU/AbiLayout.h"
 #include "gridfold/Emulator/Program.h"
 
@@ -28,18 +28,25 @@ struct Registers {
   uint32_t Lane;
   /// The inputs that some function on the stack has given up, as InputSet's bits.
   uint32_t Denied;
+  /// See BlockWatch::end. Just before a barrier it is that barrier.
+  const void *Last = nullptr;
 };
 
 // Generated code uses this CPU's loads and addresses in place of the GPU's.
 static_assert(llvm::endianness::native == llvm::endianness::little && sizeof(void *) == 8);
 
-struct Region {
-  uintptr_t Begin = 0;
-  size_t Size = 0;
-
-  bool contains(uintptr_t Address) const { return Address - Begin < Size; }
-  uint8_t *data() const { return llvm::bit_cast<uint8_t *>(Begin); }
+/// An instruction that may be at fault.
+struct Site {
+  SourceLine At;
+  bool IsIndirect = false, Writes = false, IsAtomic = false;
+  /// Its function orders its waves by atomic operations.
+  bool IsOrdered = false;
+  /// Of a vector that it loads; or the size of a local array that it indexes in registers.
+  uint64_t ElementBytes = 0;
+  /// For this run: where its access may start, and the variable in LDS that it last reached.
+  Region Fine = {}, InLds = {};
 };
+
 using NamedRegions = std::vector<std::pair<Region, std::string>>;
 
 enum class WaveOperation : uint8_t { Barrier, Ballot, FirstLane, ReadLane };
@@ -47,9 +54,16 @@ enum class WaveOperation : uint8_t { Barrier, Ballot, FirstLane, ReadLane };
 /// The state of the engine that runs IR. The one for machine code is in Waves.
 struct IrEngine {
   static IrEngine &get();
+  /// The number of the running work-item in its group.
+  uint32_t thread() const {
+    return Now.Item[0] + GroupSize[0] * (Now.Item[1] + GroupSize[1] * Now.Item[2]);
+  }
+  /// The last variable in LDS that starts at or before \p Address, and its name.
+  std::pair<Region, const char *> ldsAt(uintptr_t Address) const;
 
   Registers Now{};
   Dim3<uint32_t> Group{};
+  Dim3<uint32_t> GroupSize{};
   Dim3<uint32_t> Cluster{};
   Dim3<uint32_t> GroupInCluster{};
   uint32_t ItemsInX = 0;
@@ -64,6 +78,12 @@ struct IrEngine {
   Region Stacks;
   const NamedRegions *Variables = nullptr;
   Region AllVariables;
+  const NamedRegions *LdsVariables = nullptr;
+  BlockWatch *Watch = nullptr;
+  /// Lds, or empty in a group whose LDS the watch does not follow.
+  Region FollowedLds;
+  /// The sites that hold something for this run.
+  std::vector<Site *> Cached;
   Origins *Traced = nullptr;
   /// Those of a call's arguments, and then of its result.
   std::array<uint64_t, 32> PassedOrigins{};
@@ -73,6 +93,8 @@ struct IrEngine {
   const Dispatch *Launch = nullptr;
 };
 
+/// An index a little below it still lands in LDS.
+inline constexpr size_t DynamicLdsAt = size_t{64} << 10;
 inline constexpr size_t HiddenBlockSize = 256;
 inline constexpr size_t StackSize = size_t{512} << 10;
 

@@ -113,7 +113,6 @@ void addCallers(SmallSetVector<const Function *, 8> &Waiting, const Module &M) {
 
 Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
                   GlobalAddresses &Globals, LoweredModule &Result) {
-  StripDebugInfo(M);
   Result.Version = codeObjectVersion(M);
   SmallVector<Function *> Bodies;
   SmallVector<Function *> Kernels;
@@ -134,11 +133,12 @@ Error lowerModule(Module &M, const DataLayout &HostLayout, const Triple &Host,
 
   IntrinsicLowering Intrinsics(WaveSize);
   SmallSetVector<const Function *, 8> Waiting;
-  for (Function *F : Bodies) {
-    addChecks(*F, Result.CalleeBounds, Result.IsTraced);
+  for (Function *F : Bodies)
+    addChecks(*F, Result);
+  StripDebugInfo(M);
+  for (Function *F : Bodies)
     if (Intrinsics.lower(*F))
       Waiting.insert(F);
-  }
   addCallers(Waiting, M);
   for (Function *F : Kernels) {
     LoadedKernel &Loaded = Result.Kernels[F->getName()];

@@ -6,6 +6,7 @@
 #include "gridfold/AMDGPU/DeviceModule.h"
 #include "gridfold/Compat/LLVM.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -44,11 +45,20 @@ public:
   void violationIf(llvm::Value *Condition, const llvm::Twine &Why);
 };
 
-/// Adds the checks of attributes and ranges, and the count of operations.
-void addChecks(llvm::Function &F, std::deque<StatedBounds> &Bounds, bool IsTraced);
-/// Many programs read a little past an array in LDS and discard the value, so accesses to LDS and
-/// to the stack are checked only if \p IsTraced.
-void checkAccesses(llvm::Instruction &I, bool IsTraced);
+struct LoweredModule;
+/// Adds the checks of attributes and ranges, the count of operations, and the watches.
+void addChecks(llvm::Function &F, LoweredModule &Result);
+/// \p Original has the instructions that \p F had before any were added.
+void addWatches(llvm::Function &F, llvm::ArrayRef<llvm::Instruction *> Original,
+                LoweredModule &Result);
+/// For each access, values that are null unless it uses poison. They are then the Site that made
+/// it.
+using CausesByAccess =
+    llvm::DenseMap<const llvm::Instruction *, llvm::SmallVector<llvm::Value *, 1>>;
+/// It gets the size of the array that the instruction indexes, or 0 for one that may overflow.
+using SiteMaker = llvm::function_ref<const Site *(llvm::Instruction &, uint64_t)>;
+CausesByAccess traceCauses(llvm::ArrayRef<llvm::Instruction *> Original, SiteMaker MakeSite);
+std::string describeVariable(const llvm::GlobalVariable &G);
 /// Makes \p F fill the machine's Origins.
 void traceOrigins(llvm::Function &F);
 /// Gives a conversion out of range, a shift that is too wide and a division by zero a result.
@@ -87,7 +97,8 @@ struct LoweredModule {
   std::vector<std::pair<std::string, size_t>> NewGlobals;
   AbiVersion Version = AbiVersion::V5;
   size_t LdsBytes = 0;
-  NamedRegions Variables;
+  NamedRegions Variables, LdsVariables;
+  std::deque<Site> Sites;
   struct AddressedFunction {
     std::string Symbol;
     void **Cell;
@@ -95,6 +106,7 @@ struct LoweredModule {
   };
   std::vector<AddressedFunction> Functions;
   bool IsTraced = false;
+  bool IsWatched = false;
 };
 inline constexpr llvm::StringLiteral CodePrefix = "code.";
 

@@ -26,8 +26,9 @@ Program::Program() : Code(std::make_unique<Loaded>()) {}
 Program::~Program() = default;
 
 Expected<std::unique_ptr<Program>> Program::load(orc::ThreadSafeModule M, GlobalAddresses &Globals,
-                                                 bool Quick) {
+                                                 bool Quick, bool IsWatched) {
   std::unique_ptr<Program> P(new Program);
+  P->Code->Lowered.IsWatched = IsWatched;
   raw_string_ostream OS(P->Code->Bitcode);
   WriteBitcodeToFile(*M.getModuleUnlocked(), OS);
   if (Error E = P->Code->compile(std::move(M), Globals, Quick))
@@ -82,7 +83,7 @@ RunResult Program::trace(StringRef Name, const Dispatch &Launch, Origins &Stored
     auto Context = std::make_unique<LLVMContext>();
     auto M = cantFail(parseBitcodeFile({Code->Bitcode, ""}, *Context));
     Code->Traced.reset(new Program);
-    Code->Traced->Code->Lowered.IsTraced = true;
+    Code->Traced->Code->Lowered.IsTraced = Code->Traced->Code->Lowered.IsWatched = true;
     if (Error E = Code->Traced->Code->compile({std::move(M), std::move(Context)}, Code->Globals,
                                               /*Quick=*/false))
       report_fatal_error(std::move(E));
@@ -123,11 +124,21 @@ RunResult Program::run(StringRef Name, const Dispatch &Launch) {
     *Function.Cell = Function.Code;
   // So that a kernel which reads LDS that it never wrote does the same every time.
   std::memset(M.Lds.data(), 0, Code->Lowered.LdsBytes);
+  M.LdsVariables = &Code->Lowered.LdsVariables;
+  BlockWatch Watch(
+      Launch, M.Lds.data(), Kernel.WaveSize, /*RunsInStep=*/false, [&](uint64_t Offset) {
+        const auto [Own, Variable] = M.ldsAt(M.Lds.Begin + Offset);
+        return ("offset " + Twine(M.Lds.Begin + Offset - Own.Begin) + " of " + Variable).str();
+      });
+  M.Watch = &Watch;
   runGuarded(Launch.TimeoutSeconds, Result, [&] {
     checkBounds(&Kernel.Bounds);
     runGroups(Kernel);
   });
   Result.Operations = M.Operations;
+  for (Site *Each : std::exchange(M.Cached, {}))
+    Each->Fine = Each->InLds = {};
+  locateFindings(Result, [](const void *Own) { return static_cast<const Site *>(Own)->At; });
   return Result;
 }
 

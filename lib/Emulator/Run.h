@@ -14,6 +14,13 @@ RunResult &currentRun();
 [[noreturn]] void abandonRun(RunResult::Kind Kind, const llvm::Twine &Why);
 void noteFault(const char *What);
 
+inline void locateFindings(RunResult &Result, llvm::function_ref<SourceLine(const void *)> LineOf) {
+  for (Finding &Each : llvm::concat<Finding>(Result.Findings, Result.UnwrittenReads)) {
+    Each.At = LineOf(Each.Site);
+    Each.Other = Each.OtherSite ? LineOf(Each.OtherSite) : SourceLine();
+  }
+}
+
 void *emptyHostcallBuffer();
 void serveHostcall();
 

@@ -57,6 +57,7 @@ void startWorkItem(context::transfer_t From) {
   Scheduler &S = scheduler();
   S.Return = From.fctx;
   S.Kernel->Entry(S.M.Now.Item[0], S.M.Now.Item[0] + 1);
+  S.M.Watch->end(S.M.Now.Last, S.M.thread());
   wait(WorkItem::Done);
 }
 
@@ -68,6 +69,7 @@ bool answerEarliestOperation(MutableArrayRef<WorkItem> Wave) {
       Earliest = &Lane;
   if (!Earliest)
     return false;
+  scheduler().M.Watch->meetInWave();
   uint64_t Active = 0;
   uint64_t Ballot = 0;
   for (const auto &[Index, Lane] : enumerate(Wave)) {
@@ -123,6 +125,7 @@ void runWithStacks(const Dim3<uint32_t> &Size, bool Reversed) {
       const size_t First = (Reversed ? Waves - 1 - Step : Step) * WaveSize;
       runWave(MutableArrayRef(S.Items).drop_front(First).take_front(WaveSize), Reversed);
     }
+    S.M.Watch->openBarrier();
     for (WorkItem &Item : S.Items) {
       if (Item.State == WorkItem::AtBarrier) {
         Item.State = WorkItem::Ready;
@@ -156,6 +159,9 @@ void runAllGroups() {
       continue;
     const auto [Id, Size] = *Next;
     S.M.Group = Id;
+    S.M.GroupSize = Size;
+    S.M.Watch->begin(*Next, Step, Sample.size());
+    S.M.FollowedLds = S.M.Watch->FollowsLds ? S.M.Lds : Region();
     for (unsigned D = 0; D < NumDims; ++D) {
       S.M.Cluster[D] = Id[D] / std::max(Launch.Cluster[D], 1U);
       S.M.GroupInCluster[D] = Id[D] % std::max(Launch.Cluster[D], 1U);
@@ -166,7 +172,11 @@ void runAllGroups() {
 
 } // namespace
 
-void groupBarrier() { wait(WorkItem::AtBarrier); }
+void groupBarrier() {
+  IrEngine &M = scheduler().M;
+  M.Watch->arrive(std::exchange(M.Now.Last, nullptr), M.thread());
+  wait(WorkItem::AtBarrier);
+}
 
 void enterCall(uint32_t Site) { scheduler().Running->Sites.push_back(Site); }
 void leaveCall() { scheduler().Running->Sites.pop_back(); }

@@ -50,6 +50,7 @@ template <> struct JsonFields<KernelVerdict> {
     Visit("after", V.After);
     Visit("taken", V.Taken);
     Visit("sampled", V.WasSampled);
+    Visit("findings", V.Findings);
   }
 };
 GRIDFOLD_DEFINE_JSON(KernelVerdict)

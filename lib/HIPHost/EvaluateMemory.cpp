@@ -4,6 +4,7 @@
 
 #include "Evaluator.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
@@ -89,6 +90,23 @@ Value *writtenBy(Instruction &Writer, Value &Object, int64_t Offset, unsigned By
              : nullptr;
 }
 
+/// Whether \p Writer asks the device for its `warpSize`, and puts it at \p Offset in \p Object.
+bool writesWaveSize(Instruction &Writer, Value &Object, int64_t Offset) {
+  // Places in the two versions of hipDeviceProp_t, and hipDeviceAttributeWarpSize.
+  constexpr int64_t InHip5 = 276, InHip6 = 308, Attribute = 87;
+  auto *Call = dyn_cast<CallBase>(&Writer);
+  int64_t Start = 0;
+  if (!Call || Call->arg_size() < 2 ||
+      baseOf(Call->getArgOperand(0), Start, Writer.getDataLayout()) != &Object)
+    return false;
+  const auto *Asked = dyn_cast<ConstantInt>(Call->getArgOperand(1));
+  return StringSwitch<bool>(Call->getCalledOperand()->getName())
+      .Case("hipGetDeviceProperties", Offset == Start + InHip5)
+      .Case("hipGetDevicePropertiesR0600", Offset == Start + InHip6)
+      .Case("hipDeviceGetAttribute", Offset == Start && Asked && Asked->equalsInt(Attribute))
+      .Default(false);
+}
+
 Evaluation asType(Evaluation Result, Type *T, const DataLayout &DL) {
   if (Result.Known)
     Result.Known = ConstantFoldLoadFromConst(Result.Known, T, DL);
@@ -116,6 +134,8 @@ ValueAt Evaluator::lastStore(AllocaInst &Slot, int64_t Offset, unsigned Bytes, I
         (!Dominators.dominates(&At, Writer) ||
          (Around && !Around->contains(Last) && Around->getOutermostLoop()->contains(Writer))))
       return {};
+  if (WaveSize != 0 && writesWaveSize(*Last, Slot, Offset))
+    return {ConstantInt::get(Type::getInt32Ty(At.getContext()), WaveSize), Last};
   return {writtenBy(*Last, Slot, Offset, Bytes), Last};
 }
 

@@ -39,6 +39,9 @@ public:
   /// The most iterations of a loop, or entries of a table, that count as a choice.
   static constexpr unsigned MaxAlternatives = 8;
 
+  /// What the device answers when asked for its `warpSize`; 0 leaves that unknown.
+  unsigned WaveSize = 0;
+
   Evaluation evaluate(llvm::Value *V, const Case &C);
   /// For an integer whose value is not known.
   llvm::ConstantRange rangeOf(ValueAt Use, const Case &C);

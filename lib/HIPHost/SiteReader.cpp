@@ -4,6 +4,8 @@
 #include "GridCoverage.h"
 #include "gridfold/HIPHost/HipRuntime.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace llvm;
 
 namespace gridfold {
@@ -132,7 +134,27 @@ LaunchSite SiteReader::read(const Case &Way, CallBase *InStub) {
       Site.Launches.push_back(L);
     Site.IsCertain &= !Evaluator::guesses(C);
   }
+  if (none_of(Site.Launches, [](const Launch &L) { return isExact(L.Block); }))
+    Site.ThreadsByWave = {fewestThreads(32), fewestThreads(64)};
+  if (all_equal(Site.ThreadsByWave))
+    Site.ThreadsByWave.clear();
   return Site;
+}
+
+/// 0 if that is not known, or the launch is not made on such a device.
+uint64_t SiteReader::fewestThreads(unsigned WaveSize) {
+  const SaveAndRestore Assumed(Values.WaveSize, WaveSize);
+  std::optional<uint64_t> Fewest;
+  for (const Case &C : Cases) {
+    uint64_t Threads = Values.mayReach(Call, C) ? 1 : 0;
+    for (unsigned D = 0; D < NumDims; ++D) {
+      const std::optional<APInt> Size =
+          bitsOf(Values.evaluate(Marker.getArgOperand(MarkerBlock + D), C).Known);
+      Threads = SaturatingMultiply(Threads, Size ? Size->getZExtValue() : 0);
+    }
+    Fewest = std::min(Fewest.value_or(Threads), Threads);
+  }
+  return Fewest.value_or(0);
 }
 
 /// Divides the cases until \p V needs no further choice, unless that makes too many.

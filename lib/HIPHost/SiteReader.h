@@ -34,6 +34,7 @@ public:
 private:
   bool callsStub() const;
   llvm::Value *handle() const;
+  uint64_t fewestThreads(unsigned WaveSize);
   void splitByTests(ValueAt Scalar);
   void split(llvm::Value *V, bool NeedsAllKnown, size_t Limit);
   void addCallers(const Case &Start, std::vector<Case> &Ways);

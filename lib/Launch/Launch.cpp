@@ -79,6 +79,7 @@ template <> struct JsonFields<LaunchSite> {
     Visit("guessed", V.IsGuessed);
     Visit("obstacle", V.Obstacle);
     Visit("graph_node", V.IsNode);
+    Visit("threads_by_wave", V.ThreadsByWave);
   }
 };
 GRIDFOLD_DEFINE_JSON(LaunchSite)

@@ -67,7 +67,7 @@ std::vector<LaunchSite> addFacts(const Facts &Known, StringRef Name, Module &M,
   return Given;
 }
 
-/// Adds a warning to \p Decided for each.
+/// Adds a warning to \p Decided for each that is proven.
 std::vector<FunctionNotes> faultsOf(Module &M, ArrayRef<LaunchSite> Sites,
                                     ModuleDecisions &Decided) {
   StringMap<uint64_t> StaticLds;
@@ -75,11 +75,12 @@ std::vector<FunctionNotes> faultsOf(Module &M, ArrayRef<LaunchSite> Sites,
     if (Kernel.After)
       StaticLds[Kernel.Name] = Kernel.After->LdsBytes;
   std::vector<FunctionNotes> Notes;
-  for (const auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds)) {
+  for (const auto &[Kernel, Fault, IsProven] : findLaunchFaults(M, Sites, StaticLds)) {
     const Frame &Place = Fault.Chain.front();
-    Decided.Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' {3} [gridfold]", Place.File,
-                                       Place.Line, Place.Function,
-                                       StringRef(Fault.Text).split(' ').second));
+    if (IsProven)
+      Decided.Warnings.push_back(formatv("{0}:{1}: warning: kernel '{2}' {3} [gridfold]",
+                                         Place.File, Place.Line, functionName(Kernel->getName()),
+                                         StringRef(Fault.Text).split(' ').second));
     Notes.push_back({Kernel->getName().str(), {Fault}});
   }
   return Notes;

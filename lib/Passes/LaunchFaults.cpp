@@ -1,10 +1,14 @@
 #include "gridfold/Passes/LaunchFaults.h"
 
 #include "gridfold/AMDGPU/LaunchAttributes.h"
+#include "gridfold/Diagnose/CodeFaults.h"
 #include "gridfold/Diagnose/Rules.h"
 #include "gridfold/Launch/KernelNames.h"
 #include "gridfold/Variants/Variant.h"
 #include "gridfold/Variants/VariantPlan.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -19,14 +23,32 @@ Dim3<uint32_t> smallest(const Dim3<Interval> &Box) {
   return Sizes;
 }
 
+std::vector<Frame> placeOf(const LaunchSite &Site) {
+  return {{functionName(Site.Kernel), printable(Site.File), Site.Line}};
+}
+
+/// Without debug information, the launch is the only line there is.
+Note withLine(Note N, const LaunchSite &Site) {
+  if (N.Chain.front().Line == 0)
+    N.Chain = placeOf(Site);
+  return N;
+}
+
+bool splitsCluster(const Launch &L, const ClusterDims &Clusters) {
+  return Clusters.State == ClusterDims::Fixed && any_of(seq(NumDims), [&](unsigned D) {
+           return L.Grid[D].isExact() && L.Grid[D].Min % Clusters.Shape[D] != 0;
+         });
+}
+
 std::optional<Note> faultOf(const LaunchSite &Site, const Function &Kernel, const DeviceModule &M,
                             uint64_t StaticLds) {
   const Processor Cpu = M.processor(Kernel);
-  const std::vector<Frame> Place{{functionName(Site.Kernel), printable(Site.File), Site.Line}};
+  const std::vector<Frame> Place = placeOf(Site);
+  const LaunchBounds Declared = declaredBounds(Kernel, M);
   auto WhyRefused = [&](const Launch &L) {
     return Cpu.whyRefused(smallest(L.Grid), smallest(L.Block));
   };
-  if (const std::string What = describeViolation(Site, declaredBounds(Kernel, M)); !What.empty())
+  if (const std::string What = describeViolation(Site, Declared); !What.empty())
     return rules::LaunchOverBound.finding("it is launched with " + What, Place);
   if (none_of(Site.Launches, [&](const Launch &L) { return WhyRefused(L).empty(); }))
     return rules::ImpossibleGrid.finding(
@@ -34,21 +56,72 @@ std::optional<Note> faultOf(const LaunchSite &Site, const Function &Kernel, cons
   if (const std::string Why = Cpu.whyNoRoom(StaticLds, Site.DynamicLds);
       !Why.empty() && Site.DynamicLds != 0)
     return rules::LaunchLdsOverLimit.finding("it cannot be launched: " + Why, Place);
-  return std::nullopt;
+  // The runtime reports the GPU's own width, whatever the kernel was compiled for.
+  const bool IsWide = Cpu.Major < 10;
+  if (Cpu.IsKnown && Site.ThreadsByWave.size() == 2 &&
+      Site.ThreadsByWave[IsWide ? 1 : 0] > Declared.Flat.Max)
+    return rules::LaunchOverBound.finding(
+        formatv("it is launched with {0} threads in a block, since warpSize is {1} on {2}, but its "
+                "bound is {3}",
+                Site.ThreadsByWave[IsWide ? 1 : 0], IsWide ? 64 : 32, cpuOf(Kernel),
+                Declared.Flat.Max),
+        Place);
+  if (Cpu.HasClusters &&
+      all_of(Site.Launches, [&](const Launch &L) { return splitsCluster(L, Declared.Clusters); }))
+    return rules::PartialCluster.finding(
+        formatv(
+            "it cannot be launched: a grid of {0} is not a whole number of clusters of {1:$[ x ]}",
+            describeBox(Site.Launches.front().Grid),
+            make_range(Declared.Clusters.Shape.begin(), Declared.Clusters.Shape.end())),
+        Place);
+  std::optional<Note> Overflow;
+  for (const Launch &L : Site.Launches)
+    if (Overflow = findOverflow(M, Kernel, L); !Overflow)
+      break;
+  return Overflow ? std::optional(withLine(*Overflow, Site)) : std::nullopt;
+}
+
+using NotesByFunction = DenseMap<const Function *, std::vector<Note>>;
+
+void addWaveFaults(const DeviceModule &M, const Function &Kernel,
+                   ArrayRef<const LaunchSite *> Sites, const NotesByFunction &Found,
+                   std::vector<LaunchFault> &Into) {
+  constexpr uint32_t Narrow = 32;
+  const LaunchSite *Proof = nullptr;
+  bool MayBeWide = Sites.empty();
+  for (const LaunchSite *Site : Sites)
+    for (const Launch &L : Site->Launches) {
+      MayBeWide |= volume(maxima(L.Block)) > Narrow;
+      if (!Proof && Site->IsCertain && volume(smallest(L.Block)) > Narrow)
+        Proof = Site;
+    }
+  if (!MayBeWide || declaredBounds(Kernel, M).Flat.Max <= Narrow)
+    return;
+  SmallSetVector<const Function *, 8> Reached;
+  Reached.insert(&Kernel);
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    for (const Note &N : Found.lookup(Reached[Next]))
+      Into.push_back({&Kernel, Proof ? withLine(N, *Proof) : N, Proof != nullptr});
+    for (const Instruction &I : instructions(*Reached[Next]))
+      if (const auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
+        Reached.insert(Call->getCalledFunction());
+  }
 }
 
 } // namespace
 
-std::vector<std::pair<const Function *, Note>>
-findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, const StringMap<uint64_t> &StaticLds) {
+std::vector<LaunchFault> findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites,
+                                          const StringMap<uint64_t> &StaticLds) {
   const DeviceModule Device(M);
   StringMap<const Function *> Kernels;
   for (const Function *F : kernelsOf(M))
     if (!isVariantName(F->getName()))
       Kernels[sourceName(F->getName())] = F;
-  std::vector<std::pair<const Function *, Note>> Faults;
+  std::vector<LaunchFault> Faults;
+  DenseMap<const Function *, SmallVector<const LaunchSite *>> SitesOf;
   for (const LaunchSite &Site : Sites) {
     const Function *Kernel = Kernels.lookup(Site.Kernel);
+    SitesOf[Kernel].push_back(&Site);
     if (!Kernel || !Site.IsCertain || Site.Launches.empty())
       continue;
     // Nothing is dropped from a kernel that is not optimised.
@@ -56,8 +129,15 @@ findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, const StringMap<uint64_t
                                ? declaredLds(*Kernel)
                                : StaticLds.lookup(Site.Kernel);
     if (std::optional<Note> Fault = faultOf(Site, *Kernel, Device, Bytes))
-      Faults.emplace_back(Kernel, std::move(*Fault));
+      Faults.push_back({Kernel, std::move(*Fault)});
   }
+  NotesByFunction OfWaves;
+  for (const Function &F : M)
+    if (std::vector<Note> Own = findWaveFaults(Device, F); !Own.empty())
+      OfWaves[&F] = std::move(Own);
+  for (const Function *Kernel : kernelsOf(M))
+    if (!OfWaves.empty() && !isVariantName(Kernel->getName()))
+      addWaveFaults(Device, *Kernel, SitesOf[Kernel], OfWaves, Faults);
   return Faults;
 }
 

@@ -50,7 +50,8 @@ void printBody(const Note &N, bool ShowsAll, raw_ostream &OS) {
   ArrayRef<Frame> Chain = N.Chain;
   while (!ShowsAll && Chain.size() > 1 && Chain.end()[-2].IsLibrary)
     Chain = Chain.drop_back();
-  if (Chain.size() > 1 || (N.Topic == "need" && !Chain.empty() && Chain.front().Line != 0)) {
+  if (Chain.size() > 1 ||
+      ((N.Topic == "need" || N.Topic == "atomic") && !Chain.empty() && Chain.front().Line != 0)) {
     size_t Width = 0;
     for (const Frame &Step : Chain)
       Width = std::max(Width, std::min<size_t>(Step.Function.size(), 40));

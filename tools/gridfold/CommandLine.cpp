@@ -126,6 +126,7 @@ void addVerify(Parser &P) {
   Command.add_option("--gpu", Limits.Processor, "Run the code for this GPU, and not the first");
   Command.add_flag("--all-variants", Options.NeedsAllVariants,
                    "Leave the verdict undecided unless every variant has run");
+  addList(Command, "--allow", Options.Allow, "Leave out this finding")->delimiter(',');
   Command.add_option("--max-groups", Limits.MaxGroups, "Run only this many groups of each launch")
       ->check(CLI::PositiveNumber);
   Command

@@ -37,7 +37,8 @@ extern "C" {
 
 hipError_t hipMalloc(void **Address, size_t Bytes) {
   const auto State = runtime();
-  void *New = Bytes == 0 ? nullptr : DeviceMemory::get().allocate(Bytes);
+  void *New =
+      Bytes == 0 ? nullptr : DeviceMemory::get().allocate(Bytes, __builtin_return_address(0));
   return New || Bytes == 0 ? answer(Address, New) : setLastError(hipErrorOutOfMemory);
 }
 GRIDFOLD_ALSO(hipMalloc)

@@ -5,6 +5,7 @@
 #include "gridfold/Support/Error.h"
 #include "gridfold/Support/Files.h"
 
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -12,6 +13,8 @@
 #include "llvm/Support/SourceMgr.h"
 
 #include <csignal>
+#include <dlfcn.h>
+#include <link.h>
 #include <thread>
 #include <unistd.h>
 
@@ -22,20 +25,22 @@ namespace gridfold {
 
 static bool HasForked = false;
 
-static Expected<std::unique_ptr<Program>> loadFile(const std::string &Path,
-                                                   GlobalAddresses &Globals, bool Quick = false) {
+static Expected<std::unique_ptr<Program>>
+loadFile(const std::string &Path, GlobalAddresses &Globals, bool IsStock, bool Quick = false) {
   auto Context = std::make_unique<LLVMContext>();
   SMDiagnostic Problem;
   std::unique_ptr<Module> M = parseIRFile(Path, Problem, *Context);
   if (!M)
     return makeError(Problem.getMessage());
-  return Program::load({std::move(M), std::move(Context)}, Globals, Quick);
+  return Program::load({std::move(M), std::move(Context)}, Globals, Quick, /*IsWatched=*/IsStock);
 }
 
 static Error loadIr(DeviceUnit &Unit) {
-  if (Error E = loadFile(Unit.Stem + ".stock.bc", Unit.Globals).moveInto(Unit.Stock))
+  if (Error E =
+          loadFile(Unit.Stem + ".stock.bc", Unit.Globals, /*IsStock=*/true).moveInto(Unit.Stock))
     return E;
-  return loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals).moveInto(Unit.Folded);
+  return loadFile(Unit.Stem + ".gridfold.bc", Unit.Globals, /*IsStock=*/false)
+      .moveInto(Unit.Folded);
 }
 
 static Error loadBuilt(DeviceUnit &Unit, StringRef Processor) {
@@ -62,8 +67,8 @@ static Error loadMachineCode(DeviceUnit &Unit) {
     return E;
   (*Own)->exportVariables(Unit.Globals);
   Unit.Folded = std::move(*Own);
-  consumeError(
-      loadFile(Unit.Stem + ".stock.bc", Unit.Globals, /*Quick=*/true).moveInto(Unit.Tracer));
+  consumeError(loadFile(Unit.Stem + ".stock.bc", Unit.Globals, /*IsStock=*/true, /*Quick=*/true)
+                   .moveInto(Unit.Tracer));
   return Error::success();
 }
 
@@ -181,10 +186,44 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
       Run.Grid[D] = Sizes.Grid[D] * Sizes.Block[D];
     return Run;
   };
-  return compareRuns({*Unit.Stock, Stock->Name, DispatchOf(Asked)},
-                     {*Picked.Unit->Folded, Picked.Name, DispatchOf(Launch)},
-                     Settings.Machine ? Unit.Tracer.get()
-                                      : static_cast<Program *>(Unit.Stock.get()));
+  constexpr uint64_t ThoroughLaunches = 2;
+  const bool IsThorough = Number <= ThoroughLaunches;
+  KernelOf Reference{*Unit.Stock, Stock->Name, DispatchOf(Asked)};
+  // Machine code cannot tell an atomic load from a plain one, so where there is IR that decides.
+  Reference.Launch.Checks = {true, IsThorough || !Unit.Tracer, IsMemoryWhole};
+  return compareRuns(
+      Reference, {*Picked.Unit->Folded, Picked.Name, DispatchOf(Launch)},
+      Settings.Machine ? Unit.Tracer.get() : static_cast<Program *>(Unit.Stock.get()), IsThorough);
+}
+
+/// Of a call in the program or in one of its libraries.
+static SourceLine lineOfCall(const void *Return) {
+  Dl_info Unused{};
+  link_map *Library = nullptr;
+  if (!Return ||
+      dladdr1(Return, &Unused, reinterpret_cast<void **>(&Library), RTLD_DL_LINKMAP) == 0)
+    return {};
+  const auto File = expectedToOptional(object::ObjectFile::createObjectFile(
+      *Library->l_name != 0 ? Library->l_name : "/proc/self/exe"));
+  return File ? SourceLine::of(*DWARFContext::create(*File->getBinary()),
+                               reinterpret_cast<uintptr_t>(Return) - 1 - Library->l_addr)
+              : SourceLine();
+}
+
+/// Returns whether any was new.
+static bool keepFindings(ArrayRef<Finding> Found, function_ref<std::string()> Launch,
+                         KernelVerdict &Kernel) {
+  constexpr size_t MaxFindings = 20;
+  const size_t Before = Kernel.Findings.size();
+  for (Finding Each : Found) {
+    if (Each.IsDoubtful || Kernel.Findings.size() == MaxFindings ||
+        any_of(Kernel.Findings, [&](const Finding &Earlier) { return Each.repeats(Earlier); }))
+      continue;
+    Each.AllocatedAt = lineOfCall(Each.Allocator);
+    Each.Launch = Launch();
+    Kernel.Findings.push_back(std::move(Each));
+  }
+  return Kernel.Findings.size() != Before;
 }
 
 void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunchConfig_t &Launch,
@@ -220,6 +259,7 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
   // The program may abort as soon as it finds work missing.
   const bool IsUrgent = IsSampled && (Result || !Kernel.WasSampled);
   Kernel.WasSampled |= IsSampled;
+  IsMemoryWhole &= !IsSampled && Result->Verdict != Sameness::Undecided;
   if (!Result)
     return IsUrgent ? save() : void();
   std::fwrite(Result->After.Output.data(), 1, Result->After.Output.size(), stdout);
@@ -235,16 +275,21 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
   const bool IsWorse = Result->Verdict > Kernel.Verdict;
   if (IsWorse || (Kernel.Verdict == Sameness::Same && isVariantName(Picked)))
     Kernel.Picked = Picked;
+  const auto Describe = [&] {
+    const hipLaunchConfig_t Asked = isWideName(Picked) ? askedFor(Launch, Arguments) : Launch;
+    return formatv("launch {0}, grid {1:$[ x ]}, block {2:$[ x ]}", Kernel.Launches,
+                   make_range(Asked.Grid.begin(), Asked.Grid.end()),
+                   make_range(Asked.Block.begin(), Asked.Block.end()))
+        .str();
+  };
   if (IsWorse) {
     Kernel.Verdict = Result->Verdict;
     Kernel.Why = Result->Why;
-    const hipLaunchConfig_t Asked = isWideName(Picked) ? askedFor(Launch, Arguments) : Launch;
-    Kernel.Launch = formatv("launch {0}, grid {1:$[ x ]}, block {2:$[ x ]}", Kernel.Launches,
-                            make_range(Asked.Grid.begin(), Asked.Grid.end()),
-                            make_range(Asked.Block.begin(), Asked.Block.end()));
+    Kernel.Launch = Describe();
   }
+  const bool HasNews = keepFindings(Result->Findings, Describe, Kernel);
   const bool IsDue = Clock::now() - LastSaved > 200ms;
-  if (Earlier == 0 || IsDue || IsWorse || IsUrgent)
+  if (Earlier == 0 || IsDue || IsWorse || IsUrgent || HasNews)
     save();
   if (IsDue && sys::Process::StandardErrIsDisplayed())
     errs() << formatv("\x1b[Kgridfold: {0,-50:50} launch {1}\r", functionName(Original),

@@ -44,6 +44,8 @@ private:
   /// For each variant, and each kernel that has none: whether it has had its launches.
   llvm::StringMap<bool> IsSampled;
   size_t LeftToSample = 0;
+  /// Every launch so far has run to its end.
+  bool IsMemoryWhole = true;
   /// When the program is to be stopped because its sample is complete.
   std::atomic<Clock::time_point> SampleEnd = Clock::time_point::max();
   Clock::time_point Deadline;

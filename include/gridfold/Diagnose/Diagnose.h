@@ -19,10 +19,11 @@ Frame frameOf(const llvm::Function &F);
 /// its launches.
 ModuleNotes explainModule(const DeviceModule &M, FunctionFilter Wanted);
 
-/// Adds to each kernel in \p Notes why it has scratch, and why its stack has no fixed size. The
-/// back end may yet prove a note wrong; see Report::addFigureNotes.
+/// Adds to each kernel in \p Notes why it has scratch, why its stack has no fixed size, and which
+/// of its atomics are loops. The back end may yet prove a note wrong; see Report::addFigureNotes.
 void addMemoryNotes(const DeviceModule &M, ModuleNotes &Notes);
 inline constexpr llvm::StringLiteral ScratchTopic = "scratch";
+inline constexpr llvm::StringLiteral AtomicTopic = "atomic";
 inline constexpr llvm::StringLiteral MovedToLds = "moved-to-lds";
 
 /// Emits what explainModule says of each kernel as remarks, if any are asked for.

@@ -33,7 +33,7 @@ struct Frame {
 };
 
 struct Note {
-  /// "need", "freed", "fact", "unknown", "scratch", "variant" or "finding".
+  /// "need", "freed", "fact", "unknown", "scratch", "atomic", "variant" or "finding".
   std::string Topic = {};
   /// Stable: an input's name, a fact's, or a Rule's.
   std::string Name = {};

@@ -81,6 +81,19 @@ inline constexpr Rule ImpossibleGrid{
 inline constexpr Rule LaunchLdsOverLimit{
     "launch-lds-over-limit", Severity::Error, "A launch whose static and dynamic LDS do not fit",
     "ask for less dynamic shared memory, or shrink the __shared__ arrays"};
+inline constexpr Rule PartialCluster{
+    "partial-cluster", Severity::Error, "A grid that is not a whole number of clusters",
+    "round the grid up to a multiple of the kernel's cluster_dims"};
+inline constexpr Rule IndexOverflow{
+    "index-overflow", Severity::Error, "An index that overflows at the sizes of a launch",
+    "convert one factor to size_t or int64_t before the arithmetic"};
+inline constexpr Rule NarrowBallot{
+    "narrow-ballot", Severity::Warning, "A ballot that is kept in 32 bits on a wave of 64",
+    "keep it in an unsigned long long, and use __popcll and __ffsll"};
+inline constexpr Rule ShuffleLeavesWave{
+    "shuffle-leaves-wave", Severity::Warning,
+    "A shuffle from a lane that a wave of 32 does not have",
+    "keep distances and lanes below the width of a wave on this GPU"};
 inline constexpr Rule Hostcall{
     "hostcall", Severity::Warning, "A kernel that needs the hostcall buffer",
     "build with -DNDEBUG or trap in place of assert; use -mprintf-kind=buffered for printf; "
@@ -94,7 +107,8 @@ inline constexpr std::array All{
     &CalleeBound,    &WavesDropped,        &WavesNoEffect,  &ClustersUnsupported,
     &OpenMPTeams,    &RegistersOverBudget, &LdsOverLimit,   &DefaultBoundSpills,
     &Hostcall,       &NotMeasured,         &BoundSpills,    &FrameTooLarge,
-    &DynamicStack,   &LaunchOverBound,     &ImpossibleGrid, &LaunchLdsOverLimit};
+    &DynamicStack,   &LaunchOverBound,     &ImpossibleGrid, &LaunchLdsOverLimit,
+    &PartialCluster, &IndexOverflow,       &NarrowBallot,   &ShuffleLeavesWave};
 
 } // namespace rules
 

@@ -20,10 +20,14 @@ struct LaunchComparison {
   bool IsWithinTolerance = false;
   RunResult Before = {};
   RunResult After = {};
+  /// In the stock kernel, if its launch has Checks.
+  std::vector<Finding> Findings = {};
 };
 
 /// \p StockIr shows whether the program itself allows for a difference. It may be null.
+/// With \p IsThorough, further runs look for the faults that one cannot show.
 /// DeviceMemory is left as \p Picked left it, if that ran.
-LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr);
+LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr,
+                             bool IsThorough = false);
 
 } // namespace gridfold

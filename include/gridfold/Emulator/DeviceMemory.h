@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <vector>
 
@@ -17,7 +18,8 @@ public:
   static DeviceMemory &get();
 
   /// Null if there is no room. Addresses are the same from run to run, relative to each other.
-  void *allocate(size_t Bytes);
+  /// An access a little outside one, or to one that was released lately, is in no other.
+  void *allocate(size_t Bytes, const void *Caller = nullptr);
   /// False if \p Address is not an allocation.
   bool release(void *Address);
   /// Memory of the program's own that kernels may reach too, until it is dropped. It is copied
@@ -27,6 +29,15 @@ public:
   size_t capacity() const { return Capacity; }
   /// The allocation that holds \p Address, by number from 1, and the offset into it; else 0, 0.
   std::pair<uint64_t, uint64_t> locate(const void *Address) const;
+  struct Allocation {
+    uintptr_t Begin;
+    size_t Asked;
+    uint64_t Number;
+    const void *Caller;
+    bool IsFreed = false;
+  };
+  /// Null if \p Address is further from them all than an index of 32 bits can take it.
+  const Allocation *nearest(uintptr_t Address) const;
 
   /// Starts to remember the present contents.
   void watch();
@@ -53,14 +64,12 @@ private:
   DeviceMemory();
 
   enum class Chunk : uint8_t { Clean, Saved, SavedWithReference };
-  struct Allocation {
-    size_t Bytes;
-    uint64_t Number;
-  };
   struct Copies {
     std::vector<uint8_t> Before, Reference;
   };
   size_t Capacity;
+  /// The bytes before Live that nothing can use.
+  size_t Moat;
   uint8_t *Live;
   uint8_t *Before;
   uint8_t *Reference;
@@ -71,8 +80,9 @@ private:
   std::atomic_flag IsSaving;
   std::vector<Chunk> Chunks;
   std::map<uint8_t *, Copies> Adopted;
-  std::map<const uint8_t *, Allocation> Allocations;
-  std::multimap<size_t, uint8_t *> Free;
+  std::map<uintptr_t, Allocation> Allocations;
+  /// By size, in the order of their release.
+  std::map<size_t, std::deque<uintptr_t>> Free;
 };
 
 } // namespace gridfold

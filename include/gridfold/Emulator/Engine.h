@@ -29,6 +29,7 @@ struct Dispatch {
   bool Reversed = false;
   /// For a comparison: one program has both kernels, and there never was any IR.
   bool IsOneBuild = false;
+  Scrutiny Checks = {};
 };
 
 struct RunResult {
@@ -48,6 +49,10 @@ struct RunResult {
   std::string Errors = {};
   /// Of the messages in any order, since a GPU does not fix the order of its work-items.
   uint64_t PrintedHash = 0;
+  /// One for each instruction at fault.
+  std::vector<Finding> Findings = {};
+  /// These are faults only if a result depends on them.
+  std::vector<Finding> UnwrittenReads = {};
 };
 
 /// The addresses of device globals, by name. Two builds of one source share them.

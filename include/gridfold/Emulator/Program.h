@@ -13,9 +13,11 @@ namespace gridfold {
 
 class Program final : public Engine {
 public:
-  /// \p Quick trades the speed of the code for the speed of loading it.
-  static llvm::Expected<std::unique_ptr<Program>>
-  load(llvm::orc::ThreadSafeModule M, GlobalAddresses &Globals, bool Quick = false);
+  /// \p Quick trades the speed of the code for the speed of loading it. Only with \p IsWatched can
+  /// a run have findings.
+  static llvm::Expected<std::unique_ptr<Program>> load(llvm::orc::ThreadSafeModule M,
+                                                       GlobalAddresses &Globals, bool Quick = false,
+                                                       bool IsWatched = false);
   ~Program() override;
 
   RunResult run(llvm::StringRef Kernel, const Dispatch &Launch) override;

@@ -4,6 +4,7 @@
 
 #include "llvm/Support/JSON.h"
 
+#include "gridfold/Emulator/Findings.h"
 #include "gridfold/Support/JsonFields.h"
 
 #include <string>
@@ -55,6 +56,7 @@ struct KernelVerdict {
   std::vector<TakenKernel> Taken;
   /// Some launches or groups did not run, so the program's own results are incomplete.
   bool WasSampled = false;
+  std::vector<Finding> Findings;
 };
 
 struct Verification {

@@ -97,6 +97,8 @@ struct LaunchSite {
   std::string Obstacle = {};
   /// It adds a node to a graph.
   bool IsNode = false;
+  /// If the block follows from the device's `warpSize`: its fewest threads when that is 32, and 64.
+  std::vector<uint64_t> ThreadsByWave = {};
 
   bool operator==(const LaunchSite &) const = default;
 };

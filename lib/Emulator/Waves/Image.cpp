@@ -21,6 +21,8 @@ Expected<std::unique_ptr<Image>> Image::load(MemoryBufferRef Object, StringRef C
     return E;
   if (Error E = Loaded->loadSymbols(*Elf))
     return E;
+  if (Elf->hasDebugInfo())
+    Loaded->File = MemoryBuffer::getMemBufferCopy(Object.getBuffer());
   if (TwinOf)
     Loaded->pairWith(*TwinOf);
   for (const Symbol &Each : Loaded->symbols())
@@ -185,6 +187,14 @@ std::vector<const Image::Symbol *> Image::prepare(uint64_t Entry) {
       if (Each.Is == Symbol::Function)
         Add(Each);
   return All;
+}
+
+SourceLine Image::lineOf(const Instruction &I) {
+  if (File && !Lines) {
+    Parsed = cantFail(ObjectFile::createELFObjectFile(*File));
+    Lines = DWARFContext::create(*Parsed);
+  }
+  return Lines ? SourceLine::of(*Lines, I.Address - Base) : SourceLine();
 }
 
 const Instruction *Image::instructionAt(uint64_t Address) const {

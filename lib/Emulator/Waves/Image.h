@@ -9,6 +9,7 @@
 #include "Decoder.h"
 #include "gridfold/Emulator/UnitHashes.h"
 
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ELFObjectFile.h"
 
 #include <map>
@@ -46,6 +47,7 @@ public:
   std::vector<const Symbol *> prepare(uint64_t Entry);
   /// Null unless a decoded instruction starts there.
   const Instruction *instructionAt(uint64_t Address) const;
+  SourceLine lineOf(const Instruction &I);
 
 private:
   Image(llvm::StringRef Cpu, const Isa &Set) : Reader(Cpu, Set) {}
@@ -59,6 +61,10 @@ private:
   void decode(Symbol &Function) const;
 
   Decoder Reader;
+  /// The object, if it has line tables, and those once they are needed.
+  std::unique_ptr<llvm::MemoryBuffer> File;
+  std::unique_ptr<llvm::object::ObjectFile> Parsed;
+  std::unique_ptr<llvm::DWARFContext> Lines;
   uint64_t Base = 0;
   llvm::MutableArrayRef<uint8_t> Bytes;
   std::vector<uint8_t> Storage;

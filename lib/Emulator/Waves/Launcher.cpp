@@ -113,6 +113,10 @@ public:
   /// Runs blocks until none is left, or until another thread has failed.
   void work(RunResult &Result) {
     Block B = Empty;
+    BlockWatch Watch(Launch, B.Lds.data(), Set.WaveSize, /*RunsInStep=*/true, [](uint64_t Offset) {
+      return "offset " + std::to_string(Offset) + " of the block's LDS";
+    });
+    B.Watch = Launch.Checks.OfAddresses ? &Watch : nullptr;
     const size_t Count = divideCeil(volume(Launch.Block), Set.WaveSize);
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would clear registers that no kernel uses.
     const auto Waves = std::make_unique_for_overwrite<Wave[]>(Count);
@@ -125,7 +129,7 @@ public:
     runGuarded(Launch.TimeoutSeconds, Result, [&] {
       for (uint64_t Step = Taken++; Step < Sample.size() && !HasFailed; Step = Taken++)
         if (const std::optional<GroupSample::Group> Next = Sample.at(Step))
-          runBlock(*Next, Waves.get());
+          Watch.begin(*Next, Step, Sample.size()), runBlock(*Next, Waves.get(), Watch);
     });
     if (Result.End != RunResult::Finished)
       HasFailed = true;
@@ -202,7 +206,7 @@ private:
   }
 
   /// Each wave runs until it ends or reaches a barrier, which opens when all have done so.
-  void runBlock(const GroupSample::Group &Group, Wave *First) const {
+  void runBlock(const GroupSample::Group &Group, Wave *First, BlockWatch &Watch) const {
     const MutableArrayRef Waves(First, divideCeil(volume(Group.Size), Set.WaveSize));
     std::ranges::fill(First->Group->Lds, 0);
     Dim3<uint32_t> Id{};
@@ -216,12 +220,20 @@ private:
       W.IsIndexing = false;
       W.State = Wave::AtBarrier;
       W.Next = Entry;
+      W.FirstThread = Number * Set.WaveSize;
     }
-    while (any_of(Waves, [](const Wave &W) { return W.State != Wave::Done; }))
-      for (size_t Step = 0; Step < Waves.size(); ++Step)
-        if (Wave &W = Waves[Launch.Reversed ? Waves.size() - 1 - Step : Step];
-            W.State != Wave::Done)
-          runWave(W);
+    for (; any_of(Waves, [](const Wave &W) { return W.State != Wave::Done; });
+         Watch.openBarrier()) {
+      for (size_t Step = 0; Step < Waves.size(); ++Step) {
+        Wave &W = Waves[Launch.Reversed ? Waves.size() - 1 - Step : Step];
+        if (W.State == Wave::Done)
+          continue;
+        W.Last = nullptr;
+        runWave(W);
+        W.State == Wave::Done ? Watch.end(W.Last, W.FirstThread)
+                              : Watch.arrive(W.Next - 1, W.FirstThread);
+      }
+    }
   }
 
   static void runWave(Wave &W) {
@@ -298,10 +310,22 @@ RunResult launch(Image &Code, const Kernel &K, const Dispatch &Launch) {
     return std::pair(A.End, A.Fault.size()) < std::pair(B.End, B.Fault.size());
   });
   All.Counts = {};
-  for (const RunResult &Each : Results)
+  All.Findings.clear();
+  All.UnwrittenReads.clear();
+  for (const RunResult &Each : Results) {
     All.Counts += Each.Counts;
+    append_range(All.Findings, Each.Findings);
+    append_range(All.UnwrittenReads, Each.UnwrittenReads);
+  }
+  // Whichever thread ran a block, the first that is at fault is the one to tell of.
+  for (std::vector<Finding> *List : {&All.Findings, &All.UnwrittenReads})
+    sort(*List, [](const Finding &A, const Finding &B) {
+      return std::ranges::lexicographical_compare(reverse(A.Block), reverse(B.Block));
+    });
   All.Operations = All.Counts.total();
   All.WasSampled = Blocks.sample().isPartial();
+  locateFindings(
+      All, [&](const void *Site) { return Code.lineOf(*static_cast<const Instruction *>(Site)); });
   All.WasInOrder = Threads == 1;
   return All;
 }

@@ -138,6 +138,53 @@ void reclassify(Wave &W, const Instruction &I, const Addresses &At) {
   ++W.Group->Counts.ByClass[Where == Aperture::Lds ? Executed::Lds : Executed::Scratch];
 }
 
+void watchLane(Wave &W, const Access &A, U64 Address, const Instruction &I, Region &Fine) {
+  Block &B = *W.Group;
+  const auto Stray = [&](StringRef Object, uint64_t Size) {
+    B.Watch->report(faults::OutOfBounds, A, nullptr,
+                    [&] { return describeStray(A, static_cast<I32>(Address), Object, Size); });
+  };
+  // The compiler widens a load as far as it knows its alignment to make that safe.
+  if (!isInAperture(Address))
+    Fine = B.Watch->checkGlobal(A, Address, A.Writes ? 1 : bit_ceil(A.Bytes), 0);
+  else if (static_cast<Aperture>(Hi_32(Address)) == Aperture::Scratch &&
+           Lo_32(Address) + A.Bytes > B.ScratchBytes)
+    Stray("its scratch", B.ScratchBytes);
+  else if (static_cast<Aperture>(Hi_32(Address)) != Aperture::Lds)
+    return;
+  else if (Lo_32(Address) + A.Bytes > B.Lds.size())
+    Stray("the block's LDS", B.Lds.size());
+  else if (B.Watch->FollowsLds && (!A.Writes || I.Op))
+    B.Watch->readLds(A, Lo_32(Address));
+}
+
+/// Before an access.
+void watch(Wave &W, const Instruction &I, const Addresses &At, bool Writes) {
+  if (!W.Group->Watch)
+    return;
+  if (W.exec() != 0 && (I.In == Instruction::Lds ||
+                        (Writes && I.In != Instruction::Scratch && I.In != Instruction::Buffer)))
+    W.Last = &I;
+  Region Fine;
+  if (I.In == Instruction::Lds && !W.Group->Watch->FollowsLds)
+    Fine = {addressIn(Aperture::Lds), W.Group->Lds.size()};
+  forEachLane(W.exec(), [&](unsigned L) {
+    if (!Fine.holds(At[L], I.Bytes))
+      watchLane(W, {&I, W.FirstThread + L, I.Bytes, Writes, I.Op != nullptr}, At[L], I, Fine);
+  });
+}
+
+/// After a store.
+void watchWritten(Wave &W, const Instruction &I, const Addresses &At) {
+  const Region Lds{addressIn(Aperture::Lds), W.Group->Lds.size()};
+  if (W.Group->Watch && W.Group->Watch->FollowsLds)
+    forEachLane(W.exec(), [&](unsigned L) {
+      if (Lds.holds(At[L], I.Bytes))
+        W.Group->Watch->wroteLds({&I, W.FirstThread + L, I.Bytes, true, I.Op != nullptr},
+                                 Lo_32(At[L]));
+    });
+}
+
 /// The inner loops of tiled kernels are mostly this: every lane reads whole words inside the LDS.
 /// False if it is another load.
 template <unsigned Words>
@@ -164,6 +211,7 @@ template <unsigned Bytes> void load(Wave &W, const Instruction &I) {
     At[Part] = addressesOf(W, I, Part);
   reclassify(W, I, At[0]);
   for (unsigned Part = 0; Part < I.Parts; ++Part) {
+    watch(W, I, At[Part], /*Writes=*/false);
     Lanes *To = &W.V[I.Result.Index + Part * Words];
     if (Bytes >= 4 && loadWholeWave<Words>(W, I, At[Part], To))
       continue;
@@ -186,6 +234,7 @@ template <unsigned Bytes> void store(Wave &W, const Instruction &I) {
     const Addresses At = addressesOf(W, I, Part);
     if (Part == 0)
       reclassify(W, I, At);
+    watch(W, I, At, /*Writes=*/true);
     const Operand &From = I.Sources[Data + Part];
     forEachLane(W.exec(), [&](unsigned L) {
       std::array<U32, (Bytes + 3) / 4> Written;
@@ -193,6 +242,7 @@ template <unsigned Bytes> void store(Wave &W, const Instruction &I) {
         Written[Word] = W.V[From.Index + Word][L] >> From.Shift;
       std::memcpy(locate(W, I, L, At[L]), Written.data(), Bytes);
     });
+    watchWritten(W, I, At);
   }
 }
 
@@ -200,6 +250,7 @@ template <unsigned Bytes> void store(Wave &W, const Instruction &I) {
 void runAtomic(Wave &W, const Instruction &I) {
   const Addresses At = addressesOf(W, I, 0);
   reclassify(W, I, At);
+  watch(W, I, At, /*Writes=*/true);
   forEachLane(W.exec(), [&](unsigned L) {
     uint8_t *Bytes = locate(W, I, L, At[L]);
     U64 Old = 0;
@@ -210,10 +261,15 @@ void runAtomic(Wave &W, const Instruction &I) {
     for (unsigned Word = 0; I.Result.Is == Operand::Vector && Word < I.Result.Words; ++Word)
       W.V[I.Result.Index + Word][L] = Old >> 32 * Word;
   });
+  watchWritten(W, I, At);
 }
 
 void loadScalars(Wave &W, const Instruction &I) {
   const U64 Address = W.read(I.Sources[Base]) + W.read(I.Sources[LaneAddress]) + I.Offsets[0];
+  // It may be widened further than a vector load, and runs even with every lane off.
+  if (W.Group->Watch && !isInAperture(Address) && W.exec() != 0)
+    W.Group->Watch->checkGlobal(
+        {&I, W.FirstThread + countr_zero(W.exec()), std::min<U64>(I.Bytes, 4)}, Address, 4, 0);
   U32 &First = W.S[I.Result.Index] = 0;
   std::memcpy(&First, locate(W, I, 0, alignDown(Address, std::min<U64>(I.Bytes, 4))), I.Bytes);
   if (I.Result.ExtendsSign)

@@ -3,7 +3,7 @@
 /// follow AMD's ISA manuals for Vega, CDNA and RDNA, and use nothing of the IR engine's.
 #pragma once
 
-#include "../Run.h"
+#include "../BlockWatch.h"
 #include "Isa.h"
 #include "gridfold/AMDGPU/KernelFigures.h"
 
@@ -97,6 +97,8 @@ struct Block {
   uint32_t ScratchBytes = 0;
   std::array<uint16_t, 3> Registers{};
   Executed Counts;
+  /// Null if the run looks for no faults.
+  BlockWatch *Watch = nullptr;
 };
 
 struct Wave {
@@ -138,6 +140,10 @@ struct Wave {
   enum Status : uint8_t { Running, AtBarrier, Done } State;
   const Instruction *Next;
   Block *Group;
+  /// The number of its first thread in the block.
+  uint32_t FirstThread;
+  /// See BlockWatch::end.
+  const Instruction *Last;
   /// The address that the hardware gave this wave's scratch, and its lanes' bytes one after
   /// another.
   uint64_t ScratchBase;

@@ -50,7 +50,8 @@ Report checkIR(Module &M, StringRef Input) {
   Own.addFigureNotes(/*HasReadIR=*/true);
   findBoundsWithoutSpills(M, Own);
   for (ReportRow &Row : Own.Rows) {
-    erase_if(Row.Notes, [](const Note &N) { return N.Topic == ScratchTopic; });
+    erase_if(Row.Notes,
+             [](const Note &N) { return N.Topic == ScratchTopic || N.Topic == AtomicTopic; });
     for (Note &N : Row.Notes)
       if (N.Chain.empty() && Notes.HasLines)
         N.Chain = {frameOf(*M.getFunction(Row.Name))};

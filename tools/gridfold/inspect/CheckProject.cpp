@@ -24,8 +24,8 @@ void addLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites, Report &Into) {
     if (Row.After)
       StaticLds[sourceName(Row.Name)] = Row.After->LdsBytes;
   }
-  for (auto &[Kernel, Fault] : findLaunchFaults(M, Sites, StaticLds))
-    Rows[Kernel->getName()]->Notes.push_back(std::move(Fault));
+  for (LaunchFault &Fault : findLaunchFaults(M, Sites, StaticLds))
+    Rows[Fault.Kernel->getName()]->Notes.push_back(std::move(Fault.Said));
 }
 
 struct Outcome {

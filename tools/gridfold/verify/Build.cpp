@@ -14,6 +14,8 @@ namespace gridfold {
 namespace {
 
 constexpr StringLiteral SpirvArchitecture = "amdgcnspirv";
+/// For the findings. It changes no code.
+constexpr StringLiteral Lines = "-gline-tables-only";
 
 std::string architectureOf(const CommandLine &Job) {
   return isSpirvFrontEnd(Job) ? SpirvArchitecture.str()
@@ -102,7 +104,7 @@ Error runCc(const LauncherOptions &Options, const CommandLine &Command, Workspac
 
 CommandLine linkedForCpu(const CommandLine &Command, const VerifyOptions &Options,
                          const std::string &Program, const Workspace &Space) {
-  CommandLine Link{"-o", Program};
+  CommandLine Link{"-Xarch_host", Lines.str(), "-o", Program};
   for (const std::string &Word : {Space.path("missing.o"), Options.Runtime,
                                   "-rpath=" + sys::path::parent_path(Options.Runtime).str()})
     append_values(Link, "-Xlinker", Word);
@@ -147,7 +149,7 @@ Expected<BuildSummary> buildForCpu(const Plan &P, const VerifyOptions &Options, 
   BuildSummary Summary;
   if (!IsSpirv && !Options.Limits.Machine)
     Summary.IrJob = Jobs.front();
-  Summary.StockCommand = withFlags(Command, {"-w"});
+  Summary.StockCommand = withFlags(Command, {"-w", "-Xarch_device", Lines.str()});
   if (IsSpirv || !First.empty())
     Summary.StockCommand = withFlags(
         Summary.StockCommand, {"--no-offload-arch=all", IsSpirv ? DefaultArchitectureFlag.str()

@@ -100,8 +100,40 @@ std::vector<std::string> coverageLines(const RunCoverage &Ran) {
   return Lines;
 }
 
+std::string describe(const Finding &F) {
+  return formatv("thread ({0:$[, ]}) of block ({1:$[, ]}) {2}",
+                 make_range(F.Thread.begin(), F.Thread.end()),
+                 make_range(F.Block.begin(), F.Block.end()), F.Text);
+}
+
+/// Each with what it is.
+SmallVector<std::pair<StringRef, SourceLine>> otherLinesOf(const Finding &F) {
+  SmallVector<std::pair<StringRef, SourceLine>> Lines{
+      {F.Name == faults::IndexOverflow ? "the access" : "the other thread", F.Other},
+      {"the allocation", F.AllocatedAt}};
+  erase_if(Lines, [](const auto &Each) { return Each.second.Line == 0; });
+  return Lines;
+}
+
+void printFindings(const KernelVerdict &K, raw_ostream &OS) {
+  for (const Finding &F : K.Findings) {
+    OS << formatv("{0}error: in {1}, {2} [{3}]\n", F.At.Line == 0 ? "" : F.At.text() + ": ",
+                  functionName(K.Name), describe(F), F.Name);
+    for (const auto &[What, Where] : otherLinesOf(F))
+      OS << formatv("{0}: note: {1} is here\n", Where.text(), What);
+    OS << "  in " << F.Launch
+       << (F.At.Line == 0 ? "; build with -gline-tables-only to see the line" : "") << '\n';
+  }
+}
+
 std::string verdictLine(const VerificationReport &Report) {
-  const std::string Start = ("Verdict: " + nameOf(Report.verdict()) + ". ").str();
+  const std::string Start =
+      ("Verdict: " + nameOf(Report.verdict()) +
+       (Report.findings() == 0
+            ? ""
+            : ", with " + counted(Report.findings(), "fault") + " in the program") +
+       ". ")
+          .str();
   if (Report.Ran.KernelsRun == 0)
     return Start + "No launch was compared.";
   return Start + (Report.RanMachineCode
@@ -144,6 +176,13 @@ Sameness VerificationReport::verdict() const {
   return Worst;
 }
 
+size_t VerificationReport::findings() const {
+  size_t Count = 0;
+  for (const KernelVerdict &Kernel : Run.Kernels)
+    Count += Kernel.Findings.size();
+  return Count;
+}
+
 bool VerificationReport::failedOnSample() const {
   return ProgramStatus == ChildProcess::SignalStatus + SIGABRT && isSampled(Run);
 }
@@ -161,6 +200,7 @@ json::Value toJSON(const VerificationReport &Report) {
   json::Value Result = Report.Run;
   json::Object &Object = *Result.getAsObject();
   Object["verdict"] = nameOf(Report.verdict());
+  Object["findings"] = Report.findings();
   Object["why_different"] = Report.WhyDifferent;
   Object["processor"] = gpuOf(Report.Build);
   Object["kernels_in_program"] = Report.Ran.Kernels;
@@ -206,6 +246,8 @@ void printVerification(const VerificationReport &Report, raw_ostream &OS) {
   if (const auto [Before, After] = totalsOf(Report.Run);
       Report.RanMachineCode && Before.total() != 0)
     OS << "In all: " << describeCounts(Before, After) << '\n';
+  for (const KernelVerdict &K : Report.Run.Kernels)
+    printFindings(K, OS);
   if (!Report.Run.WhyUndecided.empty())
     OS << "undecided  " << Report.Run.WhyUndecided << '\n';
   if (!Report.WhyDifferent.empty())
@@ -247,6 +289,13 @@ Report reportOf(const VerificationReport &Verified) {
                          K.Verdict == Sameness::Same ? describeSame(K, Verified)
                                                      : K.Why + ", in " + K.Launch + ", assuming " +
                                                            factsInUse(K, Verified.Build)});
+    for (const Finding &F : K.Findings) {
+      Note &Own = Row.Notes.emplace_back(
+          Note{"finding", F.Name, Severity::Error, describe(F) + ", in " + F.Launch});
+      Own.Chain = {{functionName(K.Name), F.At.File, F.At.Line}};
+      for (const auto &[What, Where] : otherLinesOf(F))
+        Own.Text += formatv("; {0} is at {1}", What, Where.text());
+    }
   }
   if (isSampled(Verified.Run))
     Result.Remarks.emplace_back("Only a sample was run.");

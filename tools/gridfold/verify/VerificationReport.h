@@ -30,6 +30,7 @@ struct VerificationReport {
   /// The program aborted, as its own checks do when they find the work missing that was left out.
   bool failedOnSample() const;
   Sameness verdict() const;
+  size_t findings() const;
   std::string describeCoverage() const;
 };
 

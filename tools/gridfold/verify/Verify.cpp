@@ -169,6 +169,9 @@ Expected<VerificationReport> buildAndRun(const VerifyOptions &Options, Workspace
   Verification &All = Report.Run;
   if (Error E = verdictsIn(Space.directory()).moveInto(All))
     return E;
+  for (KernelVerdict &Kernel : All.Kernels)
+    erase_if(Kernel.Findings,
+             [&](const Finding &F) { return is_contained(Options.Allow, F.Name); });
   if (Options.Limits.IsBuilt)
     Report.Build.Processor = All.Processor;
   Report.Ran = RunCoverage::of(All, contentsOrEmpty(Space.directory() + RegisteredFile.str()));
@@ -201,6 +204,10 @@ Expected<int> runVerify(const VerifyOptions &Given) {
   Options.Limits.Machine |= Options.Limits.IsBuilt;
   if (!sys::fs::exists(Options.Runtime))
     return fileError(Options.Runtime, "missing; install gridfold again");
+  for (const std::string &Name : Options.Allow)
+    if (!is_contained(faults::All, Name))
+      return makeError("there is no finding named '" + Name + "'; the names are " +
+                       join(faults::All, ", "));
   auto Space = Workspace::create();
   if (!Space)
     return Space.takeError();
@@ -213,6 +220,8 @@ Expected<int> runVerify(const VerifyOptions &Given) {
     return E;
   constexpr int CouldNotDecide = 3;
   const Sameness Verdict = Report->verdict();
+  if (Report->findings() != 0)
+    return 1;
   return Verdict == Sameness::Undecided ? CouldNotDecide
                                         : static_cast<int>(Verdict != Sameness::Same);
 }

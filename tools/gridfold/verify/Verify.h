@@ -17,11 +17,14 @@ struct VerifyOptions {
   std::string Runtime;
   VerifySettings Limits{.Directory = "", .Processor = "", .TimeoutSeconds = 600};
   bool NeedsAllVariants = false;
+  /// The names of findings to leave out.
+  std::vector<std::string> Allow;
   /// With JSON, the program's own standard output goes to standard error.
   OutputOptions Output;
 };
 
-/// Returns 1 if a launch differs or is refused, 0 if all are the same, and otherwise 3.
+/// Returns 1 if a launch differs, is refused or has a finding, 0 if all are the same, and
+/// otherwise 3.
 llvm::Expected<int> runVerify(const VerifyOptions &Options);
 
 } // namespace gridfold

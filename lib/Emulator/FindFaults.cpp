@@ -1,0 +1,72 @@
+#include "FindFaults.h"
+
+#include "gridfold/Emulator/DeviceMemory.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+
+namespace gridfold {
+
+static void add(const Finding &New, std::vector<Finding> &Into) {
+  const auto IsCause = [&](const Finding &Earlier) {
+    const bool IsItsAccess =
+        New.Site == Earlier.OtherSite || (New.At.Line != 0 && New.At == Earlier.Other);
+    return New.repeats(Earlier) ||
+           (Earlier.Name == faults::IndexOverflow && New.Name == faults::OutOfBounds &&
+            IsItsAccess) ||
+           (Earlier.Name == faults::LdsRace && New.Name == faults::UnwrittenLds &&
+            (IsItsAccess || New.Site == Earlier.Site));
+  };
+  if (none_of(Into, IsCause))
+    Into.push_back(New);
+}
+
+void addFindings(const RunResult &Run, std::vector<Finding> &Into) {
+  for (const Finding &Each : Run.Findings)
+    add(Each, Into);
+}
+
+// Most such reads are for threads whose values are thrown away. So the kernel runs again with
+// another value in their place, for ever fewer of them until one is left that changes a result.
+void findUsedReads(KernelOf Stock, const RunResult &Run, double Seconds,
+                   std::vector<Finding> &Into) {
+  Stock.Launch.TimeoutSeconds = Seconds;
+  const auto Matter = [&](ArrayRef<Finding> Reads) {
+    const auto Sites = map_to_vector(Reads, std::mem_fn(&Finding::Site));
+    Stock.Launch.Checks.Poisoned = Sites;
+    const RunResult Again = Stock.run();
+    const bool Differs = Again.End != Run.End || Again.PrintedHash != Run.PrintedHash ||
+                         !DeviceMemory::get().differences().empty();
+    DeviceMemory::get().rewind();
+    return Differs;
+  };
+  const SmallVector<Finding, 0> Sure(
+      make_filter_range(Run.UnwrittenReads, [](const Finding &F) { return !F.IsDoubtful; }));
+  ArrayRef<Finding> Left = Sure;
+  // A race can change the results by itself.
+  if (Left.empty() || !Matter(Left) || Matter({}))
+    return;
+  while (Left.size() > 1)
+    Left = Matter(Left.take_front(Left.size() / 2)) ? Left.take_front(Left.size() / 2)
+                                                    : Left.drop_front(Left.size() / 2);
+  add(Left.front(), Into);
+}
+
+bool findInSample(KernelOf Stock, std::vector<Finding> &Into) {
+  constexpr uint64_t MaxGroups = 8;
+  constexpr double MaxSeconds = 2;
+  Dispatch &Launch = Stock.Launch;
+  Launch.MaxGroups = Launch.MaxGroups == 0 ? MaxGroups : std::min(Launch.MaxGroups, MaxGroups);
+  Launch.Bundle = 1;
+  Launch.TimeoutSeconds = std::min(Launch.TimeoutSeconds, MaxSeconds);
+  Launch.Checks.OfBlocks = true;
+  const RunResult Run = Stock.run();
+  addFindings(Run, Into);
+  DeviceMemory::get().keepAsReference();
+  if (Run.End == RunResult::Finished)
+    findUsedReads(Stock, Run, MaxSeconds, Into);
+  return Run.End == RunResult::Finished;
+}
+
+} // namespace gridfold

@@ -1,0 +1,20 @@
+/// \file
+/// Turns what runs of a stock kernel have seen into findings.
+#pragma once
+
+#include "gridfold/Emulator/CompareRuns.h"
+
+namespace gridfold {
+
+/// Leaves out what repeats a finding, or only follows from one.
+void addFindings(const RunResult &Run, std::vector<Finding> &Into);
+
+/// Adds those of \p Run's unwritten reads on which a result depends. DeviceMemory must have that
+/// run's result as its reference, and is left rewound.
+void findUsedReads(KernelOf Stock, const RunResult &Run, double Seconds,
+                   std::vector<Finding> &Into);
+
+/// Runs a few of the launch's blocks, and rewinds. False if that did not show how they end.
+bool findInSample(KernelOf Stock, std::vector<Finding> &Into);
+
+} // namespace gridfold
