@@ -49,7 +49,7 @@ public:
     Thread = Which;
     Values.clear();
     for (Argument &A : Kernel.args())
-      Values[&A] = stateOf(argument(A, std::nullopt, A.getType()));
+      Values[&A] = stateOf(argument(A, 0, A.getType()));
     BasicBlock *Block = &Kernel.getEntryBlock();
     for (unsigned Steps = 0; Block && Steps < MaxSteps; Block = leave(*Block))
       for (Instruction &I : make_range(Block->getFirstNonPHIIt(), Block->end())) {
@@ -72,11 +72,13 @@ private:
     return isa<Constant>(V) ? stateOf(cast<Constant>(V)) : Values.lookup(V);
   }
 
-  Constant *argument(const Argument &A, std::optional<uint64_t> Field, Type *T) const {
+  Constant *argument(const Argument &A, uint64_t Offset, Type *T) const {
     for (const ArgumentFact &Fact : L.Arguments)
-      if (Fact.Index == A.getArgNo() && Fact.Field.value_or(0) == Field.value_or(0) &&
-          Fact.isExact() && T->isIntegerTy(8 * Fact.Bytes))
-        return ConstantInt::get(T, Fact.Min);
+      if (const uint64_t Within = Offset - Fact.Field.value_or(0);
+          Fact.Index == A.getArgNo() && Fact.isExact() && T->isIntegerTy() && Within < Fact.Bytes &&
+          T->getIntegerBitWidth() <= 8 * (Fact.Bytes - Within))
+        return ConstantInt::get(
+            T, APInt(64, Fact.Min).extractBits(T->getIntegerBitWidth(), 8 * Within));
     return nullptr;
   }
 

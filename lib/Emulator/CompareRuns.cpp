@@ -99,7 +99,7 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, 
   DeviceMemory &Memory = DeviceMemory::get();
   LaunchComparison Result;
   const bool IsOneKernel = &Stock.Code == &Picked.Code && Stock.Name == Picked.Name;
-  if (!IsOneKernel || IsThorough)
+  if (!IsOneKernel || IsThorough || Stock.Launch.Checks.OfBlocks)
     Memory.watch();
   auto Conclude = [&](Sameness Verdict, std::string Why) {
     Memory.commit();
@@ -120,12 +120,14 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, 
   // Only a kernel that takes far longer than its original is taken to hang.
   Picked.Launch.TimeoutSeconds =
       1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
-  const bool Probes = IsThorough && !Result.Before.UnwrittenReads.empty();
+  if (!IsThorough)
+    Result.Before.UnwrittenReads.clear();
+  const bool Probes = needsConfirming(Result.Before);
   if (IsOneKernel && !Probes)
     return Conclude(Sameness::Same, "");
   Memory.keepAsReference();
   if (Probes)
-    findUsedReads(Stock, Result.Before, Picked.Launch.TimeoutSeconds, Result.Findings);
+    confirmFindings(Stock, Result.Before, Picked.Launch.TimeoutSeconds, Result.Findings);
   Stock.Launch.Checks = {};
   Result.After = Picked.run();
   if (Result.After.End == RunResult::Unsupported)

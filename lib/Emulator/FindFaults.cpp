@@ -13,6 +13,7 @@ static void add(const Finding &New, std::vector<Finding> &Into) {
     const bool IsItsAccess =
         New.Site == Earlier.OtherSite || (New.At.Line != 0 && New.At == Earlier.Other);
     return New.repeats(Earlier) ||
+           (New.At.Line == 0 && Earlier.At.Line != 0 && New.Name == Earlier.Name) ||
            (Earlier.Name == faults::IndexOverflow && New.Name == faults::OutOfBounds &&
             IsItsAccess) ||
            (Earlier.Name == faults::LdsRace && New.Name == faults::UnwrittenLds &&
@@ -22,24 +23,38 @@ static void add(const Finding &New, std::vector<Finding> &Into) {
     Into.push_back(New);
 }
 
+static bool isRace(const Finding &F) { return F.Name == faults::LdsRace; }
+
 void addFindings(const RunResult &Run, std::vector<Finding> &Into) {
   for (const Finding &Each : Run.Findings)
-    add(Each, Into);
+    if (!isRace(Each) || Run.End != RunResult::Finished)
+      add(Each, Into);
 }
 
-// Most such reads are for threads whose values are thrown away. So the kernel runs again with
-// another value in their place, for ever fewer of them until one is left that changes a result.
-void findUsedReads(KernelOf Stock, const RunResult &Run, double Seconds,
-                   std::vector<Finding> &Into) {
+bool needsConfirming(const RunResult &Run) {
+  return !Run.UnwrittenReads.empty() || any_of(Run.Findings, isRace);
+}
+
+// Libraries let every thread load what only some go on to use, so many such reads do no harm.
+void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
+                     std::vector<Finding> &Into) {
   Stock.Launch.TimeoutSeconds = Seconds;
+  const auto Differs = [&](const Scrutiny &With) {
+    KernelOf Changed = Stock;
+    Changed.Launch.Checks = With;
+    const RunResult Again = Changed.run();
+    const bool Result = Again.End != Run.End || Again.PrintedHash != Run.PrintedHash ||
+                        !DeviceMemory::get().differences().empty();
+    DeviceMemory::get().rewind();
+    return Result;
+  };
+  if (any_of(Run.Findings, isRace) && Differs({.SwapsWaves = true}))
+    for (const Finding &Each : make_filter_range(Run.Findings, isRace))
+      add(Each, Into);
+  // Ever fewer reads get another value, until one is left that changes a result.
   const auto Matter = [&](ArrayRef<Finding> Reads) {
     const auto Sites = map_to_vector(Reads, std::mem_fn(&Finding::Site));
-    Stock.Launch.Checks.Poisoned = Sites;
-    const RunResult Again = Stock.run();
-    const bool Differs = Again.End != Run.End || Again.PrintedHash != Run.PrintedHash ||
-                         !DeviceMemory::get().differences().empty();
-    DeviceMemory::get().rewind();
-    return Differs;
+    return Differs({.OfAddresses = true, .OfBlocks = true, .Poisoned = Sites});
   };
   const SmallVector<Finding, 0> Sure(
       make_filter_range(Run.UnwrittenReads, [](const Finding &F) { return !F.IsDoubtful; }));
@@ -65,7 +80,7 @@ bool findInSample(KernelOf Stock, std::vector<Finding> &Into) {
   addFindings(Run, Into);
   DeviceMemory::get().keepAsReference();
   if (Run.End == RunResult::Finished)
-    findUsedReads(Stock, Run, MaxSeconds, Into);
+    confirmFindings(Stock, Run, MaxSeconds, Into);
   return Run.End == RunResult::Finished;
 }
 

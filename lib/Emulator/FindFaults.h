@@ -6,13 +6,15 @@
 
 namespace gridfold {
 
-/// Leaves out what repeats a finding, or only follows from one.
+/// Leaves out what repeats a finding, or only follows from one, and what needs confirming.
 void addFindings(const RunResult &Run, std::vector<Finding> &Into);
 
-/// Adds those of \p Run's unwritten reads on which a result depends. DeviceMemory must have that
-/// run's result as its reference, and is left rewound.
-void findUsedReads(KernelOf Stock, const RunResult &Run, double Seconds,
-                   std::vector<Finding> &Into);
+bool needsConfirming(const RunResult &Run);
+
+/// Adds those of \p Run's races and unwritten reads on which a result depends. DeviceMemory must
+/// have that run's result as its reference, and is left rewound.
+void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
+                     std::vector<Finding> &Into);
 
 /// Runs a few of the launch's blocks, and rewinds. False if that did not show how they end.
 bool findInSample(KernelOf Stock, std::vector<Finding> &Into);

@@ -119,10 +119,11 @@ void runWithStacks(const Dim3<uint32_t> &Size, bool Reversed) {
                             S.Kernel->Denied};
   }
   const size_t Waves = divideCeil(S.Items.size(), WaveSize);
+  const bool LastFirst = Reversed || S.M.Launch->Checks.SwapsWaves;
   // A barrier opens when every work-item has reached one or has ended.
   for (bool IsWaiting = true; std::exchange(IsWaiting, false);) {
     for (size_t Step = 0; Step < Waves; ++Step) {
-      const size_t First = (Reversed ? Waves - 1 - Step : Step) * WaveSize;
+      const size_t First = (LastFirst ? Waves - 1 - Step : Step) * WaveSize;
       runWave(MutableArrayRef(S.Items).drop_front(First).take_front(WaveSize), Reversed);
     }
     S.M.Watch->openBarrier();
@@ -137,6 +138,7 @@ void runWithStacks(const Dim3<uint32_t> &Size, bool Reversed) {
 
 void runInRows(const Dim3<uint32_t> &Size, bool Reversed) {
   Scheduler &S = scheduler();
+  Reversed |= S.M.Launch->Checks.SwapsWaves;
   const uint32_t Rows = Size[1] * Size[2];
   for (uint32_t Step = 0; Step < Rows; ++Step) {
     const uint32_t Row = Reversed ? Rows - 1 - Step : Step;

@@ -144,6 +144,9 @@ LaunchSite SiteReader::read(const Case &Way, CallBase *InStub) {
 /// 0 if that is not known, or the launch is not made on such a device.
 uint64_t SiteReader::fewestThreads(unsigned WaveSize) {
   const SaveAndRestore Assumed(Values.WaveSize, WaveSize);
+  const SaveAndRestore Earlier(Cases);
+  for (unsigned D = 0; D < NumDims; ++D)
+    split(Marker.getArgOperand(MarkerBlock + D), /*NeedsAllKnown=*/true, MaxCases);
   std::optional<uint64_t> Fewest;
   for (const Case &C : Cases) {
     uint64_t Threads = Values.mayReach(Call, C) ? 1 : 0;

@@ -9,9 +9,9 @@
 // RUN: found %s built.json --without past_local past_tile past_table wraps
 //
 // RUN: %exits 1 gridfold verify %hip -O2 %s | FileCheck %s
-// RUN: allowing() { gridfold verify $(printf -- '--allow %%s ' "$@") %hip -O2 %s -- short; }
-// RUN: %exits 1 allowing lds-race && allowing out-of-bounds | grep 'Verdict: same\.'
-// RUN: %exits 2 allowing races 2>&1 | grep lds-race
+// RUN: allowing() { %exits $1 gridfold verify --skip '*' --allow $2 %hip -O2 %s -- short; }
+// RUN: allowing 1 lds-race && allowing 0 out-of-bounds | grep 'Verdict: same\.'
+// RUN: allowing 2 races 2>&1 | grep lds-race
 #include <hip/hip_runtime.h>
 #define T threadIdx.x
 
@@ -45,6 +45,14 @@ __global__ void race(int *p) {
   __syncthreads();
   tile[T] = T;
   p[T] = tile[T & 63]; // race: lds-race
+}
+__global__ void thrown_away(int *p) {
+  __shared__ volatile int total;
+  if (T == 0) total = 7;
+  __syncthreads();
+  const int x = total;
+  if (T < 64) p[T] = x;
+  if (T == 63) total = 8;
 }
 __global__ void in_one_wave(int *p) {
   __shared__ volatile int tile[128];
@@ -95,18 +103,19 @@ int main(int argc, char **) {
   past_end<<<1, 64>>>(small);
   if (argc > 1) return 0;
   to_the_end<<<1, 64>>>(small, 50);
+  thrown_away<<<1, 128>>>(p);
   in_one_wave<<<1, 128>>>(p);
   equal_values<<<1, 128>>>(p);
   discarded<<<1, 64>>>(p, 50 + argc);
   returns_early<<<1, 128>>>(p);
   hashes<<<1, 64>>>(p, 1000000007 + argc);
+  half_waits<<<1, 128>>>(p);
   unwritten<<<1, 64>>>(p, 50 + argc);
   before<<<1, 1>>>(p, -argc);
   freed<<<1, 64>>>(p, gone);
   past_tile<<<1, 64>>>(p);
   past_local<<<1, 64>>>(p, 39 + argc);
   race<<<1, 128>>>(p);
-  half_waits<<<1, 128>>>(p);
   past_table<<<1, 64>>>(p);
   (void)hipMalloc(&huge, 1200000000);
   wraps<<<1, 3>>>(huge, 1100000000 + argc);

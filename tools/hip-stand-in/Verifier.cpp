@@ -189,8 +189,11 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
   constexpr uint64_t ThoroughLaunches = 2;
   const bool IsThorough = Number <= ThoroughLaunches;
   KernelOf Reference{*Unit.Stock, Stock->Name, DispatchOf(Asked)};
+
+  const bool HasLds =
+      Asked.SharedBytes + Unit.figuresOf(Stock->Name, /*OfStock=*/true).LdsBytes != 0;
   // Machine code cannot tell an atomic load from a plain one, so where there is IR that decides.
-  Reference.Launch.Checks = {true, IsThorough || !Unit.Tracer, IsMemoryWhole};
+  Reference.Launch.Checks = {true, IsThorough || (HasLds && !Unit.Tracer), IsMemoryWhole};
   return compareRuns(
       Reference, {*Picked.Unit->Folded, Picked.Name, DispatchOf(Launch)},
       Settings.Machine ? Unit.Tracer.get() : static_cast<Program *>(Unit.Stock.get()), IsThorough);

@@ -71,6 +71,8 @@ struct Scrutiny {
   bool TrustsMemory = true;
   /// These sites read a large number where nothing was written.
   llvm::ArrayRef<const void *> Poisoned = {};
+  /// Only the waves of each block run in the opposite order.
+  bool SwapsWaves = false;
 };
 
 GRIDFOLD_DECLARE_JSON(Finding)

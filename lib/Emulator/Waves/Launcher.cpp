@@ -225,7 +225,8 @@ private:
     for (; any_of(Waves, [](const Wave &W) { return W.State != Wave::Done; });
          Watch.openBarrier()) {
       for (size_t Step = 0; Step < Waves.size(); ++Step) {
-        Wave &W = Waves[Launch.Reversed ? Waves.size() - 1 - Step : Step];
+        Wave &W =
+            Waves[Launch.Reversed || Launch.Checks.SwapsWaves ? Waves.size() - 1 - Step : Step];
         if (W.State == Wave::Done)
           continue;
         W.Last = nullptr;
