@@ -187,11 +187,10 @@ void BlockWatch::wroteLds(const Access &A, uint64_t Offset) {
     bool Changes = (C.Written & Bytes) != Bytes;
     for (uint64_t Byte = At; Byte < std::min(At / 4 * 4 + 4, Offset + A.Bytes); ++Byte)
       Changes |= std::exchange(C.Value[Byte % 4], Lds[Byte]) != Lds[Byte];
-    // On a GPU, this store may well come before that read.
+    // On a GPU, this store may well come before that read, and so may others like it.
     if (const Visit &Early = C.ReadInWave;
         !RunsInStep && Early.When == Phase && Early.Thread != A.Thread && !isOtherWave(Early, A))
-      for (Finding &Read : currentRun().UnwrittenReads)
-        Read.IsDoubtful |= Read.Site == Early.Site;
+      currentRun().ReliesOnStep = true;
     C.Written |= Bytes;
     if (Changes) {
       meet(C.Write, /*Wrote=*/true, A, Bytes, At);

@@ -60,7 +60,7 @@ void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
       make_filter_range(Run.UnwrittenReads, [](const Finding &F) { return !F.IsDoubtful; }));
   ArrayRef<Finding> Left = Sure;
   // A race can change the results by itself.
-  if (Left.empty() || !Matter(Left) || Matter({}))
+  if (Left.empty() || Run.ReliesOnStep || !Matter(Left) || Matter({}))
     return;
   while (Left.size() > 1)
     Left = Matter(Left.take_front(Left.size() / 2)) ? Left.take_front(Left.size() / 2)
@@ -81,7 +81,7 @@ bool findInSample(KernelOf Stock, std::vector<Finding> &Into) {
   DeviceMemory::get().keepAsReference();
   if (Run.End == RunResult::Finished)
     confirmFindings(Stock, Run, MaxSeconds, Into);
-  return Run.End == RunResult::Finished;
+  return Run.End == RunResult::Finished && !Run.ReliesOnStep;
 }
 
 } // namespace gridfold

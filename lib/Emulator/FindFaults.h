@@ -16,7 +16,7 @@ bool needsConfirming(const RunResult &Run);
 void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
                      std::vector<Finding> &Into);
 
-/// Runs a few of the launch's blocks, and rewinds. False if that did not show how they end.
+/// Runs a few of the launch's blocks, and rewinds. False if that did not show all that they do.
 bool findInSample(KernelOf Stock, std::vector<Finding> &Into);
 
 } // namespace gridfold

@@ -134,7 +134,10 @@ LaunchSite SiteReader::read(const Case &Way, CallBase *InStub) {
       Site.Launches.push_back(L);
     Site.IsCertain &= !Evaluator::guesses(C);
   }
-  if (none_of(Site.Launches, [](const Launch &L) { return isExact(L.Block); }))
+  for (const unsigned Width : {32, 64})
+    if (const SaveAndRestore Assumed(Values.WaveSize, Width); !Values.mayReach(Call, Way))
+      Site.OnlyForWave = 32 + 64 - Width;
+  if (!all_of(Site.Launches, [](const Launch &L) { return isExact(L.Block); }))
     Site.ThreadsByWave = {fewestThreads(32), fewestThreads(64)};
   if (all_equal(Site.ThreadsByWave))
     Site.ThreadsByWave.clear();
@@ -149,7 +152,9 @@ uint64_t SiteReader::fewestThreads(unsigned WaveSize) {
     split(Marker.getArgOperand(MarkerBlock + D), /*NeedsAllKnown=*/true, MaxCases);
   std::optional<uint64_t> Fewest;
   for (const Case &C : Cases) {
-    uint64_t Threads = Values.mayReach(Call, C) ? 1 : 0;
+    if (!Values.mayReach(Call, C))
+      continue;
+    uint64_t Threads = 1;
     for (unsigned D = 0; D < NumDims; ++D) {
       const std::optional<APInt> Size =
           bitsOf(Values.evaluate(Marker.getArgOperand(MarkerBlock + D), C).Known);

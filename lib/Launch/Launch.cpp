@@ -80,6 +80,7 @@ template <> struct JsonFields<LaunchSite> {
     Visit("obstacle", V.Obstacle);
     Visit("graph_node", V.IsNode);
     Visit("threads_by_wave", V.ThreadsByWave);
+    Visit("only_for_wave", V.OnlyForWave);
   }
 };
 GRIDFOLD_DEFINE_JSON(LaunchSite)

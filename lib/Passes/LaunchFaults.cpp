@@ -34,6 +34,13 @@ Note withLine(Note N, const LaunchSite &Site) {
   return N;
 }
 
+/// The runtime reports the GPU's own width, whatever the kernel was compiled for.
+unsigned reportedWave(const Processor &Cpu) { return Cpu.Major < 10 ? 64 : 32; }
+
+bool isMadeOn(const LaunchSite &Site, const Processor &Cpu) {
+  return Site.OnlyForWave == 0 || Site.OnlyForWave == reportedWave(Cpu);
+}
+
 bool splitsCluster(const Launch &L, const ClusterDims &Clusters) {
   return Clusters.State == ClusterDims::Fixed && any_of(seq(NumDims), [&](unsigned D) {
            return L.Grid[D].isExact() && L.Grid[D].Min % Clusters.Shape[D] != 0;
@@ -56,14 +63,13 @@ std::optional<Note> faultOf(const LaunchSite &Site, const Function &Kernel, cons
   if (const std::string Why = Cpu.whyNoRoom(StaticLds, Site.DynamicLds);
       !Why.empty() && Site.DynamicLds != 0)
     return rules::LaunchLdsOverLimit.finding("it cannot be launched: " + Why, Place);
-  // The runtime reports the GPU's own width, whatever the kernel was compiled for.
-  const bool IsWide = Cpu.Major < 10;
+  const bool IsWide = reportedWave(Cpu) == 64;
   if (Cpu.IsKnown && Site.ThreadsByWave.size() == 2 &&
       Site.ThreadsByWave[IsWide ? 1 : 0] > Declared.Flat.Max)
     return rules::LaunchOverBound.finding(
         formatv("it is launched with {0} threads in a block, since warpSize is {1} on {2}, but its "
                 "bound is {3}",
-                Site.ThreadsByWave[IsWide ? 1 : 0], IsWide ? 64 : 32, cpuOf(Kernel),
+                Site.ThreadsByWave[IsWide ? 1 : 0], reportedWave(Cpu), cpuOf(Kernel),
                 Declared.Flat.Max),
         Place);
   if (Cpu.HasClusters &&
@@ -90,7 +96,8 @@ void addWaveFaults(const DeviceModule &M, const Function &Kernel,
   const LaunchSite *Proof = nullptr;
   bool MayBeWide = Sites.empty();
   for (const LaunchSite *Site : Sites)
-    for (const Launch &L : Site->Launches) {
+    for (const Launch &L :
+         isMadeOn(*Site, M.processor(Kernel)) ? ArrayRef(Site->Launches) : ArrayRef<Launch>()) {
       MayBeWide |= volume(maxima(L.Block)) > Narrow;
       if (!Proof && Site->IsCertain && volume(smallest(L.Block)) > Narrow)
         Proof = Site;
@@ -122,7 +129,8 @@ std::vector<LaunchFault> findLaunchFaults(Module &M, ArrayRef<LaunchSite> Sites,
   for (const LaunchSite &Site : Sites) {
     const Function *Kernel = Kernels.lookup(Site.Kernel);
     SitesOf[Kernel].push_back(&Site);
-    if (!Kernel || !Site.IsCertain || Site.Launches.empty())
+    if (!Kernel || !Site.IsCertain || Site.Launches.empty() ||
+        !isMadeOn(Site, Device.processor(*Kernel)))
       continue;
     // Nothing is dropped from a kernel that is not optimised.
     const uint64_t Bytes = Kernel->hasOptNone() && !StaticLds.contains(Site.Kernel)

@@ -59,6 +59,14 @@ __global__ void in_one_wave(int *p) {
   tile[T] = T;
   p[T] = tile[T & ~1];
 }
+__global__ void scans_in_step(int *p) {
+  __shared__ volatile int sums[96];
+  sums[T] = 0;
+  sums[T + 32] = p[T] + 1;
+  sums[T + 32] += sums[T + 31];
+  sums[T + 32] += sums[T + 30];
+  p[T] = sums[T + 31];
+}
 __global__ void equal_values(int *p) {
   __shared__ int any, sum;
   if (T == 0) any = sum = 0;
@@ -110,6 +118,7 @@ int main(int argc, char **) {
   returns_early<<<1, 128>>>(p);
   hashes<<<1, 64>>>(p, 1000000007 + argc);
   half_waits<<<1, 128>>>(p);
+  scans_in_step<<<1, 32>>>(p);
   unwritten<<<1, 64>>>(p, 50 + argc);
   before<<<1, 1>>>(p, -argc);
   freed<<<1, 64>>>(p, gone);

@@ -53,6 +53,8 @@ struct RunResult {
   std::vector<Finding> Findings = {};
   /// These are faults only if a result depends on them.
   std::vector<Finding> UnwrittenReads = {};
+  /// Lanes that ran in turn may have missed each other's stores, so those reads prove nothing.
+  bool ReliesOnStep = false;
 };
 
 /// The addresses of device globals, by name. Two builds of one source share them.

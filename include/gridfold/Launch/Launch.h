@@ -99,6 +99,8 @@ struct LaunchSite {
   bool IsNode = false;
   /// If the block follows from the device's `warpSize`: its fewest threads when that is 32, and 64.
   std::vector<uint64_t> ThreadsByWave = {};
+  /// If not 0, a test of the device's `warpSize` lets only this one get here.
+  uint64_t OnlyForWave = 0;
 
   bool operator==(const LaunchSite &) const = default;
 };
