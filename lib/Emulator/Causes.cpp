@@ -89,8 +89,8 @@ SmallPtrSet<Instruction *, 32> onTheWay(ArrayRef<Instruction *> Original, const 
   };
   for (Instruction *I : Original)
     for_each(usedBy(*I, K), Add);
-  for (size_t Next = 0; Next < Both.size(); ++Next)
-    for_each(Both[Next]->operand_values(), Add);
+  for (size_t Next = 0; Next < Both.size();)
+    for_each(Both[Next++]->operand_values(), Add);
   return {Both.begin(), Both.end()};
 }
 

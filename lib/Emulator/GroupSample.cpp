@@ -20,7 +20,7 @@ std::optional<GroupSample::Group> GroupSample::at(uint64_t Step) const {
     G.Id[D] = IsLast ? Index : Index % Counts[D];
     Index = IsLast ? 0 : Index / Counts[D];
     if (D == 0)
-      G.Id[D] = G.Id[D] * Launch.Bundle + Step % Launch.Bundle;
+      G.Id[D] = uint64_t{G.Id[D]} * Launch.Bundle + Step % Launch.Bundle;
     if (uint64_t{G.Id[D]} * Launch.Block[D] >= Launch.Grid[D])
       return std::nullopt;
     G.Size[D] = std::min(Launch.Block[D], Launch.Grid[D] - G.Id[D] * Launch.Block[D]);

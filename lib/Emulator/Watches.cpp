@@ -110,8 +110,8 @@ public:
         FromMemory.insert(I);
     if (!isKernel(F))
       compat::insertAll(FromMemory, make_pointer_range(F.args()));
-    for (size_t Next = 0; Next < FromMemory.size(); ++Next)
-      compat::insertAll(FromMemory, FromMemory[Next]->users());
+    for (size_t Next = 0; Next < FromMemory.size();)
+      compat::insertAll(FromMemory, FromMemory[Next++]->users());
     if (Result.IsWatched)
       Causes = traceCauses(Original, [&](Instruction &I, uint64_t ArrayBytes) {
         Site &Own = siteFor(I, FromMemory.contains(&I));

@@ -43,8 +43,8 @@ Evaluator::Sieve::Sieve(Value &V, Function &F) {
     return;
   }
   Open.insert(&F.front());
-  for (size_t Next = 0; Next < Open.size(); ++Next) {
-    const Instruction &Exit = Open[Next]->back();
+  for (size_t Next = 0; Next < Open.size();) {
+    const Instruction &Exit = Open[Next++]->back();
     Value *Condition = compat::branchCondition(Exit);
     if (const std::optional<bool> Outcome =
             Condition ? outcomeForOthers(Condition, V) : std::nullopt)

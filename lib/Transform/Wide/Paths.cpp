@@ -37,8 +37,8 @@ SmallSetVector<Instruction *, 32> addressingIn(Function &F) {
   };
   for (Instruction &I : instructions(F))
     Add(getLoadStorePointerOperand(&I));
-  for (size_t Next = 0; Next < Found.size(); ++Next)
-    for_each(Found[Next]->operand_values(), Add);
+  for (size_t Next = 0; Next < Found.size();)
+    for_each(Found[Next++]->operand_values(), Add);
   return Found;
 }
 
@@ -266,8 +266,8 @@ void Paths::addRegion(BasicBlock &Fork) {
         Own.Blocks.insert(To);
   };
   Reach(&Fork);
-  for (size_t Next = 0; Next < Own.Blocks.size(); ++Next)
-    Reach(Own.Blocks[Next]);
+  for (size_t Next = 0; Next < Own.Blocks.size();)
+    Reach(Own.Blocks[Next++]);
   bool IsSimple = Own.Join && !Loops.isLoopHeader(Own.Join) &&
                   Loops.getLoopFor(Own.Join) == Loops.getLoopFor(&Fork);
   for (BasicBlock *Block : Own.Blocks) {

@@ -346,10 +346,20 @@ NOINLINE void launch_{self.name}() {{
 KINDS = 2 * ["division", "bits", "chain"] + ["masks", "vector", "hash", "conversion", "library"]
 
 
-def program(seed: int, kernels: list[Kernel], support: str = "", upload: str = "upload", out_bytes: int = 4096) -> str:
+def program(
+    seed: int,
+    kernels: list[Kernel],
+    support: str = "",
+    upload: str = "upload",
+    out_bytes: int = 4096,
+) -> str:
     """Return the program that launches `kernels` on the data of `seed`."""
     rng = random.Random(seed)
-    text = PRELUDE + support + "".join(sorted({line for kernel in kernels for line in kernel.functions}))
+    text = (
+        PRELUDE
+        + support
+        + "".join(sorted({line for kernel in kernels for line in kernel.functions}))
+    )
     main = f"  hipMalloc(&out, {out_bytes});\n"
     for kind in [*INTEGERS, *FLOATS]:
         values = [literal(rng, kind, n >= HALF, nan=False) for n in range(2 * HALF)]

@@ -48,7 +48,17 @@ def command(seed: int, options: argparse.Namespace) -> list[str]:
     groups = 2 if not options.wide else 7 if seed % 3 == 2 else 1 << 20
     verify = f"verify --machine --json --min-gain 0 --max-groups {groups}".split()
     headers = ["-nogpuinc", f"-I{toolchain.ROOT / 'test' / 'Inputs'}"]
-    return ["env", "GRIDFOLD_COMPUTE_UNITS=1", toolchain.GRIDFOLD, *verify, toolchain.CLANGXX, *hip, *headers, "-w", *flags]
+    return [
+        "env",
+        "GRIDFOLD_COMPUTE_UNITS=1",
+        toolchain.GRIDFOLD,
+        *verify,
+        toolchain.CLANGXX,
+        *hip,
+        *headers,
+        "-w",
+        *flags,
+    ]
 
 
 def is_other_nan(why: str) -> bool:
@@ -83,7 +93,9 @@ def check(seed: int, options: argparse.Namespace) -> list[tuple[str, str]]:
         path.write_text(f"// {shlex.join([*words, str(path)])}\n{program(seed, kernels)}")
         return path
 
-    every = ((wide_kernels.WideKernel if options.wide else Kernel)(seed, number) for number in count())
+    every = (
+        (wide_kernels.WideKernel if options.wide else Kernel)(seed, number) for number in count()
+    )
     kernels = list(islice((k for k in every if options.kind in (None, k.kind)), options.kernels))
     whole = write(f"seed{seed}", kernels)
     run = subprocess.run([*words, whole], capture_output=True, text=True)
@@ -137,7 +149,8 @@ def main() -> None:
         f"{broken} programs did not run": broken,
         f"{total['different']} kernels differ": total["different"],
         "too many NaNs differ": total["other NaN"] > 1 + 0.002 * total["kernels"],
-        "too few kernels took a variant": total["took a variant"] <= (0.2 if options.wide else 0.5) * total["kernels"],
+        "too few kernels took a variant": total["took a variant"]
+        <= (0.2 if options.wide else 0.5) * total["kernels"],
         "too many kernels are undecided": total["undecided"] > 0.02 * total["kernels"],
     }
     if any(faults.values()):

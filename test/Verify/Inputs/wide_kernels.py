@@ -18,12 +18,12 @@ LINES = [(256, 1), (256, 1), (256, 1), (128, 1), (64, 1), (32, 1), (512, 1), (19
 PLANES = [(16, 16), (16, 16), (32, 8), (64, 4), (256, 1), (8, 8), (128, 2)]
 FRAMES = ["bounds", "bounds", "stride", "row", "plane", "interior", "divided", "shared"]
 
-# A fault is planted between the guard and the runtime, in each launch whose sizes the guard changed.
+# A fault is planted between the guard and the runtime, in each launch that the guard reshaped.
 SUPPORT = f"""
 #define BLOCK(d) __builtin_amdgcn_workgroup_id_##d()
 #define GRID_X (__builtin_amdgcn_grid_size_x() / blockSizeX())
-#define BARRIER __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), \\
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")
+#define BARRIER __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), \\
+    __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")
 template <class T, size_t N> T *spread(const T (&values)[N]) {{
   static T all[{2 * ROOM}];
   for (int i = 0; i < {2 * ROOM}; ++i)
@@ -49,7 +49,7 @@ extern "C" int __wrap_hipLaunchKernel(const void *k, dim3 grid, dim3 block, void
 
 
 class WideKernel(Kernel):
-    """In every frame, `slot` is the thread's element, and `x` and `column` are parts of its place."""
+    """In every frame, `slot` is the thread's element. `x` and `column` are parts of it."""
 
     def __init__(self, seed: int, number: int) -> None:
         rng = random.Random(f"frame {seed} {number}")
@@ -135,8 +135,8 @@ class WideKernel(Kernel):
             if self.frame == "interior":
                 inside = "column > 0 && column + 1 < w && y > 0 && y < h - 1"
             place = (
-                f"{index} column = x, y = BLOCK(y) * blockSizeY + threadY(), slot = y * w + column; "
-                f"if ({inside})"
+                f"{index} column = x, y = BLOCK(y) * blockSizeY + threadY(), "
+                f"slot = y * w + column; if ({inside})"
             )
         sizes = [rng.choice(["hidden({})"] * 5 + ["{}"]).format(size) for size in (n, w, h)]
         out = f"out + hidden({rng.choice([0, self.shift])})"
@@ -154,7 +154,8 @@ NOINLINE void launch_{self.name}() {{
   u64 *to = {out};
   hipMemset(out, 0x55, {16 * ROOM});
   askedGrid = dim3({grid}), parameters = {len(parameters)};
-  {self.name}<<<dim3(hidden({grid.replace(",", "), hidden(")})), dim3({width}, {height})>>>({", ".join(arguments)});
+  {self.name}<<<dim3(hidden({grid.replace(",", "), hidden(")})), dim3({width}, {height})>>>(
+      {", ".join(arguments)});
 }}
 """
 
