@@ -57,7 +57,7 @@ void BlockWatch::begin(const GroupSample::Group &Group, uint64_t Step, uint64_t 
   Endings.clear();
 }
 
-Dim3<uint32_t> BlockWatch::placeOf(uint32_t Thread) const {
+Dim3<uint64_t> BlockWatch::placeOf(uint32_t Thread) const {
   return {Thread % Now.Size[0], Thread / Now.Size[0] % Now.Size[1],
           Thread / Now.Size[0] / Now.Size[1]};
 }
@@ -72,7 +72,7 @@ Finding BlockWatch::findingFor(StringRef Name, const Access &A, const void *Othe
   return {.Name = Name.str(),
           .Text = std::move(Text),
           .Thread = placeOf(A.Thread),
-          .Block = Now.Id,
+          .Block = {Now.Id[0], Now.Id[1], Now.Id[2]},
           .Site = A.Site,
           .OtherSite = Other,
           .IsDoubtful = A.IsIndirect && !TrustsMemory};

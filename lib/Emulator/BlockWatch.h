@@ -87,7 +87,7 @@ private:
   void keep(Visit &First, const Access &A, uint8_t Bytes) const;
   Finding findingFor(llvm::StringRef Name, const Access &A, const void *Other,
                      std::string Text) const;
-  Dim3<uint32_t> placeOf(uint32_t Thread) const;
+  Dim3<uint64_t> placeOf(uint32_t Thread) const;
   std::string nameOf(uint32_t Thread) const;
 
   const Scrutiny &Wanted;

@@ -13,7 +13,6 @@ static void add(const Finding &New, std::vector<Finding> &Into) {
     const bool IsItsAccess =
         New.Site == Earlier.OtherSite || (New.At.Line != 0 && New.At == Earlier.Other);
     return New.repeats(Earlier) ||
-           (New.At.Line == 0 && Earlier.At.Line != 0 && New.Name == Earlier.Name) ||
            (Earlier.Name == faults::IndexOverflow && New.Name == faults::OutOfBounds &&
             IsItsAccess) ||
            (Earlier.Name == faults::LdsRace && New.Name == faults::UnwrittenLds &&
@@ -26,8 +25,16 @@ static void add(const Finding &New, std::vector<Finding> &Into) {
 static bool isRace(const Finding &F) { return F.Name == faults::LdsRace; }
 
 void addFindings(const RunResult &Run, std::vector<Finding> &Into) {
+  // A run of the IR may have come first, and it knows a thread's line better than merged code does.
+  const size_t FromIr = Into.size();
+  const auto IsKnown = [&](const Finding &New) {
+    return any_of(ArrayRef(Into).take_front(FromIr), [&](const Finding &Earlier) {
+      return std::tie(New.Name, New.Thread, New.Block) ==
+             std::tie(Earlier.Name, Earlier.Thread, Earlier.Block);
+    });
+  };
   for (const Finding &Each : Run.Findings)
-    if (!isRace(Each) || Run.End != RunResult::Finished)
+    if (!IsKnown(Each) && (!isRace(Each) || Run.End != RunResult::Finished))
       add(Each, Into);
 }
 

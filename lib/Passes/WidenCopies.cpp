@@ -25,8 +25,8 @@ template <typename... Passes> static void run(Function &F, FunctionAnalysisManag
 
 bool widenCopies(Module &M, ModuleAnalysisManager &Analyses) {
   auto &OfFunctions = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  const SmallVector<Function *> Asked(
-      make_filter_range(kernelsOf(M), [](const Function *F) { return awaitsWidening(*F); }));
+  SmallVector<Function *> Asked = kernelsOf(M);
+  erase_if(Asked, [](const Function *F) { return !awaitsWidening(*F); });
   for (Function *F : Asked) {
     run<InstCombinePass, SimplifyCFGPass>(*F, OfFunctions);
     foldKernel(*F);

@@ -80,7 +80,8 @@ KERNEL clamped(int *o, const int *a, int w, int h) {
 }
 
 // MADE-DAG: functor<{{.*}}>: 2 in a thread
-// CHECK: functor<{{.*}}>: same, wide, halves
+// Two in a thread need not halve the count, and with LLVM 20 they leave 0.57 of it.
+// CHECK: functor<{{.*}}>: same, wide, {{halves|holds}}
 struct Scale {
   double *to;
   const double *from;

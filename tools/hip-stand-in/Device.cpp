@@ -7,6 +7,7 @@
 #include "gridfold/Emulator/DeviceMemory.h"
 #include "gridfold/Launch/LaunchBounds.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Process.h"
 

@@ -41,7 +41,7 @@ struct Finding {
   std::string Name;
   /// It follows the thread, as in "reads 4 bytes at ...".
   std::string Text;
-  Dim3<uint32_t> Thread{}, Block{};
+  Dim3<uint64_t> Thread{}, Block{};
   SourceLine At = {};
   /// The other access of a race, the access that an index is for, or the last of a thread that
   /// missed a barrier.
