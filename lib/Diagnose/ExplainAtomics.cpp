@@ -25,8 +25,7 @@ static bool becomesLoop(const AtomicRMWInst &Update, const TargetMachine &Machin
   const TargetLowering &Lowering =
       *Machine.getSubtargetImpl(*Copy->getFunction())->getTargetLowering();
   const bool Result =
-      Lowering.shouldExpandAtomicRMWInIR(IsUnsafe ? Copy : const_cast<AtomicRMWInst *>(&Update)) ==
-      TargetLowering::AtomicExpansionKind::CmpXChg;
+      Lowering.shouldExpandAtomicRMWInIR(Copy) == TargetLowering::AtomicExpansionKind::CmpXChg;
   Copy->eraseFromParent();
   return Result;
 }

@@ -118,6 +118,19 @@ Function *buildRunsNow(Module &M) {
   return B.function();
 }
 
+/// Goes on where \p Cache is still empty, and no pending error forbids asking the runtime.
+void answerIfCached(TestBuilder &B, Type *T, Value *Cache, function_ref<void(Value *)> Answer) {
+  Value *Known = loadCached(B, T, Cache);
+  BasicBlock *Unknown = B.newBlock();
+  BasicBlock *No = std::exchange(B.Otherwise, Unknown);
+  B.require(B.CreateIsNotNull(Known));
+  Answer(Known);
+
+  B.SetInsertPoint(Unknown);
+  B.Otherwise = No;
+  B.require(hasNoError(B));
+}
+
 // The query loads the code object, as a launch does whether or not it is captured. It touches no
 // stream, and the runtime allows it during a capture. It answers for the current device, with the
 // kernel's `.max_flat_workgroup_size`. It waits for a launch with no error pending.
@@ -136,14 +149,7 @@ Function *buildTakesBlock(Module &M, unsigned Devices) {
   Value *Device = Devices == 1 ? B.getInt32(0) : deviceOf(B, B.function()->getArg(Stream));
   B.require(B.CreateICmpULT(Device, B.getInt32(Devices)));
   Value *Cache = B.CreateGEP(B.getInt16Ty(), B.function()->getArg(Parameters.size() - 1), Device);
-  Value *Known = loadCached(B, B.getInt16Ty(), Cache);
-  BasicBlock *Unknown = B.Otherwise = B.newBlock();
-  B.require(B.CreateIsNotNull(Known));
-  Answer(Known);
-
-  B.SetInsertPoint(Unknown);
-  B.Otherwise = No;
-  B.require(hasNoError(B));
+  answerIfCached(B, B.getInt16Ty(), Cache, Answer);
   if (Devices != 1)
     B.require(B.CreateICmpEQ(Device, deviceOf(B, ConstantPointerNull::get(B.getPtrTy()))));
   B.Otherwise = B.newBlock();
@@ -170,7 +176,7 @@ Function *buildFillsDevice(Module &M) {
     B.CreateRet(
         B.CreateICmpUGE(Threads, B.CreateMul(B.wide(Count), B.getInt64(Widening::ThreadsPerUnit))));
   };
-  BasicBlock *No = B.Otherwise = B.returning(B.getFalse());
+  B.Otherwise = B.returning(B.getFalse());
   B.require(B.CreateICmpUGE(Threads, B.getInt64(Widening::ThreadsPerUnit)));
   Value *Device = deviceOf(B, B.function()->getArg(0));
   B.require(B.CreateICmpULT(Device, B.getInt32(MaxDevices)));
@@ -180,14 +186,7 @@ Function *buildFillsDevice(Module &M) {
                   new GlobalVariable(M, Counts, /*isConstant=*/false, GlobalValue::InternalLinkage,
                                      Constant::getNullValue(Counts), "gridfold.units"),
                   Device);
-  Value *Known = loadCached(B, B.getInt32Ty(), Cache);
-  BasicBlock *Unknown = B.Otherwise = B.newBlock();
-  B.require(B.CreateIsNotNull(Known));
-  Answer(Known);
-
-  B.SetInsertPoint(Unknown);
-  B.Otherwise = No;
-  B.require(hasNoError(B));
+  answerIfCached(B, B.getInt32Ty(), Cache, Answer);
   ask(B, "hipDeviceGetAttribute", {Units, B.getInt32(UnitsAttribute), Device}, B.getTrue());
   Value *Count = B.CreateLoad(B.getInt32Ty(), Units);
   storeCached(B, Count, Cache);
