@@ -99,7 +99,7 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, 
   DeviceMemory &Memory = DeviceMemory::get();
   LaunchComparison Result;
   const bool IsOneKernel = &Stock.Code == &Picked.Code && Stock.Name == Picked.Name;
-  if (!IsOneKernel || IsThorough || Stock.Launch.Checks.OfBlocks)
+  if (!IsOneKernel || Stock.Launch.Checks.OfBlocks)
     Memory.watch();
   auto Conclude = [&](Sameness Verdict, std::string Why) {
     Memory.commit();
@@ -136,9 +136,8 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, 
   const Differences Found = Memory.differences();
   if (IsOneKernel || (Why.empty() && Found.empty()))
     return Conclude(Sameness::Same, "");
-  if (!Result.Findings.empty())
-    return Conclude(Sameness::Undecided, "the builds differ, but even without gridfold a thread " +
-                                             Result.Findings.front().Text);
+  if (const std::string Excuse = excuseAmong(Result.Findings); !Excuse.empty())
+    return Conclude(Sameness::Undecided, "the builds differ, but " + Excuse);
   if (Result.After.End == RunResult::Violation)
     return Conclude(Sameness::Different, Why);
 

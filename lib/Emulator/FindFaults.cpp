@@ -75,6 +75,18 @@ void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
   add(Left.front(), Into);
 }
 
+// Further runs show whether any other doubtful fault is the cause. None can show what the compiler
+// made of an overflow.
+std::string excuseAmong(ArrayRef<Finding> Found) {
+  for (const Finding &Each : Found)
+    if (!Each.IsDoubtful)
+      return "even without gridfold a thread " + Each.Text;
+  for (const Finding &Each : Found)
+    if (Each.Name == faults::IndexOverflow)
+      return "with what earlier launches left unfinished a thread " + Each.Text;
+  return "";
+}
+
 bool findInSample(KernelOf Stock, std::vector<Finding> &Into) {
   constexpr uint64_t MaxGroups = 8;
   constexpr double MaxSeconds = 2;

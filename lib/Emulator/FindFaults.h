@@ -16,6 +16,9 @@ bool needsConfirming(const RunResult &Run);
 void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
                      std::vector<Finding> &Into);
 
+/// Why two correct builds of a kernel with these findings may differ. Empty if they may not.
+std::string excuseAmong(llvm::ArrayRef<Finding> Found);
+
 /// Runs a few of the launch's blocks, and rewinds. False if that did not show all that they do.
 bool findInSample(KernelOf Stock, std::vector<Finding> &Into);
 

@@ -80,8 +80,8 @@ struct IrEngine {
   Region AllVariables;
   const NamedRegions *LdsVariables = nullptr;
   BlockWatch *Watch = nullptr;
-  /// Lds, or empty in a group whose LDS the watch does not follow.
-  Region FollowedLds;
+  /// Not zero in a group whose LDS the watch follows.
+  uint64_t FollowsLds = 0;
   /// The sites that hold something for this run.
   std::vector<Site *> Cached;
   Origins *Traced = nullptr;

@@ -163,7 +163,7 @@ void runAllGroups() {
     S.M.Group = Id;
     S.M.GroupSize = Size;
     S.M.Watch->begin(*Next, Step, Sample.size());
-    S.M.FollowedLds = S.M.Watch->FollowsLds ? S.M.Lds : Region();
+    S.M.FollowsLds = S.M.Watch->FollowsLds ? 1 : 0;
     for (unsigned D = 0; D < NumDims; ++D) {
       S.M.Cluster[D] = Id[D] / std::max(Launch.Cluster[D], 1U);
       S.M.GroupInCluster[D] = Id[D] % std::max(Launch.Cluster[D], 1U);

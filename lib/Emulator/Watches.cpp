@@ -40,6 +40,8 @@ void checkFromVariable(const Site *S, uintptr_t Base, uintptr_t Address, uint64_
 void followLds(Site *S, uintptr_t Address, uint64_t Bytes, uint64_t IsAfter) {
   IrEngine &M = IrEngine::get();
   if (!S->InLds.holds(Address, Bytes)) {
+    if (!M.Lds.contains(Address))
+      return;
     const auto [Own, Name] = M.ldsAt(Address);
     if (!Own.holds(Address, Bytes))
       return noteStray(S, Name, Own.Size, static_cast<int64_t>(Address - Own.Begin), Bytes, 0);
@@ -100,10 +102,30 @@ bool ordersByAtomics(const Function &F) {
          });
 }
 
+/// In a function with a barrier: each block's last store, or access to LDS.
+SmallPtrSet<const Instruction *, 8> lastAccesses(ArrayRef<Instruction *> Original) {
+  SmallPtrSet<const Instruction *, 8> Found;
+  SmallPtrSet<const BasicBlock *, 8> Seen;
+  if (none_of(Original, isBarrier))
+    return Found;
+  for (const Instruction *I : reverse(Original)) {
+    const std::optional<MemoryLocation> At = isa<MemIntrinsic>(I)
+                                                 ? MemoryLocation::getForDest(cast<MemIntrinsic>(I))
+                                                 : MemoryLocation::getOrNone(I);
+    const unsigned Space =
+        At ? At->Ptr->getType()->getPointerAddressSpace() : unsigned{AMDGPUAS::PRIVATE_ADDRESS};
+    if ((isa<LoadInst>(I) ? Space == AMDGPUAS::LOCAL_ADDRESS
+                          : Space != AMDGPUAS::PRIVATE_ADDRESS) &&
+        Seen.insert(I->getParent()).second)
+      Found.insert(I);
+  }
+  return Found;
+}
+
 class Watcher {
 public:
   Watcher(Function &F, ArrayRef<Instruction *> Original, LoweredModule &Result)
-      : Result(Result), IsOrdered(ordersByAtomics(F)), HasBarrier(any_of(Original, isBarrier)) {
+      : Result(Result), IsOrdered(ordersByAtomics(F)), LastAccesses(lastAccesses(Original)) {
     for (Instruction *I : Original)
       if ((isa<LoadInst>(I) && !isDescription(getUnderlyingObject(I->getOperand(0)))) ||
           I->isAtomic() || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)))
@@ -189,7 +211,7 @@ private:
     const bool IsChecked = checkVariable(I, *Object, Self, Base, Address, Bytes);
     if (!Result.IsWatched || Space == AMDGPUAS::PRIVATE_ADDRESS)
       return;
-    if (B.SetInsertPoint(&I); HasBarrier && (Writes || Space == AMDGPUAS::LOCAL_ADDRESS))
+    if (B.SetInsertPoint(&I); LastAccesses.contains(&I))
       noteLast(S, B);
     if (!IsChecked && Space != AMDGPUAS::LOCAL_ADDRESS)
       CallIf(I,
@@ -201,7 +223,7 @@ private:
     if (Space != AMDGPUAS::LOCAL_ADDRESS && Space != AMDGPUAS::FLAT_ADDRESS)
       return;
     const auto IsFollowed = [&](MachineBuilder &Own) {
-      return isIn(IrEngine::get().FollowedLds, Address, Own);
+      return Own.CreateIsNotNull(read(IrEngine::get().FollowsLds, Own));
     };
     if (!Writes || isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
       CallIf(I, IsFollowed, followLds, {Self, Address, Bytes, B.getInt64(0)});
@@ -240,7 +262,8 @@ private:
   }
 
   LoweredModule &Result;
-  bool IsOrdered, HasBarrier;
+  bool IsOrdered;
+  SmallPtrSet<const Instruction *, 8> LastAccesses;
   SmallSetVector<const Value *, 32> FromMemory;
   CausesByAccess Causes;
 };
