@@ -11,8 +11,13 @@ GroupSample::GroupSample(const Dispatch &Launch) : Launch(Launch), Counts(groupC
 std::optional<GroupSample::Group> GroupSample::at(uint64_t Step) const {
   Step = Launch.Reversed ? size() - 1 - Step : Step;
   Wide Index = Step / Launch.Bundle;
-  if (Runs != Total && Runs > 1)
-    Index = Index * (Total - 1) / (Runs - 1);
+  if (Runs != Total && Runs > 1) {
+    // Even steps could all land in one column. The golden ratio spreads them within their shares.
+    constexpr uint32_t Golden = 0x9E3779B9;
+    const Wide Share = Index == Runs - 1 ? 0 : (Total - 1) / (Runs - 1);
+    Index =
+        Index * (Total - 1) / (Runs - 1) + (Share * (static_cast<uint32_t>(Index) * Golden) >> 32);
+  }
   Group G{};
   for (unsigned D = 0; D < NumDims; ++D) {
     // A division of 128 bits takes as long as a small group does.

@@ -8,6 +8,7 @@
 #include "gridfold/Transform/IntegerEdges.h"
 #include "gridfold/Transform/MoveToHost.h"
 #include "gridfold/Transform/Signs.h"
+#include "gridfold/Transform/SplitIndices.h"
 #include "gridfold/Transform/Veil.h"
 #include "gridfold/Transform/Widen.h"
 #include "gridfold/Variants/Fusion.h"
@@ -31,6 +32,7 @@ SmallVector<Function *> pinnedCopies(ArrayRef<Function *> Kernels, StringRef Suf
     noteStockCode(*F, MayAcquire);
     pinFusion(*F);
     keepSigns(*F);
+    splitIndexVectors(*F);
     defineIntegerEdges(*F);
     veil(*F);
   }

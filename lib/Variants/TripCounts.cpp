@@ -8,6 +8,7 @@
 #include "gridfold/Transform/Widen.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/TargetFolder.h"
 #include "llvm/IR/Dominators.h"
@@ -120,7 +121,7 @@ public:
         Trips[L] = simulate(*L);
       for (Instruction &I : make_range(Block->getFirstNonPHIIt(), Block->end()))
         Known[&I] = compute(I, [&](Value *V) { return valueOf(V); });
-      markSuccessors(*Block);
+      markSuccessors(*Block, /*IsBeforeLoops=*/Trips.empty());
     }
     return Trips;
   }
@@ -144,7 +145,7 @@ private:
     return nullptr;
   }
 
-  void markSuccessors(BasicBlock &Block) {
+  void markSuccessors(BasicBlock &Block, bool IsBeforeLoops) {
     Instruction *Branch = Block.getTerminator();
     Value *Condition = compat::branchCondition(*Branch);
     const Loop *L = Loops.getLoopFor(&Block);
@@ -164,6 +165,10 @@ private:
       const bool IsLazy = Launch.WorkItem == ExampleLaunch::Laziest;
       if (Launch.IsForWide && !IsLazy && Ends(0) != Ends(1))
         return Take(Ends(0) == (Launch.WorkItem == ExampleLaunch::Last));
+      // The first work-item may lie on a border that does none of the others' work.
+      if (IsBeforeLoops && Launch.WorkItem == ExampleLaunch::First && !Launch.PassesNull &&
+          Ends(0) != Ends(1))
+        return Take(!Ends(0));
       if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition)))
         return Take(!Taken->isZero());
       if (IsLazy)
@@ -173,9 +178,39 @@ private:
       LiveEdges.insert({&Block, To});
   }
 
-  Constant *compute(Instruction &I, function_ref<Constant *(Value *)> Operand) const {
-    if (!I.getType()->isIntegerTy())
+  /// Of a size and a remainder, a full group reads the first.
+  Constant *sizesAt(const AbiAddress &Address, Type *T) const {
+    const unsigned Bytes = T->getScalarSizeInBits() / 8;
+    if (T->getScalarSizeInBits() % 8 != 0)
       return nullptr;
+    SmallVector<Constant *> Sizes;
+    for (unsigned At = 0; At < T->getPrimitiveSizeInBits() / 8; At += Bytes)
+      Sizes.push_back(ConstantInt::get(
+          T->getContext(), Abi.rangeOf({Address.Block, *min_element(Address.Offsets) + At, Bytes})
+                               .getUnsignedMin()));
+    return T->isVectorTy() ? ConstantVector::get(Sizes) : Sizes.front();
+  }
+
+  /// Stock's indices may be in a vector where a variant's are not. Poison stands for an element
+  /// that is unknown.
+  static Constant *computeElements(Instruction &I, function_ref<Constant *(Value *)> Operand) {
+    if (isa<PHINode>(I) || I.mayReadOrWriteMemory())
+      return nullptr;
+    const auto Operands = map_to_vector(I.operand_values(), [&](Value *V) {
+      Constant *Own = Operand(V);
+      return Own ? Own : PoisonValue::get(V->getType());
+    });
+    return isa<FreezeInst>(I) ? Operands[0]
+                              : ConstantFoldInstOperands(&I, Operands, I.getDataLayout());
+  }
+
+  Constant *compute(Instruction &I, function_ref<Constant *(Value *)> Operand) const {
+    if (!I.getType()->isIntOrIntVectorTy())
+      return nullptr;
+    if (const AbiAddress *Address = Abi.addressOf(&I))
+      return sizesAt(*Address, I.getType());
+    if (I.getType()->isVectorTy())
+      return computeElements(I, Operand);
     if (auto *Test = dyn_cast<ICmpInst>(&I);
         Launch.PassesNull && Test && Test->isEquality() &&
         isa<ConstantPointerNull>(Test->getOperand(1)) &&
@@ -183,15 +218,6 @@ private:
       return ConstantInt::getBool(I.getContext(), Test->isTrueWhenEqual());
     if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
       return ConstantInt::get(I.getType(), valueOf(*Id));
-    if (const AbiAddress *Address = Abi.addressOf(&I)) {
-      // Of a size and a remainder, a full group reads the first.
-      const unsigned Bits = I.getType()->getIntegerBitWidth();
-      if (Bits % 8 != 0)
-        return nullptr;
-      return ConstantInt::get(
-          I.getContext(),
-          Abi.rangeOf({Address->Block, *min_element(Address->Offsets), Bits / 8}).getUnsignedMin());
-    }
     if (match(&I, m_Intrinsic<Intrinsic::amdgcn_readfirstlane>()) || isa<FreezeInst>(I) ||
         isOpaque(I))
       return Operand(I.getOperand(0));

@@ -35,15 +35,44 @@ public:
     });
   }
 
+  /// For a \p Clamp whose test passes only with the value \p Must. It fails in all the waves past
+  /// its bound, so three quarters of a row must lie on the other side.
+  bool visitClamp(Instruction &Clamp, bool Must) {
+    const auto *Compare = dyn_cast<ICmpInst>(&Clamp);
+    if (!Compare || Compare->isEquality())
+      return !Compare || Compare->isTrueWhenEqual() != Must;
+    const unsigned Side = Values.of(Clamp.getOperand(0)).isShared() ? 0 : 1;
+    const std::optional<HostValue> Bound = sizeOf(Clamp.getOperand(Side));
+    const auto Holds = Must ? Compare->getPredicate() : Compare->getInversePredicate();
+    const bool IsBelow =
+        (ICmpInst::isLT(Holds) || ICmpInst::isLE(Holds)) ==
+        (Values.of(Clamp.getOperand(0)).Stride > Values.of(Clamp.getOperand(1)).Stride);
+    if (!Bound || Bound->Bits < 32)
+      return false;
+    const HostValue Quarter = hostBinary(Instruction::LShr, Row, hostConstant(2));
+    const HostValue Past = hostBinary(Instruction::Sub, IsBelow ? Row : lengthened(*Bound),
+                                      IsBelow ? lengthened(*Bound) : hostConstant(0));
+    Clamps.push_back(hostAtMost(hostBinary(Instruction::Sub, Quarter, Past), INT64_MAX));
+    return true;
+  }
+
   std::vector<Extent> Extents;
+  Conditions Clamps;
 
 private:
-  bool add(Value *Size, uint64_t Unit) {
-    const HostValue *Own = Values.onHost(Size);
-    const auto *C = dyn_cast<ConstantInt>(Size);
-    if (C || Own)
-      add({C ? hostConstant(C->getLimitedValue()) : *Own, Unit});
-    return C || Own;
+  static HostValue lengthened(const HostValue &V) {
+    return V.Bits == 64 ? V : HostValue{HostValue::Cast, 64, Instruction::SExt, 0, {V}};
+  }
+  std::optional<HostValue> sizeOf(Value *V) const {
+    if (const auto *C = dyn_cast<ConstantInt>(V))
+      return hostConstant(C->getValue().sextOrTrunc(64).getZExtValue());
+    return Values.onHost(V) ? std::optional(*Values.onHost(V)) : std::nullopt;
+  }
+  bool add(Value *V, uint64_t Unit) {
+    const std::optional<HostValue> Size = sizeOf(V);
+    if (Size)
+      add({*Size, Unit});
+    return Size.has_value();
   }
   void add(const Extent &Own) {
     if (!is_contained(Extents, Own))
@@ -54,6 +83,7 @@ private:
     SmallSetVector<Instruction *, 16> Parts;
     Parts.insert(&Compare);
     std::array<Dim3<bool>, 2> Reads{};
+    Row = hostBinary(Instruction::Mul, lengthened({HostValue::Grid, 32}), hostConstant(Block[0]));
     for (size_t Next = 0; Next < Parts.size(); ++Next) {
       Instruction &I = *Parts[Next];
       if (const std::optional<IdRead> Id = LaunchValues::idOf(&I))
@@ -63,6 +93,8 @@ private:
                            (I.isIntDivRem() || match(&I, m_And(m_Value(), m_Value())));
       if (Repeats && !add(I.getOperand(1), Wide.Factor * Widening::WaveSize))
         return false;
+      if (const std::optional<HostValue> Period = Repeats ? sizeOf(I.getOperand(1)) : std::nullopt)
+        Row = lengthened(*Period);
       for (Value *Operand : I.operand_values())
         if (isa<Instruction>(Operand) && !Operand->getType()->isIntegerTy(1))
           Parts.insert(cast<Instruction>(Operand));
@@ -78,15 +110,17 @@ private:
   const Strides &Values;
   const Widening &Wide;
   Dim3<uint32_t> Block;
+  /// The length of a row, for the last comparison visited.
+  HostValue Row;
 };
 
 } // namespace
 
-std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide,
-                                    const Dim3<uint32_t> &Block) {
-  EdgeFinder Finder(Ways.Values, Wide, Block);
-  for (Instruction *Condition : make_first_range(Ways.Tests))
-    if (!Finder.visitCondition(*Condition))
+std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide) {
+  EdgeFinder Finder(Ways.Values, Wide, Ways.Shape);
+  for (const auto &[Condition, Test] : Ways.Tests)
+    if (!Finder.visitCondition(*Condition) ||
+        (Test.Must && !Test.IsGate && !Finder.visitClamp(*Condition, *Test.Must)))
       return std::nullopt;
   // Each extent has an edge at both ends, and those of the three dimensions add up.
   const uint64_t Units =
@@ -94,7 +128,7 @@ std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide,
       std::clamp<uint64_t>(
           count_if(Finder.Extents, [](const Extent &E) { return E.Size.Is == HostValue::Grid; }), 1,
           NumDims);
-  Conditions Wanted;
+  Conditions Wanted = Finder.Clamps;
   for (const auto &[Size, Unit] : Finder.Extents) {
     const uint64_t Least = Units * Unit;
     if (Size.Is == HostValue::Constant ? Size.Number < Least : Size.Bits < 32)

@@ -6,7 +6,8 @@
 /// A test at the start comes before any store, so the slow path can begin again. One in a loop
 /// does so with the loop's counters moved on. Nothing was stored before that loop, and nothing but
 /// the counters is carried round it. A load before it gives the same again: several waves of the
-/// original read that one address, so a store to it would be a race.
+/// original read that one address, so a store to it would be a race. A test in a loop that only
+/// reads comes before any store of its kernel or its pass, so the work until then leaves no trace.
 #include "Paths.h"
 
 #include "gridfold/Compat/LLVM.h"
@@ -28,6 +29,8 @@ namespace gridfold {
 
 static constexpr unsigned MaxRounds = 12;
 static constexpr size_t MaxInputs = 96;
+
+static bool stores(const BasicBlock *Block) { return any_of(*Block, IsaPred<StoreInst>); }
 
 SmallSetVector<Instruction *, 32> addressingIn(Function &F) {
   SmallSetVector<Instruction *, 32> Found;
@@ -83,8 +86,8 @@ static bool hasNoOrder(ArrayRef<BasicBlock *> Blocks, const Strides &Values) {
 }
 
 // A phi starts as what reaches it first, and can only fall.
-Paths::Paths(Narrower &N, const Widening &Wide, BasicBlock &First)
-    : Values(N, Wide), First(First), IsOneBlock(worksAsBlock(N.F)), Dominators(N.F),
+Paths::Paths(Narrower &N, const Widening &Wide, const Dim3<uint32_t> &Shape, BasicBlock &First)
+    : Shape(Shape), Values(N, Wide), First(First), IsOneBlock(worksAsBlock(N.F)), Dominators(N.F),
       PostDominators(N.F), Loops(Dominators), Addressing(addressingIn(N.F)) {
   append_range(Order, ReversePostOrderTraversal<Function *>(&N.F));
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
@@ -121,7 +124,7 @@ bool Paths::visitPhi(PHINode &Phi) {
   return Changed;
 }
 
-/// An index that is clamped or wrapped at an edge moves as usual in all the other waves.
+/// An index that is clamped, wrapped or reflected at an edge moves as usual in all the other waves.
 Spread Paths::visitChoice(SelectInst &Choice) {
   Value *Condition = Choice.getCondition();
   const Spread IfTrue = Values.of(Choice.getTrueValue());
@@ -132,6 +135,8 @@ Spread Paths::visitChoice(SelectInst &Choice) {
       addTest(Condition, std::nullopt);
     else if ((IfTrue.moves() && IfFalse.isShared()) || (IfFalse.moves() && IfTrue.isShared()))
       addTest(Condition, IfTrue.moves());
+    else if (IfTrue.moves() && IfTrue.Stride == -IfFalse.Stride.value_or(0))
+      addTest(Condition, IfTrue.Stride > 0);
   }
   if (const std::optional<bool> Must = Tests.lookup(dyn_cast<Instruction>(Condition)).Must)
     return *Must ? IfTrue : IfFalse;
@@ -163,7 +168,7 @@ bool Paths::visit(BasicBlock &Block) {
 
 /// If \p Block ends in a gate: the value of its condition with which a thread goes on.
 std::optional<bool> Paths::passGate(BasicBlock &Block) {
-  if (&Block != AfterGates || Block.hasNPredecessorsOrMore(2) || any_of(Block, IsaPred<StoreInst>))
+  if (&Block != AfterGates || Block.hasNPredecessorsOrMore(2) || stores(&Block))
     return std::nullopt;
   AfterGates = Block.getSingleSuccessor();
   for (const unsigned Side : seq(compat::branchCondition(Block.back()) ? 2 : 0)) {
@@ -183,10 +188,19 @@ bool Paths::addTest(Value *Condition, std::optional<bool> Must, bool IsGate) {
   }
   Inputs From;
   if (!I->getType()->isIntegerTy(1) || !comparesIndices(I) || !isKnownEarly(I, From) ||
-      !From.Changes || (From.Counted && !(From.Counted->contains(I) && canResume(*From.Counted))))
+      !From.Changes)
     return false;
+  const Loop *At = From.Counted;
+  for (const Loop *L : From.Sweeps)
+    At = At && L->contains(At) ? At : L;
+  const size_t Before = Values.Needs.size();
+  if ((At && !At->contains(I)) || (!From.Sweeps.empty() && !allowSweeps(*At, From)) ||
+      (From.Counted && !(From.Counted->contains(At) && canResume(*From.Counted)))) {
+    Values.Needs.resize(Before);
+    return false;
+  }
   append_range(Values.Needs, From.Needs);
-  Tests.insert({I, {From.Counted, Must, IsGate}});
+  Tests.insert({I, {At, From.Counted, Must, IsGate}});
   Values.Known[I] = {0, true};
   return true;
 }
@@ -213,12 +227,18 @@ bool Paths::isKnownEarly(Value *V, Inputs &From) const {
     return true;
   if (const auto Id = isa<CallInst>(I) ? LaunchValues::idOf(I) : std::nullopt) {
     From.Changes |= Id->Level == IdRead::WorkGroup;
+    if (Id->Level == IdRead::WorkItem)
+      From.Extent = std::min<int64_t>(From.Extent, Shape[Id->Dim]);
     return true;
   }
   if (isa<PHINode>(I)) {
     const Loop *L = Loops.getLoopFor(I->getParent());
-    return L && L->getHeader() == I->getParent() &&
-           is_contained<const Loop *>({nullptr, L}, std::exchange(From.Counted, L));
+    if (!L || L->getHeader() != I->getParent())
+      return false;
+    if (!Values.of(I).IsUniform || any_of(L->blocks(), stores))
+      return is_contained<const Loop *>({nullptr, L}, std::exchange(From.Counted, L));
+    From.Sweeps.push_back(L);
+    return true;
   }
   if (isa<LoadInst>(I)) {
     const bool IsFirst = I->getParent() == &First && Values.of(I).IsUniform &&
@@ -232,8 +252,28 @@ bool Paths::isKnownEarly(Value *V, Inputs &From) const {
       return false;
     From.Needs.push_back({HostValue::Log2, 32, 0, 0, {*Divisor}});
   }
+  const size_t Sweeps = From.Sweeps.size();
   return From.Seen.size() <= MaxInputs &&
-         all_of(I->operand_values(), [&](Value *Part) { return isKnownEarly(Part, From); });
+         all_of(I->operand_values(), [&](Value *Part) { return isKnownEarly(Part, From); }) &&
+         (From.Sweeps.size() == Sweeps ||
+          !is_contained({Instruction::Mul, Instruction::Shl}, I->getOpcode()));
+}
+
+// The edge moves with the counter. If that goes further than a block is long, many waves would meet
+// it, and would have worked in vain until then.
+bool Paths::allowSweeps(const Loop &Innermost, Inputs &From) {
+  const auto IsShort = [&](const Loop *L) {
+    const ICmpInst *End = L->getLatchCmpInst();
+    return End && L->contains(&Innermost) &&
+           Values.isWithin(End->getOperand(L->isLoopInvariant(End->getOperand(0)) ? 0 : 1),
+                           -From.Extent, From.Extent + 1);
+  };
+  df_iterator_default_set<BasicBlock *> Seen;
+  if (From.Counted)
+    Seen.insert(From.Counted->getHeader());
+  return none_of(Seen, stores) &&
+         none_of(inverse_depth_first_ext(Innermost.getHeader(), Seen), stores) &&
+         all_of(From.Sweeps, IsShort);
 }
 
 bool Paths::canResume(const Loop &L) const {
@@ -244,15 +284,14 @@ bool Paths::canResume(const Loop &L) const {
                  m_c_Add(m_Specific(&Phi), m_Value(Step))) &&
            L.isLoopInvariant(Step) && Values.of(Step).IsUniform;
   };
-  const auto Stores = [](const BasicBlock *Block) { return any_of(*Block, IsaPred<StoreInst>); };
   const auto CanRepeat = [&](BasicBlock *Block) {
-    return !Stores(Block) && all_of(*Block, [&](const Instruction &I) {
+    return !stores(Block) && all_of(*Block, [&](const Instruction &I) {
       return !isa<LoadInst>(I) || (Values.of(&I).IsUniform && !InRegions.contains(Block)) ||
              fieldReadBy(I);
     });
   };
   return L.isOutermost() && L.getLoopLatch() && L.getLoopPredecessor() &&
-         all_of(L.getHeader()->phis(), IsCounter) && any_of(L.blocks(), Stores) &&
+         all_of(L.getHeader()->phis(), IsCounter) && any_of(L.blocks(), stores) &&
          all_of(inverse_depth_first(L.getLoopPredecessor()), CanRepeat);
 }
 

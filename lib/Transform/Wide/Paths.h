@@ -19,6 +19,8 @@ public:
   struct Test {
     /// At the start of each pass of this loop; or if null, at the start of the kernel.
     const llvm::Loop *At = nullptr;
+    /// The slow path begins with the current pass of this loop; or if null, with the kernel.
+    const llvm::Loop *Resumed = nullptr;
     /// It must also have this value.
     std::optional<bool> Must = {};
     /// A thread for which it has the other value returns, and has stored nothing.
@@ -31,9 +33,11 @@ public:
   };
 
   /// \p First starts the original's code. A branch before it leaves out the blocks past the grid.
-  Paths(Narrower &N, const Widening &Wide, llvm::BasicBlock &First);
+  Paths(Narrower &N, const Widening &Wide, const Dim3<uint32_t> &Shape, llvm::BasicBlock &First);
 
   Refusal WhyNot;
+  /// Of the original's blocks.
+  Dim3<uint32_t> Shape;
   Strides Values;
   /// Each block comes before its successors, except around loops.
   std::vector<llvm::BasicBlock *> Order;
@@ -41,7 +45,7 @@ public:
   llvm::MapVector<llvm::Instruction *, Test> Tests;
   /// By the block of the branch.
   llvm::DenseMap<const llvm::BasicBlock *, Region> Regions;
-  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> InRegions;
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> InRegions, Joins;
 
 private:
   /// What a condition is computed from.
@@ -51,6 +55,10 @@ private:
     /// It is not the same in every block of every launch.
     bool Changes = false;
     Conditions Needs = {};
+    /// The loops that only read, such as a stencil's, and whose counters it adds.
+    llvm::SmallVector<const llvm::Loop *, 2> Sweeps = {};
+    /// The least size of a block, among the dimensions in which it tells threads apart.
+    int64_t Extent = INT32_MAX;
   };
 
   /// Returns whether a phi changed.
@@ -61,6 +69,7 @@ private:
   std::optional<bool> passGate(llvm::BasicBlock &Block);
   bool comparesIndices(llvm::Value *Condition, unsigned Depth = 0) const;
   bool isKnownEarly(llvm::Value *V, Inputs &From) const;
+  bool allowSweeps(const llvm::Loop &Innermost, Inputs &From);
   bool canResume(const llvm::Loop &L) const;
   void addRegion(llvm::BasicBlock &Fork);
 
@@ -73,12 +82,13 @@ private:
   llvm::PostDominatorTree PostDominators;
   llvm::LoopInfo Loops;
   llvm::SmallSetVector<llvm::Instruction *, 32> Addressing;
-  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Joins;
 };
 
+/// Returns whether it changed the kernel. \p Ways is then out of date.
+bool dropPartialPromises(const Paths &Ways);
+
 /// With these, about half of the waves pass the tests at the least. Nothing if none are known.
-std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide,
-                                    const Dim3<uint32_t> &Block);
+std::optional<Conditions> rareEdges(const Paths &Ways, const Widening &Wide);
 
 /// The instructions from which the addresses of \p F's accesses are computed.
 llvm::SmallSetVector<llvm::Instruction *, 32> addressingIn(llvm::Function &F);

@@ -29,15 +29,14 @@ std::optional<IdRead> idReadAt(const Instruction &I) {
 
 class Rewriter {
 public:
-  Rewriter(Narrower &N, Paths &Ways, const Widening &Wide, const Dim3<uint32_t> &Block,
-           uint32_t WaveSize)
-      : F(N.F), Ways(Ways), Wide(Wide), Shape(Block), WaveSize(WaveSize), Maps(Wide.Factor),
+  Rewriter(Narrower &N, Paths &Ways, const Widening &Wide, uint32_t WaveSize)
+      : F(N.F), Ways(Ways), Wide(Wide), Shape(Ways.Shape), WaveSize(WaveSize), Maps(Wide.Factor),
         B(F.getContext()) {
     // These look at the code as it was.
     for (auto &[Condition, Test] : Ways.Tests) {
       noteOrdered(Condition);
-      for (PHINode &Phi : Test.At ? Test.At->getHeader()->phis() : F.front().phis())
-        Counters.insert({&Phi, {N.rangeAt(&Phi, Phi.getParent()->back()), Test.At}});
+      for (PHINode &Phi : Test.Resumed ? Test.Resumed->getHeader()->phis() : F.front().phis())
+        Counters.insert({&Phi, {N.rangeAt(&Phi, Phi.getParent()->back()), Test.Resumed}});
     }
     ConvertsNarrowly = any_of(instructions(F), [](const Instruction &I) {
       return isa<FPToSIInst, FPToUIInst>(I) && I.getType()->getScalarSizeInBits() < 32;
@@ -198,6 +197,12 @@ private:
     if (Holds == CmpInst::ICMP_NE && Rise == 1 && L->getType()->isIntegerTy())
       return B.CreateICmpUGE(B.CreateSub(valueOf(R, 0), valueOf(L, 0)),
                              ConstantInt::get(L->getType(), Wide.Factor));
+    if (Holds == CmpInst::ICMP_ULT && Rise > 0 && Ways.Values.of(R).isShared() &&
+        L->getType()->isIntegerTy())
+      return B.CreateICmpULT(
+          valueOf(L, 0),
+          B.CreateBinaryIntrinsic(Intrinsic::usub_sat, valueOf(R, 0),
+                                  ConstantInt::get(R->getType(), Rise * (Wide.Factor - 1))));
     Value *All = For(0);
     for (const uint64_t J : seq<uint64_t>(1, Wide.Factor))
       All = B.CreateAnd(All, For(J));
@@ -215,10 +220,14 @@ private:
   /// the wave leaves if any fails.
   void emitTests(const BasicBlock *Header) {
     Value *Passes = nullptr;
+    bool HasReturned = false;
     size_t Gates = count_if(make_second_range(Ways.Tests), std::mem_fn(&Paths::Test::IsGate));
     for (auto &[Condition, Test] : Ways.Tests) {
       if ((Test.At ? Test.At->getHeader() : nullptr) != Header)
         continue;
+      // A wave with nothing to do should not pay for the other tests.
+      if (!Header && Gates == 0 && !isa<Constant>(IsIdle) && !std::exchange(HasReturned, true))
+        returnIfIdle();
       emit(*Condition, /*IsEarly=*/true);
       Value *Own = isForAll(Condition, Test.Must.value_or(true));
       Value *Outcome = Test.Must ? B.getInt1(*Test.Must) : isInAllLanes(Own);
@@ -231,18 +240,24 @@ private:
       Outcomes[Condition] = Outcome;
       for (ValueToValueMapTy &Map : Maps)
         Map[Condition] = Outcome;
-      // A wave with nothing to do should not pay for the others.
-      if (Test.IsGate && --Gates == 0)
-        leaveUnless(std::exchange(Passes, nullptr), Header);
+      Gates -= Test.IsGate ? 1 : 0;
     }
     if (Passes)
       leaveUnless(Passes, Header);
   }
 
+  void returnIfIdle() {
+    BasicBlock *End = newBlock();
+    BasicBlock *Next = newBlock();
+    ReturnInst::Create(F.getContext(), End);
+    B.CreateCondBr(isInAllLanes(IsIdle), End, Next);
+    B.SetInsertPoint(Next);
+  }
+
   void leaveUnless(Value *Passes, const BasicBlock *Header) {
     for (auto &[Phi, Own] : Counters) {
       Value *Start = Phi->getIncomingValueForBlock(Own.Of->getLoopPredecessor());
-      Own.Advance->addIncoming(Phi->getParent() == Header
+      Own.Advance->addIncoming(Own.Of->contains(Header)
                                    ? B.CreateSub(valueOf(Phi, 0), valueOf(Start, 0))
                                    : Constant::getNullValue(Phi->getType()),
                                B.GetInsertBlock());
@@ -410,9 +425,8 @@ private:
 
 } // namespace
 
-void rewriteAsWide(Narrower &N, Paths &Ways, const Widening &Wide, const Dim3<uint32_t> &Block,
-                   uint32_t WaveSize) {
-  Rewriter(N, Ways, Wide, Block, WaveSize).run();
+void rewriteAsWide(Narrower &N, Paths &Ways, const Widening &Wide, uint32_t WaveSize) {
+  Rewriter(N, Ways, Wide, WaveSize).run();
 }
 
 } // namespace gridfold

@@ -8,8 +8,7 @@ namespace gridfold {
 
 inline constexpr llvm::StringLiteral SlowPathAttr = "gridfold-slow-path";
 
-/// \p Ways must have found no obstacle in the kernel, which had blocks of \p Block.
-void rewriteAsWide(Narrower &N, Paths &Ways, const Widening &Wide, const Dim3<uint32_t> &Block,
-                   uint32_t WaveSize);
+/// \p Ways must have found no obstacle in the kernel.
+void rewriteAsWide(Narrower &N, Paths &Ways, const Widening &Wide, uint32_t WaveSize);
 
 } // namespace gridfold

@@ -1,6 +1,7 @@
 /// \file
 /// Soundness: sums, products by constants and truncations keep strides in arithmetic that wraps.
-/// An extension keeps one if nothing wraps between the neighbours. The other rules start from
+/// An extension keeps one if nothing wraps between the neighbours, or none is negative, and a shift
+/// to the right then divides one whose low bits it does not reach. The other rules start from
 /// consecutive numbers whose first is a multiple of their count K. Those differ only in their low
 /// bits, and no multiple of K lies between two of them. So they have one quotient by any such
 /// multiple, if they are not negative, and consecutive remainders.
@@ -47,6 +48,14 @@ std::optional<int64_t> factorOf(const Value *V) {
   if (match(V, m_Mul(m_Value(), m_APInt(C))) && C->abs().ule(INT32_MAX))
     return C->getSExtValue();
   if (match(V, m_Shl(m_Value(), m_APInt(C))) && C->ult(31))
+    return int64_t{1} << C->getZExtValue();
+  return std::nullopt;
+}
+
+/// The constant by which \p V divides its first operand, rounding down.
+std::optional<int64_t> divisorOf(const Value *V) {
+  const APInt *C = nullptr;
+  if (match(V, m_Shr(m_Value(), m_APInt(C))) && C->ult(Log2_64(MaxStride)))
     return int64_t{1} << C->getZExtValue();
   return std::nullopt;
 }
@@ -117,8 +126,7 @@ std::optional<int64_t> Strides::strideOf(Instruction &I) {
   if (isa<SelectInst>(I))
     return of(I.getOperand(1)).join(of(I.getOperand(2))).Stride;
   if (isa<ZExtInst, SExtInst>(I))
-    return (isa<ZExtInst>(I) && neverWraps(I.getOperand(0), false, I)) ||
-                   ((isa<SExtInst>(I) || I.hasNonNeg()) && neverWraps(I.getOperand(0), true, I))
+    return (isa<ZExtInst>(I) && I.hasNonNeg()) || neverWraps(I.getOperand(0), isa<SExtInst>(I), I)
                ? std::optional(Operand(0))
                : std::nullopt;
   if (keepsLowBits(&I) || (isa<AddrSpaceCastInst>(I) &&
@@ -132,34 +140,62 @@ std::optional<int64_t> Strides::strideOf(Instruction &I) {
       Sum += of(Index).Stride.value_or(0) * Scale.getSExtValue();
     return Indices ? std::optional(Sum) : std::nullopt;
   }
-  if (!isa<BinaryOperator>(I) || Operand(0) != 1 || Operand(1) != 0)
+  if (const std::optional<int64_t> Divisor = divisorOf(&I); Divisor && Operand(0) % *Divisor == 0)
+    return neverWraps(I.getOperand(0), I.getOpcode() == Instruction::AShr, I)
+               ? std::optional(Operand(0) / *Divisor)
+               : std::nullopt;
+  const unsigned Moving = I.isCommutative() && Operand(0) == 0 ? 1 : 0;
+  if (!isa<BinaryOperator>(I) || Operand(Moving) != 1 || Operand(1 - Moving) != 0)
     return std::nullopt;
   const size_t Before = Needs.size();
-  const std::optional<int64_t> Stride = strideOfBits(I);
-  if (Stride && isMultiple(I.getOperand(0), Wide.Factor))
+  const std::optional<int64_t> Stride = strideOfBits(I, I.getOperand(1 - Moving));
+  if (Stride && isMultiple(I.getOperand(Moving), Wide.Factor))
     return Stride;
   Needs.resize(Before);
   return std::nullopt;
 }
 
-/// If the first operand is consecutive and aligned.
-std::optional<int64_t> Strides::strideOfBits(Instruction &I) {
+/// If the operand that is not \p Shared is consecutive and aligned. What the host is asked about a
+/// mask is a guess from its form.
+std::optional<int64_t> Strides::strideOfBits(Instruction &I, Value *Shared) {
+  const auto If = [](bool Holds, int64_t Stride) {
+    return Holds ? std::optional(Stride) : std::nullopt;
+  };
   if (I.isIntDivRem()) {
     const bool IsSigned = is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode());
-    if ((IsSigned && !N.rangeAt(I.getOperand(0), I).isAllNonNegative()) ||
-        !isMultiple(I.getOperand(1), Wide.Factor))
-      return std::nullopt;
-    return is_contained({Instruction::URem, Instruction::SRem}, I.getOpcode()) ? 1 : 0;
+    return If((!IsSigned || N.rangeAt(I.getOperand(0), I).isAllNonNegative()) &&
+                  isMultiple(Shared, Wide.Factor),
+              is_contained({Instruction::URem, Instruction::SRem}, I.getOpcode()) ? 1 : 0);
   }
-  const APInt *C = nullptr;
   const unsigned LowBits = Log2_64(Wide.Factor);
-  if (match(&I, m_Shr(m_Value(), m_APInt(C))) && C->uge(LowBits))
-    return 0;
-  if (match(&I, m_And(m_Value(), m_APInt(C))) && C->countr_one() >= LowBits)
+  if (match(&I, m_Shr(m_Value(), m_Value())))
+    return If(isWithin(Shared, LowBits, I.getType()->getIntegerBitWidth() - 1), 0);
+  if (!I.isBitwiseLogicOp())
+    return std::nullopt;
+  if (I.getOpcode() != Instruction::And)
+    return If(isMultiple(Shared, Wide.Factor), 1);
+  const APInt *C = nullptr;
+  Value *Above = nullptr;
+  if (match(Shared, m_APInt(C)) && C->countr_one() >= LowBits)
     return 1;
-  if (match(&I, m_BitwiseLogic(m_Value(), m_APInt(C))) && C->countr_zero() >= LowBits)
-    return I.getOpcode() == Instruction::And ? 0 : 1;
-  return std::nullopt;
+  if (match(Shared, m_CombineOr(m_Add(m_Value(Above), m_AllOnes()), m_Not(m_Value(Above)))))
+    return If(isMultiple(Above, Wide.Factor), 1);
+  return If(!isa<Argument, LoadInst>(Shared) && isMultiple(Shared, Wide.Factor), 0);
+}
+
+bool Strides::isWithin(Value *V, int64_t Least, int64_t Most) {
+  if (const auto *C = dyn_cast<ConstantInt>(V))
+    return C->getValue().sge(Least) && C->getValue().sle(Most);
+  const HostValue *Own = onHost(V);
+  if (!Own || Own->Bits < 32)
+    return false;
+  const HostValue Start{HostValue::Constant, Own->Bits, Least & maxUIntN(Own->Bits)};
+  Needs.push_back({HostValue::AtMost,
+                   Own->Bits,
+                   static_cast<uint64_t>(Most - Least),
+                   0,
+                   {{HostValue::Binary, Own->Bits, Instruction::Sub, 0, {*Own, Start}}}});
+  return true;
 }
 
 bool Strides::isLinear(Value *V, unsigned Depth) const {
@@ -208,11 +244,14 @@ bool Strides::neverWraps(Value *V, bool IsSigned, Instruction &At) {
          (isPowerOf2_64(Step) && isMultiple(V, Step * Wide.Factor));
 }
 
-// A flag is false only where the value is poison, and so reaches no access of the original.
+// A flag is false only where the value is poison. Then no neighbour uses it, or the flag is gone:
+// see Promises.cpp. Numbers that lie within half of their range differ by their steps.
 bool Strides::hasExactSteps(Value *V, bool IsSigned, Instruction &At, unsigned Depth) {
   if (!of(V).moves())
     return of(V).isShared();
-  if (N.rangeAt(V, At).isAllNonNegative() || (isa<PHINode>(V) && !Open.try_emplace(V).second))
+  const ConstantRange Range = N.rangeAt(V, At);
+  if (Range.isAllNonNegative() || (IsSigned && Range.getMinSignedBits() < Range.getBitWidth()) ||
+      (isa<PHINode>(V) && !Open.try_emplace(V).second))
     return true;
   auto &I = cast<Instruction>(*V);
   const bool HasFlag =
@@ -261,10 +300,15 @@ bool Strides::proveMultiple(Value *V, uint64_t Of, Conditions &Into) {
   const auto Holds = [&](Value *Part) { return proveMultiple(Part, Of, Into); };
   if (const std::optional<int64_t> Factor = factorOf(V))
     return proveMultiple(I.getOperand(0), restOf(Of, *Factor), Into);
+  if (const std::optional<int64_t> Divisor = divisorOf(V);
+      Divisor && of(V).moves() && Of * *Divisor <= MaxStride)
+    return proveMultiple(I.getOperand(0), Of * *Divisor, Into);
   if (keepsLowBits(V))
     return I.getOperand(0)->getType()->getScalarSizeInBits() >= 32 && Holds(I.getOperand(0));
+  if (I.getOpcode() == Instruction::And)
+    return Holds(I.getOperand(of(I.getOperand(1)).moves() ? 1 : 0));
   if (isSum(V) || I.isBitwiseLogicOp() || match(V, m_IRem(m_Value(), m_Value())))
-    return Holds(I.getOperand(0)) && (I.getOpcode() == Instruction::And || Holds(I.getOperand(1)));
+    return Holds(I.getOperand(0)) && Holds(I.getOperand(1));
   if (I.getOpcode() == Instruction::Mul) {
     std::optional<Conditions> Fewest;
     for (Value *Part : I.operand_values())
@@ -307,8 +351,10 @@ void Strides::alignTerms(Value *V, uint64_t Of, Conditions &Into) {
     if (isa<PHINode>(V) && !of(V).moves())
       return;
     Open[V] = 0;
+    // The edge to which an index is clamped is left to the slow path.
     for (Value *Part : drop_begin(I->operand_values(), isa<SelectInst>(V)))
-      alignTerms(Part, Of, Into);
+      if (!isa<SelectInst>(V) || of(Part).Stride == of(V).Stride)
+        alignTerms(Part, Of, Into);
     Open.erase(V);
   } else if (!V->getType()->isPointerTy()) {
     if (Conditions Own; proveMultiple(V, Of, Own))

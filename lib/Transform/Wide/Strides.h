@@ -49,6 +49,8 @@ public:
   /// What would start each thread's accesses at \p Address on a multiple of \p Bytes. Nothing rests
   /// on it but speed, so constant offsets, and parts that the host cannot see, are left out.
   Conditions alignmentOf(llvm::Value *Address, uint64_t Bytes);
+  /// For a constant, or else by adding to Needs.
+  bool isWithin(llvm::Value *V, int64_t Least, int64_t Most);
   /// Null unless the host could compute \p V.
   const HostValue *onHost(llvm::Value *V) const;
 
@@ -58,7 +60,7 @@ public:
 
 private:
   std::optional<int64_t> strideOf(llvm::Instruction &I);
-  std::optional<int64_t> strideOfBits(llvm::Instruction &I);
+  std::optional<int64_t> strideOfBits(llvm::Instruction &I, llvm::Value *Shared);
   bool hasExactSteps(llvm::Value *V, bool IsSigned, llvm::Instruction &At, unsigned Depth = 0);
   /// Whether the first neighbour's \p V is a multiple of \p Of, a power of two. It may add to
   /// Needs.

@@ -12,10 +12,12 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace gridfold {
 namespace {
@@ -61,15 +63,22 @@ bool detachFromGrid(Function &F, Argument &Count, const LaunchBounds &Bounds,
   return true;
 }
 
-/// As a choice, the clamp of an index has a condition that a wave can test.
-void spellOutClamps(Function &F) {
+/// As a choice, a clamp or a reflection has a condition that a wave can test. And the stride of an
+/// `int` that was taken from a longer number shows only as a cast.
+void spellOutIndices(Function &F) {
   for (Instruction *I : addressingIn(F)) {
+    IRBuilder<> B(I);
+    Value *V = nullptr;
     if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(I)) {
-      IRBuilder<> B(Clamp);
       Value *Left = Clamp->getLHS();
       Value *Right = Clamp->getRHS();
       const auto Picks = CmpInst::getNonStrictPredicate(Clamp->getPredicate());
-      Clamp->replaceAllUsesWith(B.CreateSelect(B.CreateICmp(Picks, Left, Right), Left, Right));
+      I->replaceAllUsesWith(B.CreateSelect(B.CreateICmp(Picks, Left, Right), Left, Right));
+    } else if (match(I, m_Intrinsic<Intrinsic::abs>(m_Value(V)))) {
+      I->replaceAllUsesWith(B.CreateSelect(B.CreateIsNotNeg(V), V, B.CreateNeg(V)));
+    } else if (I->getType()->isIntegerTy(64) &&
+               match(I, m_AShr(m_Shl(m_Value(V), m_SpecificInt(32)), m_SpecificInt(32)))) {
+      I->replaceAllUsesWith(B.CreateSExt(B.CreateTrunc(V, B.getInt32Ty()), I->getType()));
     }
   }
 }
@@ -124,7 +133,7 @@ Refusal choose(Function &F, const DeviceModule &M, const Dim3<uint32_t> &Block, 
     Wide = Widening::of(Block, Factor).value_or(Widening());
     if (Wide.Factor == 0 || (Wide.Blocks != 1 && worksAsBlock(F)))
       continue;
-    const Paths Ways(Own.N, Wide, F.front());
+    const Paths Ways(Own.N, Wide, Block, F.front());
     const auto Close = closeAccesses(Ways);
     Why = Ways.WhyNot;
     if (Why.empty() &&
@@ -159,7 +168,7 @@ Refusal tryWidening(Function &F, const DeviceModule &M, uint64_t Most) {
   // With clusters, the grid's shape is part of the program.
   if (M.processor(F).HasClusters || !isExact(Bounds.Shape) || !detachFromGrid(F, Count, Bounds, M))
     return Ground::WideSizes;
-  spellOutClamps(F);
+  spellOutIndices(F);
   alignLds(F);
   applyEdits({}, F);
 
@@ -170,8 +179,12 @@ Refusal tryWidening(Function &F, const DeviceModule &M, uint64_t Most) {
   BasicBlock &First = F.front();
   if (Wide.Blocks > 1 && !(Row.isExact() && Row.Min % Wide.Blocks == 0))
     skipBlocksPastGrid(F, Count);
+  for (bool Changed = true; Changed;) {
+    Analysis Draft(F, M);
+    Changed = dropPartialPromises(Paths(Draft.N, Wide, minima(Bounds.Shape), First));
+  }
   Analysis Own(F, M);
-  Paths Ways(Own.N, Wide, First);
+  Paths Ways(Own.N, Wide, minima(Bounds.Shape), First);
   const auto IsChecked = [&](const HostValue &V) { return Own.Host && Own.Host->checks(V); };
   if (!Ways.WhyNot.empty() || !all_of(Ways.Values.Needs, IsChecked))
     return Ways.WhyNot.empty() ? Ground::NothingWider : Ways.WhyNot;
@@ -179,9 +192,9 @@ Refusal tryWidening(Function &F, const DeviceModule &M, uint64_t Most) {
     for_each(Ways.Values.alignmentOf(Address, Wide.Factor << countr_zero(Bytes)), IsChecked);
   if (Own.Host)
     Own.Host->save(F);
-  if (const std::optional<Conditions> Edges = rareEdges(Ways, Wide, minima(Bounds.Shape)))
+  if (const std::optional<Conditions> Edges = rareEdges(Ways, Wide))
     F.addFnAttr(EdgesAttr, formatv("{0}", json::Value(*Edges)).str());
-  rewriteAsWide(Own.N, Ways, Wide, minima(Bounds.Shape), M.processor(F).WaveSize);
+  rewriteAsWide(Own.N, Ways, Wide, M.processor(F).WaveSize);
   promiseWideLaunch(F, Bounds, Wide, M);
   F.addFnAttr(WideAttr, formatv("{0}", toJSON(Wide)).str());
   return {};

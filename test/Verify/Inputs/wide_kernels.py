@@ -30,6 +30,7 @@ template <class T, size_t N> T *spread(const T (&values)[N]) {{
     all[i] = values[i / {ROOM} * {HALF} + (i + i / 1021) % {HALF}];
   return upload(all) + {MARGIN};
 }}
+using Two = i32 __attribute__((ext_vector_type(2)));
 dim3 askedGrid;
 int parameters;
 #if defined(PLANT_IN_GUARD) || defined(PLANT_IN_TAIL)
@@ -78,8 +79,37 @@ class WideKernel(Kernel):
                 "column == 0 ? slot + w - 1 : slot - 1",
                 "slot - column + E(max)(i32(column) - 2, 0)",
                 "BLOCK(x)",
+                "slot & (w - 1)",
+                "slot & -w",
+                "slot >> h % 8",
+                "slot ^ w",
+                "i32(2 * slot - w) >> 1",
+                "i32(i64(slot) / w) * w + i32(i64(slot) % w)",
+                "slot - column + __builtin_abs(i32(column) - 3)",
+                "E(min)(Two{i32(column), i32(slot)} + 1, Two{i32(w), i32(n)}).y - Two{i32(x), 1}.y",
             )
+        elif index == "slot" and self.rng.random() < 0.15:
+            return self.sweep(kind, f"({kind}s + {ROOM * tame})")
         return f"({kind}s + {ROOM * tame})[i64({'i32' if self.index == 'u32' else ''}({index}))]"
+
+    def sweep(self, kind: str, table: str) -> str:
+        """Return the sum of a stencil with one of several kinds of edge, made fit to divide by."""
+        reach = self.rng.choice(["i32(h % 4)", "i32(h % 4)", "i32(h % 32)", "5"])
+        term = self.rng.choice(
+            [
+                "if (at + j >= 0 && at + j < end) sum += t[i32(slot) + j];",
+                "if (u32(slot) + j < u32(n)) sum += t[u32(slot) + j];",
+                "sum += t[i32(slot) - at + E(min)(E(max)(at + j, 0), end - 1)];",
+                "sum += t[i32(slot) - at + __builtin_abs(at + j)];",
+                "if (t[i32(slot) + j] != 1 && u32(slot) >= r) sum += t[u32(slot) - r];",
+                "if (t[i32(slot) + j] != 1 && i32(slot) - r >= 0) sum += t[i32(slot) - r];",
+            ]
+        )
+        return (
+            f"[&] {{ const {kind} *t = {table}; i32 at = column, end = w, r = {reach}; "
+            f"{kind} sum = 0; for (i32 j = -r; j <= r; ++j) {term} "
+            f"return sum > 0 ? sum : {kind}(1); }}()"
+        )
 
     def store(self, kind: str, value: str, place: int) -> None:
         at = f"(({kind} *)(out + {ROOM * place}))"
