@@ -34,6 +34,10 @@ FOR_EACH(dimensions, y[i] = x[i] + ((const short __attribute__((address_space(4)
 FOR_EACH(scatters, y[x[i]] = i)
 // CHECK: collides: neighbouring threads may store to any addresses
 FOR_EACH(collides, y[i % 3] = x[i])
+// CHECK: some_collide: neighbouring threads may take different ways
+FOR_EACH(some_collide, if (x[i] > x[i + 4096]) y[i / 64] = i)
+// CHECK: may_collide: neighbouring threads may take different ways
+FOR_EACH(may_collide, if (x[i] > x[i + 4096]) y[i * *x] = i)
 // One neighbour would overwrite what the next has yet to read.
 // CHECK: shifts: neighbouring threads may take different ways
 FOR_EACH(shifts, if (x[i] > 0) y[i + 1] = y[i])
@@ -84,7 +88,8 @@ void launch(int *y, int blocks, int n) {
 #define LAUNCH(name) name<<<blocks, 256>>>(y, y, n)
   LAUNCH(shuffles), LAUNCH(votes), LAUNCH(lanes), LAUNCH(clocks), LAUNCH(atomics), LAUNCH(fences);
   LAUNCH(volatiles), LAUNCH(assembly), LAUNCH(calls), LAUNCH(arrays), LAUNCH(dimensions);
-  LAUNCH(scatters), LAUNCH(collides), LAUNCH(shifts), LAUNCH(searches), LAUNCH(sums);
+  LAUNCH(scatters), LAUNCH(collides), LAUNCH(some_collide), LAUNCH(may_collide);
+  LAUNCH(shifts), LAUNCH(searches), LAUNCH(sums);
   LAUNCH(stores_first), LAUNCH(loads_first), LAUNCH(waits), LAUNCH(already), LAUNCH(wraps), LAUNCH(gathers), LAUNCH(uneven);
   small<<<100, 256>>>(y, y, n);
   odd<<<blocks, 100>>>(y, y, n);

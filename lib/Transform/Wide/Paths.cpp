@@ -52,7 +52,8 @@ static bool staysApart(StoreInst &Store, Instruction &Other, const Strides &Valu
     const auto Bytes = [&](Instruction &I) {
       return I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getFixedValue();
     };
-    return &Store == &Other ||
+    // If neighbours shared the address, the last of them to store need not be in the last lane.
+    return (&Store == &Other && Values.of(Store.getValueOperand()).IsUniform) ||
            std::max(Bytes(Store), Bytes(Other)) <=
                static_cast<uint64_t>(std::abs(Values.of(Addresses[0]).Stride.value_or(0)));
   }

@@ -120,6 +120,8 @@ class WideKernel(Kernel):
         forms += [f"{kind} r{place} = {value}; if (r{place} > 0) {at}[slot] = r{place};"]
         forms += [f"{at}[slot] = {value}; {at}[slot + {ROOM // 2}] = {again}[slot];"]
         forms += [f"if (column > 2) {at}[slot] = {value};"]
+        if self.frame == "bounds" and self.shape[0] >= 64:
+            forms += [f"if (slot % 7 < 3) {at}[slot / 32] = {value};"]
         if self.unit > 1 and self.frame not in ("interior", "shared"):
             forms += [f"{at}[slot] = {value}; {at}[slot] = {again}[{pair}];"] * 2
         if self.frame == "shared":
