@@ -84,12 +84,13 @@ private:
     const bool IsSmall = N.fits(I.getOperand(0), I, Bits - 1);
     const bool IsSigned =
         !IsSmall && is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode());
-    const HostValue Log{HostValue::Log2, 32, 0, 0, {Divisor}};
+    // Parts of one width leave no gaps among the arguments, so that few loads fetch them all.
+    const HostValue Log{HostValue::Log2, Bits, 0, 0, {Divisor}};
     const HostValue AtMostOne{
-        HostValue::MinMax, 32, CmpInst::ICMP_ULT, 0, {Log, {HostValue::Constant, 32, 1}}};
+        HostValue::MinMax, Bits, CmpInst::ICMP_ULT, 0, {Log, {HostValue::Constant, Bits, 1}}};
     std::vector<HostValue> Parts{
         {IsSigned ? HostValue::SignedMultiplier : HostValue::Multiplier, Bits, 0, 0, {Divisor}},
-        IsSmall ? Log : HostValue{HostValue::Binary, 32, Instruction::Sub, 0, {Log, AtMostOne}}};
+        IsSmall ? Log : HostValue{HostValue::Binary, Bits, Instruction::Sub, 0, {Log, AtMostOne}}};
     if (!IsSmall && !IsSigned)
       Parts.push_back(AtMostOne);
     // A frozen divisor must be the same value in its other uses.
@@ -98,7 +99,7 @@ private:
       return;
     N.plan(I, "HostDivision", [=, this, &I] {
       IRBuilder<> B(&I);
-      auto Shift = [&](unsigned Part) { return B.CreateZExt(parameter(Parts[Part]), I.getType()); };
+      auto Shift = [&](unsigned Part) { return parameter(Parts[Part]); };
       Value *Dividend = B.CreateFreeze(I.getOperand(0));
       Value *High = highProduct(B, Dividend, parameter(Parts[0]), IsSigned);
       Value *Sum = B.CreateAdd(High, IsSmall || IsSigned

@@ -251,7 +251,7 @@ bool Paths::isKnownEarly(Value *V, Inputs &From) const {
     const HostValue *Divisor = I->isIntDivRem() ? Values.onHost(I->getOperand(1)) : nullptr;
     if (!Divisor || Divisor->Bits < 32)
       return false;
-    From.Needs.push_back({HostValue::Log2, 32, 0, 0, {*Divisor}});
+    From.Needs.push_back({HostValue::Log2, Divisor->Bits, 0, 0, {*Divisor}});
   }
   const size_t Sweeps = From.Sweeps.size();
   return From.Seen.size() <= MaxInputs &&
