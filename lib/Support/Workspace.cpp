@@ -57,6 +57,13 @@ std::error_code removeAll(const std::string &Path) {
   return EC;
 }
 
+/// A second signal would kill clang while it deletes its partial output after the first.
+void giveTime(function_ref<bool()> HasEnded) {
+  constexpr unsigned Milliseconds = 500;
+  for (unsigned Waited = 0; Waited < Milliseconds && !HasEnded(); ++Waited)
+    usleep(1000);
+}
+
 /// Puts this process's group in the foreground.
 void takeTerminal() {
   const auto Handler = std::signal(SIGTTOU, SIG_IGN);
@@ -155,6 +162,7 @@ int Workspace::wait(ChildProcess &Program) {
   const int Status = Program.wait();
   // The jobs that a driver leaves running get the chance to delete their partial outputs.
   if (Group != 0 && (Interrupted != 0 || Status > SignalStatus)) {
+    giveTime([&] { return waitpid(Group, nullptr, WNOHANG) < 0; });
     kill(Group, SIGTERM);
     while (sys::RetryAfterSignal(-1, waitpid, Group, nullptr, 0) > 0) {
     }
@@ -167,7 +175,8 @@ int Workspace::wait(ChildProcess &Program) {
 }
 
 void Workspace::stop(ChildProcess &Program) {
-  if (Program.id() != 0)
+  giveTime([&] { return Interrupted == 0 || Program.hasEnded(); });
+  if (Program.id() != 0 && (Interrupted == 0 || !Program.hasEnded()))
     kill(Program.id(), SIGTERM);
   wait(Program);
 }

@@ -37,6 +37,16 @@ extern "C" __global__ void optional(unsigned *out, unsigned n, unsigned at, unsi
     *saved = out[at] / (at + 4) + out[0] % (at + 8);
 }
 
+// The first thread does none of the work, and the number of passes comes out of a vector.
+extern "C" __global__ void triangle(unsigned *out, unsigned n) {
+  using Two = unsigned __attribute__((ext_vector_type(2)));
+  const Two at = (Two{threadX(), threadY()} + n) % 8 + 500;
+  if (threadX() > threadY())
+#pragma nounroll
+    for (unsigned i = 0; i < at.y; ++i)
+      out[threadX()] ^= out[i + 64] * at.x;
+}
+
 int main(int, char **argv) {
   unsigned *out;
   unsigned char *in;
@@ -44,5 +54,6 @@ int main(int, char **argv) {
   bytes<<<4, 64>>>(out, in, atoi(argv[1]));
   pairs<<<4, 64>>>(out, in, atoi(argv[1]));
   optional<<<4, 64>>>(out, atoi(argv[1]), 0, nullptr);
+  triangle<<<1, 64>>>(out, atoi(argv[1]));
   divides<<<1, 64>>>((unsigned long *)out + 1024);
 }

@@ -13,3 +13,5 @@ for run in runs:
 estimate = next(row for row in report["kernels"] if row["name"] == "divides")["before"]
 assert estimate["cost"] <= 1.1 * kernels["divides"]["operations_before"], estimate
 assert estimate["cost"] < 0.6 * estimate["instructions"], estimate
+estimate = next(row for row in report["kernels"] if row["name"] == "triangle")["before"]
+assert 0.8 < estimate["cost"] / kernels["triangle"]["operations_before"] < 1.25, estimate
