@@ -7,7 +7,6 @@
 #include "gridfold/Variants/Variant.h"
 #include "gridfold/Variants/VariantPlan.h"
 
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -104,15 +103,9 @@ void addWaveFaults(const DeviceModule &M, const Function &Kernel,
     }
   if (!MayBeWide || declaredBounds(Kernel, M).Flat.Max <= Narrow)
     return;
-  SmallSetVector<const Function *, 8> Reached;
-  Reached.insert(&Kernel);
-  for (size_t Next = 0; Next < Reached.size(); ++Next) {
-    for (const Note &N : Found.lookup(Reached[Next]))
+  for (const Function *F : functionsBelow(Kernel))
+    for (const Note &N : Found.lookup(F))
       Into.push_back({&Kernel, Proof ? withLine(N, *Proof) : N, Proof != nullptr});
-    for (const Instruction &I : instructions(*Reached[Next]))
-      if (const auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
-        Reached.insert(Call->getCalledFunction());
-  }
 }
 
 } // namespace
