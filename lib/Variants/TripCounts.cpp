@@ -73,7 +73,7 @@ LaunchBounds boundsOf(const ExampleLaunch &Launch) {
   return Bounds;
 }
 
-/// Runs through the blocks once, in order, taking each loop at its middle iteration.
+/// Runs through the blocks once, in order, taking each loop at one of its iterations.
 class Walk {
 public:
   Walk(Function &F, const LoopInfo &Loops, const DeviceModule &M, const ExampleLaunch &Launch)
@@ -299,7 +299,8 @@ private:
     // Only the first round of a slow path has the first work-item.
     const bool IsRounds = Slow.contains(Header) && L.isOutermost();
     for (PHINode &Phi : Header->phis())
-      Known[&Phi] = Iterations[IsRounds ? 0 : Iterations.size() / 2].lookup(&Phi);
+      Known[&Phi] =
+          Iterations[IsRounds || Launch.FollowsFirstPass ? 0 : Iterations.size() / 2].lookup(&Phi);
     if (IsRounds)
       return static_cast<double>(wideningOf(F).Factor);
     if (any_of(Exits, Ends))
@@ -364,6 +365,8 @@ std::vector<ExampleLaunch> ExampleLaunch::enlarged(const Function &Kernel) const
         One.valueOf(A.getArgNo()) != valueOf(A.getArgNo()))
       All.push_back(std::move(One));
   }
+  All.push_back(All.front());
+  All.back().FollowsFirstPass = true;
   return All;
 }
 

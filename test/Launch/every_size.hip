@@ -47,6 +47,17 @@ extern "C" __global__ void triangle(unsigned *out, unsigned n) {
       out[threadX()] ^= out[i + 64] * at.x;
 }
 
+// Only the first pass of the outer loop enters the inner one, which is most of the work.
+extern "C" __global__ void band(unsigned *out) {
+#pragma nounroll
+  for (unsigned from = 0; from < 8000; from += 400) {
+#pragma nounroll
+    for (unsigned i = from; i < 300 + threadX(); ++i)
+      out[threadX()] ^= out[i + 64] * from;
+    __builtin_amdgcn_s_barrier();
+  }
+}
+
 int main(int, char **argv) {
   unsigned *out;
   unsigned char *in;
@@ -55,5 +66,6 @@ int main(int, char **argv) {
   pairs<<<4, 64>>>(out, in, atoi(argv[1]));
   optional<<<4, 64>>>(out, atoi(argv[1]), 0, nullptr);
   triangle<<<1, 64>>>(out, atoi(argv[1]));
+  band<<<1, 64>>>(out);
   divides<<<1, 64>>>((unsigned long *)out + 1024);
 }

@@ -39,11 +39,15 @@ struct ExampleLaunch {
   Followed WorkItem = First;
   /// A wide kernel takes its slow path, and not its fast one.
   bool IsRagged = false;
+  /// A loop's first pass stands for all, and not a middle one. In a band or a triangle, it may be
+  /// the only one in which the work-item enters an inner loop.
+  bool FollowsFirstPass = false;
 
   /// The same with small sizes, for which the code around the loops matters most.
   ExampleLaunch shortened() const;
   /// The same with all sizes large, and then with each of \p Kernel's first integers far larger
-  /// than the rest. Each loop's own pass then outweighs all else in some of them.
+  /// than the rest, and last for the first passes. Each loop's own pass then outweighs all else in
+  /// some of them.
   std::vector<ExampleLaunch> enlarged(const llvm::Function &Kernel) const;
   /// As the guard passes it on to a wide variant.
   ExampleLaunch widened(const Widening &Wide) const;

@@ -15,3 +15,5 @@ assert estimate["cost"] <= 1.1 * kernels["divides"]["operations_before"], estima
 assert estimate["cost"] < 0.6 * estimate["instructions"], estimate
 estimate = next(row for row in report["kernels"] if row["name"] == "triangle")["before"]
 assert 0.8 < estimate["cost"] / kernels["triangle"]["operations_before"] < 1.25, estimate
+estimate = next(row for row in report["kernels"] if row["name"] == "band")["before"]
+assert max(estimate["large_costs"]) > 0.8 * kernels["band"]["operations_before"], estimate
