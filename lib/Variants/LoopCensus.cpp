@@ -75,7 +75,13 @@ void LoopCensus::count(MachineFunction &MF) {
     if (!Node->getIDom() && !Block.getBasicBlock() && isKernel(MF.getFunction()))
       continue;
     const BlockId Own = idOf(Block.getBasicBlock());
-    const BlockId Id = Own != 0 ? Own : Ids.lookup(Node->getIDom());
+    BlockId Id = Own;
+    // A block that the back end put before a loop runs only if the loop does.
+    if (const MachineBasicBlock *Next = Block.getSingleSuccessor();
+        Id == 0 && Node->getIDom() && Next && Dominators.properlyDominates(&Block, Next))
+      Id = idOf(Next->getBasicBlock());
+    if (Id == 0)
+      Id = Ids.lookup(Node->getIDom());
     Ids[Node] = Id;
     Count &Sum = Result.emplace_back(Count{Origin.lookup(Loops.getLoopFor(&Block)), Id, 0, 0, 0});
     if (const BasicBlock *Source = Block.getBasicBlock();

@@ -153,6 +153,10 @@ private:
       LiveEdges.insert({&Block, Branch->getSuccessor(First ? 0 : 1)});
     };
     const auto Enters = [&](unsigned Side) { return Slow.contains(Branch->getSuccessor(Side)); };
+    const auto Joins = [&](unsigned Side) {
+      const BasicBlock *To = Branch->getSuccessor(Side);
+      return To->hasNPredecessorsOrMore(Loops.isLoopHeader(To) ? 3 : 2);
+    };
     const auto Ends = [&](unsigned Side) {
       const Instruction &Next = Branch->getSuccessor(Side)->front();
       return isa<ReturnInst>(Next) ||
@@ -171,8 +175,10 @@ private:
         return Take(!Ends(0));
       if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition)))
         return Take(!Taken->isZero());
-      if (IsLazy)
-        return Take(!Branch->getSuccessor(1)->hasNPredecessorsOrMore(2));
+      // Where memory decides, an idle work-item skips what it may, such as a loop over no data.
+      if (IsLazy ||
+          (Launch.WorkItem == ExampleLaunch::Last && !Launch.IsForWide && Joins(0) != Joins(1)))
+        return Take(!Joins(1));
     }
     for (BasicBlock *To : successors(&Block))
       LiveEdges.insert({&Block, To});

@@ -8,6 +8,7 @@
 // RUN: python3 %S/Inputs/every_size.py report.json 1.json 1000.json 1000000.json
 #include "mini_hip.h"
 extern "C" int hipMalloc(void *, size_t);
+extern "C" int hipMemset(void *, int, size_t);
 
 __device__ unsigned threads() {
   return *(const unsigned __attribute__((address_space(4))) *)__builtin_amdgcn_implicitarg_ptr() * blockSizeX();
@@ -58,6 +59,18 @@ extern "C" __global__ void band(unsigned *out) {
   }
 }
 
+// The sizes are in memory, and may all be 0.
+extern "C" __global__ void lists(double *out, const int *sizes, int pitch) {
+  double sum = 0;
+#pragma unroll
+  for (int list = 0; list < 8; ++list) {
+    const double *row = out + list * pitch;
+    for (int i = threadX(), step = blockSizeX(); i < sizes[list]; i += step)
+      sum += row[i];
+  }
+  out[threadX()] = sum;
+}
+
 int main(int, char **argv) {
   unsigned *out;
   unsigned char *in;
@@ -67,5 +80,7 @@ int main(int, char **argv) {
   optional<<<4, 64>>>(out, atoi(argv[1]), 0, nullptr);
   triangle<<<1, 64>>>(out, atoi(argv[1]));
   band<<<1, 64>>>(out);
+  hipMemset(in, 0, 32);
+  lists<<<1, 64>>>((double *)out, (int *)in, 99);
   divides<<<1, 64>>>((unsigned long *)out + 1024);
 }

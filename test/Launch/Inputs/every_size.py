@@ -17,3 +17,5 @@ estimate = next(row for row in report["kernels"] if row["name"] == "triangle")["
 assert 0.8 < estimate["cost"] / kernels["triangle"]["operations_before"] < 1.25, estimate
 estimate = next(row for row in report["kernels"] if row["name"] == "band")["before"]
 assert max(estimate["large_costs"]) > 0.8 * kernels["band"]["operations_before"], estimate
+estimate = next(row for row in report["kernels"] if row["name"] == "lists")["before"]
+assert estimate["idle_cost"] < 1.1 * kernels["lists"]["operations_before"], estimate
