@@ -117,9 +117,7 @@ LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr, 
   addFindings(Result.Before, Result.Findings);
   if (const std::string Fault = faultOf(Result.Before); !Fault.empty())
     return Conclude(Sameness::Undecided, "even without gridfold: " + Fault);
-  // Only a kernel that takes far longer than its original is taken to hang.
-  Picked.Launch.TimeoutSeconds =
-      1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
+  Picked.Launch.TimeoutSeconds = hangsAfter(Start);
   if (!IsThorough)
     Result.Before.UnwrittenReads.clear();
   const bool Probes = needsConfirming(Result.Before);

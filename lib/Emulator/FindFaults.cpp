@@ -3,6 +3,7 @@
 #include "gridfold/Emulator/DeviceMemory.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/Endian.h"
 
 using namespace llvm;
 
@@ -23,6 +24,14 @@ static void add(const Finding &New, std::vector<Finding> &Into) {
 }
 
 static bool isRace(const Finding &F) { return F.Name == faults::LdsRace; }
+
+static bool actsAlike(const RunResult &A, const RunResult &B) {
+  return A.End == B.End && A.PrintedHash == B.PrintedHash;
+}
+
+double hangsAfter(std::clock_t Start) {
+  return 1 + 20.0 * static_cast<double>(std::clock() - Start) / CLOCKS_PER_SEC;
+}
 
 void addFindings(const RunResult &Run, std::vector<Finding> &Into) {
   // A run of the IR may have come first, and it knows a thread's line better than merged code does.
@@ -46,14 +55,17 @@ bool needsConfirming(const RunResult &Run) {
 void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
                      std::vector<Finding> &Into) {
   Stock.Launch.TimeoutSeconds = Seconds;
+  MemoryBits Changes;
   const auto Differs = [&](const Scrutiny &With) {
     KernelOf Changed = Stock;
     Changed.Launch.Checks = With;
-    const RunResult Again = Changed.run();
-    const bool Result = Again.End != Run.End || Again.PrintedHash != Run.PrintedHash ||
-                        !DeviceMemory::get().differences().empty();
+    const bool ActsAlike = actsAlike(Changed.run(), Run);
+    Changes.clear();
+    if (ActsAlike)
+      for (const auto &[Word, Now, Then] : DeviceMemory::get().differences())
+        Changes[Word] = Make_64(Hi_32(Now ^ Then) != 0 ? ~0U : 0, Lo_32(Now ^ Then) != 0 ? ~0U : 0);
     DeviceMemory::get().rewind();
-    return Result;
+    return !ActsAlike || !Changes.empty();
   };
   if (any_of(Run.Findings, isRace) && Differs({.SwapsWaves = true}))
     for (const Finding &Each : make_filter_range(Run.Findings, isRace))
@@ -66,13 +78,52 @@ void confirmFindings(KernelOf Stock, const RunResult &Run, double Seconds,
   const SmallVector<Finding, 0> Sure(
       make_filter_range(Run.UnwrittenReads, [](const Finding &F) { return !F.IsDoubtful; }));
   ArrayRef<Finding> Left = Sure;
+  if (Left.empty() || Run.ReliesOnStep || !Matter(Left))
+    return;
+  MemoryBits Spoilt = Changes;
   // A race can change the results by itself.
-  if (Left.empty() || Run.ReliesOnStep || !Matter(Left) || Matter({}))
+  if (Matter({}))
     return;
   while (Left.size() > 1)
     Left = Matter(Left.take_front(Left.size() / 2)) ? Left.take_front(Left.size() / 2)
                                                     : Left.drop_front(Left.size() / 2);
-  add(Left.front(), Into);
+  Finding Cause = Left.front();
+  Cause.Spoilt = std::move(Spoilt);
+  add(Cause, Into);
+}
+
+bool picksAround(const KernelOf &Next, const MemoryBits &Spoilt) {
+  DeviceMemory &Memory = DeviceMemory::get();
+  const auto IsAllocated = [&](const uint8_t *Word) { return Memory.locate(Word).first != 0; };
+  if (!all_of(make_first_range(Spoilt), IsAllocated))
+    return false;
+  MemoryBits Beside;
+  for (const uint8_t *Word : make_first_range(Spoilt))
+    for (const uint8_t *Near : {Word - sizeof(uint64_t), Word, Word + sizeof(uint64_t)})
+      if (IsAllocated(Near))
+        Beside[Near] = ~Spoilt.lookup(Near);
+
+  Memory.watch();
+  const std::clock_t Start = std::clock();
+  const RunResult Run = Next.run();
+  KernelOf Probe = Next;
+  Probe.Launch.TimeoutSeconds = hangsAfter(Start);
+  Memory.keepAsReference();
+  const auto Uses = [&](const MemoryBits &Inverted) {
+    for (const auto &[Word, Mask] : Inverted)
+      support::endian::write64le(const_cast<uint8_t *>(Word),
+                                 support::endian::read64le(Word) ^ Mask);
+    const bool Differs =
+        !actsAlike(Probe.run(), Run) || any_of(Memory.differences(), [&](const auto &D) {
+          return ((D.Now ^ D.Reference) & ~Inverted.lookup(D.Word)) != 0;
+        });
+    Memory.rewind();
+    return Differs;
+  };
+  const bool Result =
+      Run.End == RunResult::Finished && !Run.WasSampled && !Uses(Spoilt) && Uses(Beside);
+  Memory.commit();
+  return Result;
 }
 
 // Further runs show whether any other doubtful fault is the cause. None can show what the compiler

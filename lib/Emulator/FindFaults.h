@@ -4,7 +4,12 @@
 
 #include "gridfold/Emulator/CompareRuns.h"
 
+#include <ctime>
+
 namespace gridfold {
+
+/// The seconds after which a run is taken to hang, if one like it has run from \p Start till now.
+double hangsAfter(std::clock_t Start);
 
 /// Leaves out what repeats a finding, or only follows from one, and what needs confirming.
 void addFindings(const RunResult &Run, std::vector<Finding> &Into);

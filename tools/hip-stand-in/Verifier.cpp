@@ -194,9 +194,21 @@ std::optional<LaunchComparison> Verifier::judge(const Symbol *Stock, const Symbo
       Asked.SharedBytes + Unit.figuresOf(Stock->Name, /*OfStock=*/true).LdsBytes != 0;
   // Machine code cannot tell an atomic load from a plain one, so where there is IR that decides.
   Reference.Launch.Checks = {true, IsThorough || (HasLds && !Unit.Tracer), IsMemoryWhole};
+  withdrawHarmless(Reference);
   return compareRuns(
       Reference, {*Picked.Unit->Folded, Picked.Name, DispatchOf(Launch)},
       Settings.Machine ? Unit.Tracer.get() : static_cast<Program *>(Unit.Stock.get()), IsThorough);
+}
+
+void Verifier::withdrawHarmless(const KernelOf &Next) {
+  if (!LastFaulty || !IsMemoryWhole)
+    return;
+  std::vector<Finding> &Found = Verdicts.Kernels[*LastFaulty].Findings;
+  erase_if(Found,
+           [&](const Finding &F) { return !F.Spoilt.empty() && picksAround(Next, F.Spoilt); });
+  for (Finding &Each : Found)
+    Each.Spoilt.clear();
+  save();
 }
 
 /// Of a call in the program or in one of its libraries.
@@ -232,7 +244,7 @@ static bool keepFindings(ArrayRef<Finding> Found, function_ref<std::string()> La
 void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunchConfig_t &Launch,
                       void *const *Arguments) {
   if (std::exchange(HasForked, false))
-    IndexOf.clear(), Verdicts = {};
+    IndexOf.clear(), LastFaulty.reset(), Verdicts = {};
   const StringRef Picked = Chosen.Name;
   const StringRef Original = Picked.split(VariantMarker).first;
   const auto [Known, IsNew] = IndexOf.try_emplace(Original, Verdicts.Kernels.size());
@@ -291,6 +303,7 @@ void Verifier::launch(const Symbol *Stock, const Symbol &Chosen, const hipLaunch
     Kernel.Launch = Describe();
   }
   const bool HasNews = keepFindings(Result->Findings, Describe, Kernel);
+  LastFaulty = HasNews ? std::optional(Index) : std::nullopt;
   const bool IsDue = Clock::now() - LastSaved > 200ms;
   if (Earlier == 0 || IsDue || IsWorse || IsUrgent || HasNews)
     save();

@@ -33,6 +33,8 @@ private:
   std::optional<LaunchComparison> judge(const Symbol *Stock, const Symbol &Picked,
                                         const hipLaunchConfig_t &Launch, void *const *Arguments,
                                         uint64_t Number);
+  /// Takes back the last launch's findings whose only harm is to memory that \p Next passes over.
+  void withdrawHarmless(const KernelOf &Next);
   /// Counts a launch towards the sample.
   void noteSampled(llvm::StringRef Symbol, uint64_t Number);
   void stopIfLate();
@@ -41,6 +43,8 @@ private:
   using Clock = std::chrono::steady_clock;
   Verification Verdicts;
   llvm::StringMap<size_t> IndexOf;
+  /// The kernel of the last launch, if that had a new finding.
+  std::optional<size_t> LastFaulty;
   /// For each variant, and each kernel that has none: whether it has had its launches.
   llvm::StringMap<bool> IsSampled;
   size_t LeftToSample = 0;

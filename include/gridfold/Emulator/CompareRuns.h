@@ -30,4 +30,8 @@ struct LaunchComparison {
 LaunchComparison compareRuns(KernelOf Stock, KernelOf Picked, Program *StockIr,
                              bool IsThorough = false);
 
+/// Whether \p Next uses what lies beside \p Spoilt and none of that, as a kernel does that picks
+/// the real part of a ragged tile out of a scratch buffer. DeviceMemory is left as it was.
+bool picksAround(const KernelOf &Next, const MemoryBits &Spoilt);
+
 } // namespace gridfold

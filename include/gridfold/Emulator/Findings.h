@@ -5,6 +5,8 @@
 #include "gridfold/Launch/Interval.h"
 #include "gridfold/Support/JsonFields.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace llvm {
 class DIContext;
 class Instruction;
@@ -37,6 +39,9 @@ struct SourceLine {
   bool operator==(const SourceLine &Other) const;
 };
 
+/// A mask for each aligned word.
+using MemoryBits = llvm::DenseMap<const uint8_t *, uint64_t>;
+
 struct Finding {
   std::string Name;
   /// It follows the thread, as in "reads 4 bytes at ...".
@@ -57,6 +62,8 @@ struct Finding {
   const void *Allocator = nullptr;
   /// Values in memory that a real run would not have may have led to it.
   bool IsDoubtful = false;
+  /// What depends on a read of what was not written, if only memory does.
+  MemoryBits Spoilt = MemoryBits();
 
   /// True for another case of one fault.
   bool repeats(const Finding &Earlier) const;
