@@ -110,9 +110,12 @@ bool picksAround(const KernelOf &Next, const MemoryBits &Spoilt) {
   Probe.Launch.TimeoutSeconds = hangsAfter(Start);
   Memory.keepAsReference();
   const auto Uses = [&](const MemoryBits &Inverted) {
-    for (const auto &[Word, Mask] : Inverted)
+    for (const auto &[Word, Mask] : Inverted) {
+      // Only a kernel's writes are caught.
+      Memory.noteWrite(Word);
       support::endian::write64le(const_cast<uint8_t *>(Word),
                                  support::endian::read64le(Word) ^ Mask);
+    }
     const bool Differs =
         !actsAlike(Probe.run(), Run) || any_of(Memory.differences(), [&](const auto &D) {
           return ((D.Now ^ D.Reference) & ~Inverted.lookup(D.Word)) != 0;

@@ -22,8 +22,8 @@ __global__ void gather(int *out, const int *scratch, int n) {
 }
 
 int main(int argc, char **argv) {
-  int *scratch, *out;
-  (void)hipMalloc(&scratch, 256), (void)hipMalloc(&out, 256);
+  int *scratch, *between, *out;
+  (void)hipMalloc(&scratch, 256), (void)hipMalloc(&between, 1 << 24), (void)hipMalloc(&out, 256);
   whole_tile<<<1, 64>>>(scratch, 48 + argc);
   if (const int taken = atoi(argv[1]); taken >= 0) gather<<<1, 64>>>(out, scratch, taken);
 }

@@ -57,7 +57,7 @@ public:
   /// The same for the contents that had these differences from the reference.
   void commitAs(const std::vector<Difference> &Earlier);
 
-  /// For the handler of SIGSEGV: true if this was a first write, which may now be repeated.
+  /// Lets a write to \p Address go ahead, as after its SIGSEGV. False if it is not watched.
   bool noteWrite(const void *Address);
 
 private:
