@@ -78,7 +78,8 @@ void LoopCensus::count(MachineFunction &MF) {
     BlockId Id = Own;
     // A block that the back end put before a loop runs only if the loop does.
     if (const MachineBasicBlock *Next = Block.getSingleSuccessor();
-        Id == 0 && Node->getIDom() && Next && Dominators.properlyDominates(&Block, Next))
+        Id == 0 && Node->getIDom() && Next && Loops.isLoopHeader(Next) &&
+        Dominators.properlyDominates(&Block, Next))
       Id = idOf(Next->getBasicBlock());
     if (Id == 0)
       Id = Ids.lookup(Node->getIDom());

@@ -8,6 +8,7 @@
 #include "gridfold/Transform/Widen.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/TargetFolder.h"
@@ -145,6 +146,22 @@ private:
     return nullptr;
   }
 
+  /// Whether only loads leave \p V unknown. A variant may know more of anything else, such as a
+  /// floating-point argument, and so go another way than its original is guessed to.
+  bool isUpToMemory(Value *V) const {
+    SmallSetVector<Value *, MaxDepth> Sources;
+    Sources.insert(V);
+    for (size_t Next = 0; Next < Sources.size(); ++Next) {
+      if (valueOf(Sources[Next]) || isa<LoadInst>(Sources[Next]))
+        continue;
+      auto *I = dyn_cast<Instruction>(Sources[Next]);
+      if (!I || Sources.size() > MaxDepth)
+        return false;
+      Sources.insert(I->op_begin(), I->op_end());
+    }
+    return true;
+  }
+
   void markSuccessors(BasicBlock &Block, bool IsBeforeLoops) {
     Instruction *Branch = Block.getTerminator();
     Value *Condition = compat::branchCondition(*Branch);
@@ -176,8 +193,9 @@ private:
       if (auto *Taken = dyn_cast_or_null<ConstantInt>(valueOf(Condition)))
         return Take(!Taken->isZero());
       // Where memory decides, an idle work-item skips what it may, such as a loop over no data.
-      if (IsLazy ||
-          (Launch.WorkItem == ExampleLaunch::Last && !Launch.IsForWide && Joins(0) != Joins(1)))
+      // A test that could skip all the rest is a bounds check, which few waves fail.
+      if (IsLazy || (Launch.WorkItem == ExampleLaunch::Last && !Launch.IsForWide &&
+                     Joins(0) != Joins(1) && Ends(0) == Ends(1) && isUpToMemory(Condition)))
         return Take(!Joins(1));
     }
     for (BasicBlock *To : successors(&Block))

@@ -71,6 +71,13 @@ extern "C" __global__ void lists(double *out, const int *sizes, int pitch) {
   out[threadX()] = sum;
 }
 
+// A variant may know `by`, so its original must not be guessed to skip the work.
+extern "C" __global__ void blend(float *out, float by) {
+  if (by != 0)
+    out[threadX()] = out[threadX() + 64] / by / out[threadX() + 128];
+  __builtin_amdgcn_s_barrier();
+}
+
 int main(int, char **argv) {
   unsigned *out;
   unsigned char *in;
@@ -82,5 +89,6 @@ int main(int, char **argv) {
   band<<<1, 64>>>(out);
   hipMemset(in, 0, 32);
   lists<<<1, 64>>>((double *)out, (int *)in, 99);
+  blend<<<1, 64>>>((float *)out, 2);
   divides<<<1, 64>>>((unsigned long *)out + 1024);
 }

@@ -19,3 +19,5 @@ estimate = next(row for row in report["kernels"] if row["name"] == "band")["befo
 assert max(estimate["large_costs"]) > 0.8 * kernels["band"]["operations_before"], estimate
 estimate = next(row for row in report["kernels"] if row["name"] == "lists")["before"]
 assert estimate["idle_cost"] < 1.1 * kernels["lists"]["operations_before"], estimate
+estimate = next(row for row in report["kernels"] if row["name"] == "blend")["before"]
+assert estimate["idle_cost"] > 0.8 * kernels["blend"]["operations_before"], estimate
