@@ -15,8 +15,8 @@ std::optional<GroupSample::Group> GroupSample::at(uint64_t Step) const {
     // Even steps could all land in one column. The golden ratio spreads them within their shares.
     constexpr uint32_t Golden = 0x9E3779B9;
     const Wide Share = Index == Runs - 1 ? 0 : (Total - 1) / (Runs - 1);
-    Index =
-        Index * (Total - 1) / (Runs - 1) + (Share * (static_cast<uint32_t>(Index) * Golden) >> 32);
+    const uint32_t Fraction = static_cast<uint32_t>(Index) * Golden;
+    Index = Index * (Total - 1) / (Runs - 1) + (Share * Fraction >> 32);
   }
   Group G{};
   for (unsigned D = 0; D < NumDims; ++D) {

@@ -196,15 +196,27 @@ Use *droppedMask(Instruction &I, Knowledge &K) {
 }
 
 /// Bytes that an arithmetic shift filled with the sign are selected wrongly, when they are widened
-/// (198491) or packed (198708).
+/// (198491) or packed (198708). The sign of a byte comes from such a shift once loads are merged.
 Use *signFill(Instruction &I, Knowledge &) {
   auto ShiftsBytes = [](const Value *V) {
     const APInt *Amount = nullptr;
     return match(V, m_AShr(m_Value(), m_APInt(Amount))) && Amount->urem(8) == 0;
   };
-  if (isa<ZExtInst>(I) && I.getOperand(0)->getType()->isIntOrIntVectorTy(16) &&
-      ShiftsBytes(I.getOperand(0)))
-    return &I.getOperandUse(0);
+  auto HasSignByte = [&](Value *V) {
+    if (auto *Lane = dyn_cast<ExtractElementInst>(V))
+      V = Lane->getVectorOperand();
+    return ShiftsBytes(V) ||
+           (isa<SExtInst>(V) && cast<SExtInst>(V)->getSrcTy()->isIntOrIntVectorTy(8));
+  };
+  // The back end widens the operands of a 16-bit division or conversion itself.
+  const bool Widens = is_contained<unsigned>({Instruction::ZExt, Instruction::UIToFP,
+                                              Instruction::UDiv, Instruction::URem},
+                                             I.getOpcode()) &&
+                      I.getOperand(0)->getType()->isIntOrIntVectorTy(16);
+  if (Widens || match(&I, m_And(m_Value(), m_SpecificInt(UINT16_MAX))))
+    for (Use &Part : I.operands())
+      if (HasSignByte(Part))
+        return &Part;
   if (I.getOpcode() == Instruction::Or && I.getType()->isIntOrIntVectorTy(32) &&
       !isa<Constant>(I.getOperand(1)))
     for (Use &Part : I.operands())
