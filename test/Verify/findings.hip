@@ -5,7 +5,7 @@
 // RUN: %exits 1 gridfold verify --json --machine %hip -O2 %s > machine.json && found %s machine.json
 //
 // A built program has no arrays and no signed arithmetic.
-// RUN: gridfold cc %hip -O2 -gline-tables-only %s -o app && %exits 1 gridfold verify --json -- ./app > built.json
+// RUN: gridfold cc %hip -O2 -gline-tables-only %s %standin -o app && %exits 1 gridfold verify --json -- ./app > built.json
 // RUN: found %s built.json --without past_local past_tile past_table wraps
 //
 // RUN: %exits 1 gridfold verify %hip -O2 %s | FileCheck %s

@@ -1,6 +1,6 @@
 // What a kernel makes of unwritten LDS is no result if the next kernel picks the rest from around it.
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: gridfold cc %hip -O2 %s -o app
+// RUN: gridfold cc %hip -O2 %s %standin -o app
 // RUN: built() { gridfold verify -- ./app "$@"; }
 // RUN: ir() { gridfold verify %hip -O2 %s -- "$@"; }
 // RUN: machine() { gridfold verify --machine %hip -O2 %s -- "$@"; }
