@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: gridfold cc --strict --report report.json %mini -O3 %s %standin -o app
 // RUN: python3 %S/Inputs/report.py < report.json | FileCheck %s --check-prefix=MADE
-// RUN: %if !llvm-19 && !llvm-20 %{ python3 %S/Inputs/report.py < report.json | FileCheck %s --check-prefix=AGAIN %}
+// RUN: %if !llvm-19 && !llvm-20 %{ python3 %S/Inputs/report.py < report.json | grep 'adds_first: accesses to memory' %}
 // RUN: run() { gridfold verify --json -- ./app "$@" | python3 %S/Inputs/report.py; }
 // RUN: run 4096 12 40 3 | FileCheck %s
 //
@@ -111,7 +111,6 @@ FOR_EACH(uneven, y[7 * i >> 2] = x[i])
 // MADE-DAG: any_mask: neighbouring threads may store to any addresses
 FOR_EACH(any_mask, y[i & w] = x[i])
 // The slow path would add again.
-// AGAIN: adds_first: accesses to memory
 FOR_EACH(adds_first, y[i] += 1; int s = 0; for (int j = 0; j < r; ++j) if (i + j < n) s += x[i + j]; y[i + n] = s)
 // MADE-DAG: dilated: accesses to memory
 FOR_EACH(dilated, int s = 0; for (int j = 0; j < r; ++j) if (i + j * w < n) s += x[i + j * w]; y[i] = s)
