@@ -10,14 +10,15 @@ for run in runs:
     assert kernels["bytes"]["launches_to_variants"] == 1
     for kernel in kernels.values():
         assert kernel["operations_after"] <= kernel["operations_before"], kernel
-estimate = next(row for row in report["kernels"] if row["name"] == "divides")["before"]
+estimates = {row["name"]: row["before"] for row in report["kernels"]}
+estimate = estimates["divides"]
 assert estimate["cost"] <= 1.1 * kernels["divides"]["operations_before"], estimate
 assert estimate["cost"] < 0.6 * estimate["instructions"], estimate
-estimate = next(row for row in report["kernels"] if row["name"] == "triangle")["before"]
+estimate = estimates["triangle"]
 assert 0.8 < estimate["cost"] / kernels["triangle"]["operations_before"] < 1.25, estimate
-estimate = next(row for row in report["kernels"] if row["name"] == "band")["before"]
+estimate = estimates["band"]
 assert max(estimate["large_costs"]) > 0.8 * kernels["band"]["operations_before"], estimate
-estimate = next(row for row in report["kernels"] if row["name"] == "lists")["before"]
+estimate = estimates["lists"]
 assert estimate["idle_cost"] < 1.1 * kernels["lists"]["operations_before"], estimate
-estimate = next(row for row in report["kernels"] if row["name"] == "blend")["before"]
+estimate = estimates["blend"]
 assert estimate["idle_cost"] > 0.8 * kernels["blend"]["operations_before"], estimate
